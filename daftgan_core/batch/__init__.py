@@ -1,0 +1,1 @@
+"""A folder of photos: pairing, running, resuming and reporting."""

@@ -1,0 +1,50 @@
+"""The records that a batch passes around. Paths are strings, so that all of them are plain JSON."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What is the same for every photo."""
+
+    grow: int = 0
+    feather: int = 0
+    invert_mask: bool = False
+    strip_metadata: bool = False
+    anchor: str | None = None
+    """What one mask for all is fixed to: the `upright` picture or the `sensor`."""
+    model: str | None = None
+    device: str = "auto"
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    """The photo's path below the image folder."""
+    photo: str
+    mask: str = ""
+    output: str = ""
+    prompt: str = ""
+    seed: int = 0
+
+
+class Status(StrEnum):
+    WAITING = "waiting"
+    FILLED = "filled"
+    COPIED = "copied"
+    FINISHED = "already done"
+    KEPT = "kept"
+    NO_MASK = "no mask"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Result:
+    job: Job
+    status: Status
+    seconds: float = 0
+    error: str = ""
+    notes: list[str] = field(default_factory=list)
+    staged: str = ""
+    """The finished file, under a hidden name until it is recorded."""

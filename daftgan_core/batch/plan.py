@@ -1,0 +1,164 @@
+"""Everything a batch will do, worked out from names alone before any photo is touched."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from daftgan_core import resources
+from daftgan_core.batch import pairing, prompts
+from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.batch.ledger import Ledger, stamp
+from daftgan_core.batch.scan import File, fold, scan
+from daftgan_core.errors import InputError
+from daftgan_core.formats.capabilities import READABLE_SUFFIXES, WRITABLE_SUFFIXES, default_suffix
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.networks.header import read_header
+
+_READABLE = frozenset(READABLE_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Request:
+    images: Path
+    masks: Path
+    """A folder, or one mask for every photo."""
+    output: Path
+    prompt: str = ""
+    seed: int = 0
+    table: Path | None = None
+    format: str | None = None
+    recursive: bool = False
+    overwrite: bool = False
+    settings: Settings = field(default_factory=Settings)
+
+
+@dataclass
+class Plan:
+    request: Request
+    ledger: Ledger
+    results: list[Result]
+    """One a photo, in order. Running the plan replaces those that are waiting."""
+    notes: list[str]
+    """Masks and prompts that fit no photo."""
+
+    @property
+    def waiting(self) -> list[Job]:
+        return [result.job for result in self.results if result.status == Status.WAITING]
+
+    def blocked(self, job: Job) -> str:
+        """Why the file now at the job's output may not be replaced, if it may not."""
+        if self.request.overwrite or not os.path.lexists(job.output) or self.ledger.wrote(job.output):
+            return ""
+        return f"{job.output} exists, and this batch did not write it; add --overwrite to replace it"
+
+
+def make_plan(request: Request) -> Plan:
+    images, masks, output = (os.path.realpath(path) for path in (request.images, request.masks, request.output))
+    for given in (request.images, request.masks):
+        if not given.exists():
+            raise InputError(f"{given}: no such file or folder")
+    if os.path.isfile(output):
+        raise InputError(f"{request.output}: is a file; the output must be a folder")
+    suffix = request.format and "." + request.format.lower().lstrip(".")
+    if suffix and suffix not in WRITABLE_SUFFIXES:
+        raise InputError(f"cannot write the format {request.format}: choose jpg, png, tif, webp, avif or bmp")
+    model = request.settings.model and os.path.abspath(request.settings.model)
+    read_header(Path(model or resources.WEIGHTS))
+    request = replace(request, settings=replace(request.settings, model=model))
+    plan = Plan(request, Ledger(output, request.settings), [], [])
+
+    photos, candidates, texts = _gather(plan, images, masks, output)
+    rows: dict[str, prompts.Row] = {}
+    if request.table:
+        rows, unused = prompts.assign(request.table, photos)
+        plan.notes += unused
+    inputs = {fold(file.path) for file in photos} | {fold(mask.path) for found in candidates for mask in found}
+    outputs = [photo.name.removesuffix(photo.suffix) + (suffix or default_suffix(photo.suffix)) for photo in photos]
+    writers = defaultdict(list)
+    for photo, name, found in zip(photos, outputs, candidates, strict=True):
+        if found:
+            writers[fold(name)].append(photo.name)
+
+    for photo, name, found in zip(photos, outputs, candidates, strict=True):
+        if not found:
+            plan.results.append(Result(Job(photo.name, photo.path), Status.NO_MASK))
+            continue
+        job = Job(
+            photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), request.prompt, request.seed
+        )
+        try:
+            if len(found) > 1:
+                raise InputError(f"more than one mask fits it: {', '.join(mask.name for mask in found)}")
+            if len(rivals := writers[fold(name)]) > 1:
+                raise InputError(f"{' and '.join(rivals)} would both be written to {name}")
+            if fold(job.output) in inputs and not (request.overwrite and job.output == job.photo):
+                advice = "add --overwrite to replace it" if job.output == job.photo else "choose another output folder"
+                raise InputError(f"{job.output} is one of the input files; {advice}")
+            if row := rows.get(photo.name):
+                job = replace(job, prompt=row.prompt, seed=job.seed if row.seed is None else row.seed)
+            elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
+                job = replace(job, prompt=" ".join(prompts.read_text(Path(text)).split()))
+            plan.results.append(_resume(plan, job))
+        except InputError as error:
+            plan.results.append(Result(job, Status.FAILED, error=str(error)))
+    return plan
+
+
+def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File], list[list[File]], dict[str, str]]:
+    """Return the photos, the masks that fit each, and the text files beside them by stem."""
+    request, single = plan.request, os.path.isfile(images)
+    folder = os.path.dirname(images) if single else images
+    listed = list(scan(folder, request.recursive and not single, {masks, output}))
+    texts = {file.stem: file.path for file in listed if file.suffix.lower() == ".txt"}
+    photos = _pictures(plan, listed)
+    mask_files: list[File] = []
+    if masks == folder:
+        photos, mask_files = pairing.split_shared_folder(photos)
+    elif os.path.isdir(masks):
+        mask_files = _pictures(plan, list(scan(masks, request.recursive, {images, output})))
+    if single:
+        photos = [File.at(images, os.path.basename(images))]
+    if not photos:
+        raise InputError(
+            f"{request.images}: holds no photos" + " (--recursive looks in subfolders)" * (not request.recursive)
+        )
+    if os.path.isfile(masks):
+        _check_anchor(photos, request.settings)
+        return photos, [[File.at(masks, os.path.basename(masks))]] * len(photos), texts
+    candidates, orphans = pairing.pair(photos, mask_files, shared_folder=masks == folder)
+    plan.notes += [f"{mask.name}: this mask has no photo" for mask in orphans if not single]
+    return photos, candidates, texts
+
+
+def _pictures(plan: Plan, files: list[File]) -> list[File]:
+    """Leave out sidecars, and results that an earlier run wrote among the inputs."""
+    ledger, pictures = plan.ledger, [file for file in files if file.suffix.lower() in _READABLE]
+    if pictures and pictures[0].path == os.path.join(ledger.folder, *pictures[0].name.split("/")):
+        return [file for file in pictures if all(entry.name == file.name for entry in ledger.entries(file.path))]
+    return pictures
+
+
+def _check_anchor(photos: list[File], settings: Settings) -> None:
+    seen: dict[int, str] = {}
+    for photo in photos if settings.anchor is None else ():
+        if orientation := sensor_orientation(photo.path):
+            seen.setdefault(orientation, photo.name)
+        if len(seen) > 1:
+            raise InputError(
+                f"{' and '.join(seen.values())} were shot in different orientations, so say what the one mask is fixed to: "
+                "--anchor upright (a watermark) or --anchor sensor (dust)"
+            )
+
+
+def _resume(plan: Plan, job: Job) -> Result:
+    if entries := plan.ledger.entries(job.output):
+        current, recipe, photo = plan.ledger.wrote(job.output), plan.ledger.recipe(job), stamp(job.photo)
+        if current and current.recipe == recipe and (current.photo == photo or job.output == job.photo):
+            return Result(job, Status.FINISHED)
+        unchanged = (entries[-1].recipe, entries[-1].photo) == (recipe, photo)
+        if unchanged and plan.blocked(job):
+            return Result(job, Status.KEPT, notes=["the result was changed after the batch wrote it"])
+    if reason := plan.blocked(job):
+        raise InputError(reason)
+    return Result(job, Status.WAITING)

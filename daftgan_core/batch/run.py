@@ -1,0 +1,108 @@
+"""Running a plan. Workers only stage files; giving one its name happens here, after it is on record."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from daftgan_core.batch.jobs import Job, Result, Status
+from daftgan_core.batch.ledger import stamp
+from daftgan_core.batch.plan import Plan
+from daftgan_core.batch.pools import DaskPool, LocalPool, Pool
+from daftgan_core.batch.work import STAGED_SUFFIX
+from daftgan_core.errors import DaftganError
+from daftgan_core.inference.control import cores
+
+
+def default_workers() -> int:
+    """One a core keeps them all busy; more than four would take much memory."""
+    return min(cores(), 4)
+
+
+def run_plan(
+    plan: Plan,
+    report: Callable[[Result], None] = lambda result: None,
+    *,
+    jobs: Sequence[Job] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    paused: Callable[[], bool] = lambda: False,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> None:
+    """Do the plan's waiting jobs, or only `jobs`, and put each result in the plan. Pausing lets started photos finish."""
+    todo, folder, settings = (
+        list(plan.waiting if jobs is None else jobs)[::-1],
+        plan.ledger.folder,
+        plan.request.settings,
+    )
+    if not todo and not os.path.isdir(folder):
+        return
+    places, started = {result.job.name: n for n, result in enumerate(plan.results)}, dict[str, tuple[str, str]]()
+
+    def take() -> Job | None:
+        if not todo or paused():
+            return None
+        job = todo.pop()
+        started[job.name] = (
+            stamp(job.photo) or "",
+            plan.ledger.recipe(job),
+        )  # before reading: a later change is then seen
+        return job
+
+    with _owning(folder):
+        if not todo:
+            return
+        count = min(workers or default_workers(), len(todo))
+        pool: Pool = DaskPool(settings, folder, scheduler) if scheduler else LocalPool(settings, folder, count)
+        with closing(pool):
+            while (todo or started) and not cancelled():
+                for result in pool.poll(take):
+                    plan.results[places[result.job.name]] = final = _publish(
+                        plan, result, *started.pop(result.job.name)
+                    )
+                    report(final)
+
+
+def _publish(plan: Plan, result: Result, photo: str, recipe: str) -> Result:
+    job = result.job
+    if not result.staged:
+        return result
+    try:
+        if reason := plan.blocked(job):  # it may have appeared since the plan was made
+            raise DaftganError(reason)
+        os.makedirs(os.path.dirname(job.output), exist_ok=True)
+        plan.ledger.add(job, stamp(result.staged) or "", photo, recipe)
+        os.replace(result.staged, job.output)
+    except (OSError, DaftganError) as error:
+        with suppress(OSError):
+            os.unlink(result.staged)
+        text = f"{job.output}: cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
+        return replace(result, status=Status.FAILED, error=text, staged="")
+    return replace(result, staged="")
+
+
+@contextmanager
+def _owning(folder: str) -> Iterator[None]:
+    """Keep other batches out of `folder`, and clear away what this one or a killed one left staged."""
+
+    def sweep() -> None:
+        for path in Path(folder).glob(f".*{STAGED_SUFFIX}"):
+            path.unlink(missing_ok=True)
+
+    lock = FileLock(os.path.join(folder, ".daftgan-batch.lock"))
+    try:
+        os.makedirs(folder, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise DaftganError(f"{folder}: another batch is writing to this folder") from error
+    except OSError as error:
+        raise DaftganError(f"{folder}: cannot be written: {error.strerror}") from error
+    try:
+        sweep()
+        yield
+    finally:
+        sweep()
+        lock.release()

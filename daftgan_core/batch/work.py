@@ -1,0 +1,107 @@
+"""One photo, from its files to a staged result. Several threads may be in here at once: they take turns to fill."""
+
+import os
+import secrets
+import shutil
+import threading
+import time
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.batch.ledger import stamp
+from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.formats.capabilities import format_for, losses
+from daftgan_core.formats.photos import blaming, blaming_input, encode_photo, read_mask, read_photo
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.masks import check_fit
+from daftgan_core.imaging.orientation import upright
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control, cores
+
+if TYPE_CHECKING:
+    from daftgan_core import Inpainter
+
+STAGED_SUFFIX = ".daftgan-staged"
+_filling = threading.Lock()
+
+
+@lru_cache(1)
+def load(model: str | None, changed: str | None, device: str) -> "Inpainter":
+    from daftgan_core import Inpainter
+
+    return Inpainter(model, device)
+
+
+def inpainter_for(settings: Settings) -> "Inpainter":
+    return load(settings.model, settings.model and stamp(settings.model), settings.device)
+
+
+def hole_for(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
+    hole = _mask(job.mask, stamp(job.mask), settings.invert_mask)
+    if settings.anchor == "sensor":
+        hole = upright(hole, sensor_orientation(job.photo) or 1)
+    with blaming_input(job.mask):
+        check_fit(hole.shape, photo.box.shape)
+    return hole
+
+
+def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Result:
+    """Never raises. The result is staged in `folder`."""
+    started, notes = time.perf_counter(), list[str]()
+    staged = os.path.join(folder, f".{secrets.token_hex(8)}{STAGED_SUFFIX}")
+    try:
+        status, waited = _process(job, settings, staged, Control(notify=notes.append, threads=threads or cores()))
+        return Result(job, status, time.perf_counter() - started - waited, notes=notes, staged=staged)
+    except Exception as error:
+        with suppress(OSError):
+            os.unlink(staged)
+        text = str(error) if isinstance(error, DaftganError) else f"{type(error).__name__}: {error}"
+        return Result(job, Status.FAILED, time.perf_counter() - started, text, notes)
+
+
+def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float]:
+    source = read_photo(Path(job.photo))
+    photo, hole, name = source.photo, hole_for(job, source.photo, settings), format_for(Path(job.output), source)
+    empty, waited, data = not hole.any(), 0.0, None
+    if empty:
+        control.notify("the mask is empty")
+    if not (empty and name == source.format and not settings.strip_metadata):
+        for loss in losses(photo, source, name, settings.strip_metadata):
+            if job.output == job.photo:
+                raise InputError(f"not overwritten, because {loss}")
+            control.notify(loss)
+        if not empty:
+            asked = time.perf_counter()
+            with _filling:
+                inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
+                with blaming_input(job.mask):
+                    (photo,) = inpainter.variants(
+                        photo,
+                        hole,
+                        job.prompt,
+                        [job.seed],
+                        grow=settings.grow,
+                        feather=settings.feather,
+                        control=control,
+                    )
+        with blaming(job.output, "cannot be encoded"):
+            data, dropped = encode_photo(photo, source, name, settings.strip_metadata)
+        if dropped:
+            control.notify(f"left out, since it could show what was removed: {'; '.join(dropped)}")
+    with blaming(job.output), open(staged, "xb") as file:
+        file.write(Path(job.photo).read_bytes() if data is None else data)
+        file.flush()
+        os.fsync(file.fileno())
+        if os.path.isfile(job.output):
+            shutil.copymode(job.output, staged)
+    return Status.COPIED if empty else Status.FILLED, waited
+
+
+@lru_cache(1)
+def _mask(path: str, changed: str | None, invert: bool) -> np.ndarray:
+    return read_mask(Path(path), invert=invert)

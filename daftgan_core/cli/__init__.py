@@ -1,0 +1,1 @@
+"""The `daftgan` command. One module a subcommand; each loads its libraries only when run."""

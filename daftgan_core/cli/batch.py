@@ -1,0 +1,79 @@
+"""Fill a folder of photos. Run the same command again to resume."""
+
+import argparse
+from pathlib import Path
+
+from daftgan_core.cli.common import add_fill_options, printable, say, whole_number
+
+IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--image", type=Path, required=True, metavar="DIR", help="the photos")
+    add("--mask", type=Path, required=True, metavar="DIR|FILE", help="masks named after the photos, or one for all")
+    add("--output", type=Path, required=True, metavar="DIR")
+    add("--prompts", type=Path, metavar="CSV", help="columns file, prompt and optionally seed")
+    add("--anchor", type=str.lower, choices=("upright", "sensor"), help="what one mask for all is fixed to")
+    add("--format", metavar="EXT", help="write this format in place of each photo's own")
+    add("--recursive", action="store_true", help="mirror subfolders")
+    add("--dry-run", action="store_true", help="show the plan and write nothing")
+    add("--overwrite", action="store_true", help="replace files that the batch did not write")
+    add("--report", type=Path, metavar="FILE", help="a .csv, .json or .html report")
+    add("--workers", type=whole_number(1, 256), metavar="N", help="processes (default: one a core, up to 4)")
+    add("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
+    add_fill_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from daftgan_core.batch import report
+    from daftgan_core.batch.jobs import Result, Settings, Status
+    from daftgan_core.batch.plan import Request, make_plan
+    from daftgan_core.batch.run import run_plan
+
+    model = options.model and str(options.model)
+    if model in IOPAINT_MODELS and not options.model.exists():
+        say(f"{model} is one of IOPaint's models; the built-in model is used")
+        model = None
+    shared = {
+        name: getattr(options, name)
+        for name in ("grow", "feather", "invert_mask", "strip_metadata", "anchor", "device")
+    }
+    same = {name: getattr(options, name) for name in ("output", "prompt", "seed", "format", "recursive", "overwrite")}
+    plan = make_plan(
+        Request(options.image, options.mask, table=options.prompts, settings=Settings(model=model, **shared), **same)
+    )
+
+    def tell(result: Result) -> None:
+        if result.status == Status.NO_MASK or report.remarks(result):
+            say(": ".join(filter(None, [result.job.name, result.status, report.remarks(result)])))
+
+    for note in plan.notes:
+        say(note)
+    for result in plan.results:
+        tell(result)
+    if options.dry_run:
+        for job in plan.waiting:
+            print(printable(f"{job.name} + {job.mask} -> {job.output}" + f' "{job.prompt}"' * bool(job.prompt)))
+    else:
+        if options.report:
+            report.check_report(options.report, plan)
+        try:
+            with tqdm(total=len(plan.waiting), unit="photo", smoothing=0.05, disable=None) as bar:
+
+                def advance(result: Result) -> None:
+                    bar.clear()
+                    tell(result)
+                    bar.update()
+
+                run_plan(plan, advance, workers=options.workers, scheduler=options.scheduler)
+        except KeyboardInterrupt:
+            print(f"{report.summary(plan)}; run the same command again to resume")
+            raise
+        if options.report:
+            report.write_report(options.report, plan)
+    print(report.summary(plan))
+    statuses = {result.status for result in plan.results}
+    return int(Status.FAILED in statuses or statuses == {Status.NO_MASK})

@@ -1,0 +1,44 @@
+"""Options and output that the commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+
+def printable(text: str) -> str:
+    """Keep control characters in a file's name from reaching the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    print(f"daftgan: {printable(text)}", file=sys.stderr, flush=True)
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.strip().isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    choices = ("auto", "cpu", "cuda", "mps")
+    parser.add_argument(
+        "--device", type=str.lower, choices=choices, default="auto", help="auto: CUDA, else MPS, else CPU"
+    )
+
+
+def add_fill_options(parser: argparse.ArgumentParser) -> None:
+    pixels = whole_number(0, 2_000)
+    add = parser.add_argument
+    add("--prompt", default="", metavar="TEXT", help="what to put there; without it, the background continues")
+    add("--seed", type=whole_number(0, 2**62), default=0, metavar="N", help="another seed gives another variant")
+    add("--grow", type=pixels, default=0, metavar="PX", help="widen the mask")
+    add("--feather", type=pixels, default=0, metavar="PX", help="fade the fill out over this much more")
+    add("--invert-mask", action="store_true", help="fill the black part of the mask")
+    add("--strip-metadata", action="store_true", help="keep only the colour profile, resolution and orientation")
+    add("--model", type=Path, metavar="WEIGHTS", help="a weights file from `daftgan train`")
+    add_device(parser)

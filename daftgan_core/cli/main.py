@@ -1,0 +1,39 @@
+"""The entry point: parse, dispatch, and turn errors into one line."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from daftgan_core import __version__
+from daftgan_core.cli import batch, fill, train
+from daftgan_core.cli.common import say
+from daftgan_core.errors import DaftganError
+
+COMMANDS = {"fill": fill, "batch": batch, "train": train}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Return the exit status: 0 done, 1 some work failed, 2 bad usage."""
+    parser = argparse.ArgumentParser(prog="daftgan", description="Fill masked parts of photos, offline.")
+    parser.add_argument("--version", action="version", version=f"daftgan {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        aliases = ["run"] * (module is batch)  # IOPaint's name for it
+        command = commands.add_parser(name, aliases=aliases, help=module.__doc__, description=module.__doc__)
+        command.set_defaults(run=module.run)
+        module.configure(command)
+    options = parser.parse_args(arguments)
+    try:
+        return int(options.run(options))
+    except DaftganError as error:
+        say(f"error: {error}")
+    except MemoryError:
+        say("error: not enough memory")
+    except KeyboardInterrupt:
+        say("stopped")
+        return 130
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

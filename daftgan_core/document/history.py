@@ -1,0 +1,45 @@
+"""Undo and redo. Each step is a whole state, but shares every unchanged tile with its neighbours."""
+
+from dataclasses import dataclass
+
+from daftgan_core.document.state import State
+
+BUDGET = 256 << 20
+MOST_STEPS = 500
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    state: State
+    cost: int
+    """Bytes that only the step before it needs."""
+
+
+class History:
+    def __init__(self, state: State, label: str = "Open", budget: int = BUDGET) -> None:
+        self.steps, self.position, self.budget = [Step(label, state, 0)], 0, budget
+
+    @property
+    def state(self) -> State:
+        return self.steps[self.position].state
+
+    @property
+    def cost(self) -> int:
+        return sum(step.cost for step in self.steps[1:])
+
+    def push(self, label: str, state: State, amend: bool = False) -> None:
+        """Record an edit. With `amend`, it replaces a latest step of the same label, as a slider's drag should."""
+        if amend and 0 < self.position == len(self.steps) - 1 and self.steps[-1].label == label:
+            self.position -= 1
+        kept = {id(tile) for raster in state.rasters() for tile in raster.tiles.values()}
+        lost = {id(t): t.nbytes for raster in self.state.rasters() for t in raster.tiles.values() if id(t) not in kept}
+        self.steps[self.position + 1 :] = [Step(label, state, sum(lost.values()))]
+        while len(self.steps) > 2 and (
+            self.cost > self.budget or len(self.steps) > MOST_STEPS
+        ):  # the last edit always undoes
+            del self.steps[0]
+        self.position = len(self.steps) - 1
+
+    def go_to(self, position: int) -> None:
+        self.position = min(max(position, 0), len(self.steps) - 1)

@@ -1,0 +1,178 @@
+"""A document at one moment. Being immutable, it can be filled, saved or drawn on any thread while editing goes on."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from daftgan_core.document.raster import Key, Raster
+from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.patch import Patch, mix
+from daftgan_core.imaging.photo import Photo
+
+_identities = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Fill:
+    """What a layer was filled from, so that it can be filled again."""
+
+    mask: Raster
+    source: Raster
+    prompt: str
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str
+    pixels: Raster
+    coverage: Raster | None
+    """How much of each pixel below it replaces, 0 to 255. None is all of every one."""
+    unerased: Raster | None = None
+    """The coverage before any erasing, if there has been some."""
+    visible: bool = True
+    opacity: float = 1.0
+    fill: Fill | None = None
+    identity: int = field(default_factory=lambda: next(_identities))
+    """Stays the same through edits."""
+
+    @property
+    def keys(self) -> set[Key]:
+        return (self.pixels if self.coverage is None else self.coverage).keys
+
+    def rasters(self) -> Iterator[Raster]:
+        fill = (self.fill.mask, self.fill.source) if self.fill else ()
+        return (raster for raster in (self.pixels, self.coverage, self.unerased, *fill) if raster is not None)
+
+    def twin(self, **changes: Any) -> "Layer":
+        """A copy that is a layer of its own."""
+        return replace(self, identity=next(_identities), **changes)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    space: ColourSpace
+    dtype: np.dtype
+    layers: tuple[Layer, ...]
+    """Bottom first."""
+    mask: Raster
+    """255 where it is painted; less where it is feathered."""
+    source: Raster
+    """Where fills may take texture from. Empty means anywhere."""
+
+    @classmethod
+    def of(cls, photo: Photo) -> "State":
+        layer, blank = Layer("Photo", Raster.over(photo.pixels), None), Raster(photo.box.shape)
+        return cls(photo.space, photo.pixels.dtype, (layer,), blank, blank)
+
+    @property
+    def box(self) -> Box:
+        return self.mask.box
+
+    @cached_property
+    def _showing(self) -> tuple[Layer, ...]:
+        """The layers that can be seen: none beneath one that replaces everything."""
+        shown = [layer for layer in self.layers if layer.visible and layer.opacity > 0]
+        solid = [n for n, layer in enumerate(shown) if layer.coverage is None and layer.opacity == 1]
+        return tuple(shown[max(solid, default=0) :])
+
+    @cached_property
+    def _ground(self) -> Layer | None:
+        return next((layer for layer in self._showing[:1] if layer.coverage is None and layer.opacity == 1), None)
+
+    @property
+    def has_alpha(self) -> bool:
+        return self._ground is None or self._ground.pixels.shape[2] > self.space.channels
+
+    def read(self, box: Box, step: int = 1) -> np.ndarray:
+        """Return the visible composite in `box`, at every `step`-th pixel."""
+        ground, has_alpha, channels = self._ground, self.has_alpha, self.space.channels
+        out = (ground.pixels if ground else Raster((*self.box.shape, channels + 1), self.dtype)).read(box, step)
+        for layer in self._showing[ground is not None :]:
+            part = box
+            if layer.coverage is not None:
+                if not (keys := layer.coverage.keys_within(box)):
+                    continue
+                part &= replace(layer.coverage, tiles={key: layer.coverage.tiles[key] for key in keys}).extent
+            pixels = layer.pixels.read(part, step)
+            whole = layer.coverage is None
+            coverage = (
+                np.full(pixels.shape[:2], 255, np.uint8) if layer.coverage is None else layer.coverage.read(part, step)
+            )
+            if pixels.shape[2] > channels and not has_alpha:
+                pixels, coverage = pixels[..., :-1], from_unit(to_unit(coverage) * to_unit(pixels[..., -1]), np.uint8)
+            top, left = (0, 0) if whole else ((part.top - box.top) // step, (part.left - box.left) // step)
+            below = out[Box.of(pixels, top, left).slices]
+            mix(below, with_channels(pixels, out.shape[2]), coverage, has_alpha, layer.opacity)
+        return out
+
+    def flattened(self) -> Photo:
+        out = np.empty((*self.box.shape, self.space.channels + self.has_alpha), self.dtype)
+        for strip in strips(self.box):
+            out[strip.slices] = self.read(strip)
+        return Photo(out, self.space)
+
+    def preview(self, box: Box, side: int) -> Photo:
+        """Return about `box` of the composite, coarsely sampled, but at least `side` pixels long if it is that large."""
+        step = min(128, 1 << max(0, (max(box.shape) // side).bit_length() - 1))
+        return Photo(
+            self.read(Box(box.top // step * step, box.left // step * step, box.bottom, box.right), step), self.space
+        )
+
+    def find(self, identity: int | None) -> Layer | None:
+        return next((layer for layer in self.layers if layer.identity == identity), None)
+
+    def only(self, *layers: Layer) -> "State":
+        return replace(self, layers=layers)
+
+    def swapped(self, layer: Layer) -> "State":
+        """Put `layer` in place of its earlier self."""
+        return self.only(*(layer if old.identity == layer.identity else old for old in self.layers))
+
+    def layer_of(self, name: str, patches: Sequence[Patch], fill: Fill | None = None) -> Layer:
+        channels = patches[0].pixels.shape[2] if patches else self.space.channels
+        pixels, coverage = Raster((*self.box.shape, channels), self.dtype), Raster(self.box.shape)
+        for patch in patches:
+            pixels = pixels.written(patch.box, patch.pixels, where := patch.coverage > 0)
+            coverage = coverage.written(patch.box, patch.coverage, where)
+        return Layer(name, pixels, coverage, fill=fill)
+
+    def rasters(self) -> Iterator[Raster]:
+        return itertools.chain((self.mask, self.source), *(layer.rasters() for layer in self.layers))
+
+    def repainted(self, other: "State") -> set[Key]:
+        """The tiles in which the two composites may differ."""
+        old, new = ({layer.identity: layer for layer in state._showing} for state in (other, self))
+        reordered = [n for n in old if n in new] != [n for n in new if n in old]
+        keys: set[Key] = set()
+        for identity in old.keys() | new.keys():
+            a, b = old.get(identity), new.get(identity)
+            if (
+                a is None
+                or b is None
+                or reordered
+                or a.opacity != b.opacity
+                or (a.coverage is None) != (b.coverage is None)
+            ):
+                keys = keys.union(*(layer.keys for layer in (a, b) if layer))
+            else:
+                keys |= a.pixels.differing(b.pixels) | (
+                    a.coverage.differing(b.coverage) if a.coverage and b.coverage else set()
+                )
+        return keys
+
+
+def strips(box: Box, rows: int = 128) -> Iterator[Box]:
+    return (Box(top, box.left, min(top + rows, box.bottom), box.right) for top in range(box.top, box.bottom, rows))
+
+
+def with_channels(pixels: np.ndarray, count: int) -> np.ndarray:
+    """Add an opaque alpha channel, or drop one, to make `count` channels."""
+    if pixels.shape[2] >= count:
+        return pixels[..., :count]
+    return np.dstack([pixels, np.broadcast_to(from_unit(np.ones(1), pixels.dtype), pixels.shape[:2])])

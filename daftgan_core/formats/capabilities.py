@@ -1,0 +1,116 @@
+"""What each format can hold, and what becomes of a photo that is more than that."""
+
+import struct
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from daftgan_core.errors import InputError
+from daftgan_core.formats.metadata import ifd, photoshop
+from daftgan_core.formats.source import Source
+from daftgan_core.imaging.colour import LINEAR, ColourSpace, convert_depth, from_unit, to_unit
+from daftgan_core.imaging.photo import Photo
+
+
+@dataclass(frozen=True)
+class Format:
+    suffixes: tuple[str, ...]
+    bits: int
+    models: tuple[str, ...]
+    longest_side: int
+    alpha: bool = True
+    code_points: bool = False
+    """Can name a colour space, such as HDR's, without a profile."""
+    metadata: tuple[str, ...] = ("EXIF", "XMP", "IPTC")
+
+
+FORMATS = {
+    "JPEG": Format((".jpg", ".jpeg", ".jpe", ".jfif"), 8, ("gray", "rgb", "cmyk"), 65_500, alpha=False),
+    "PNG": Format((".png",), 16, ("gray", "rgb"), 1_000_000, code_points=True),
+    "TIFF": Format((".tif", ".tiff"), 32, ("gray", "rgb", "cmyk"), 2**31),
+    "WebP": Format((".webp",), 8, ("rgb",), 16_383, metadata=("EXIF", "XMP")),
+    "AVIF": Format((".avif",), 12, ("gray", "rgb"), 32_768, code_points=True, metadata=("EXIF", "XMP")),
+    "BMP": Format((".bmp",), 8, ("gray", "rgb"), 2**31, metadata=()),
+}
+HEIC_SUFFIXES = (".heic", ".heif", ".hif")
+RAW_SUFFIXES = tuple(
+    f".{s}" for s in "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw".split()
+)
+WRITABLE_SUFFIXES = tuple(suffix for kind in FORMATS.values() for suffix in kind.suffixes)
+READABLE_SUFFIXES = (*WRITABLE_SUFFIXES, *HEIC_SUFFIXES, *RAW_SUFFIXES)
+
+
+def default_suffix(suffix: str) -> str:
+    """The extension for the result of a file with `suffix`: the same, or TIFF's, which holds any depth."""
+    return suffix if suffix.lower() in WRITABLE_SUFFIXES else ".tif"
+
+
+def format_for(path: Path, source: Source | None = None) -> str:
+    """The format that `path` asks for. Keeping the source's own extension, even a wrong one, keeps its format."""
+    suffix = path.suffix.lower()
+    if source and source.format in FORMATS and suffix == source.suffix and suffix not in HEIC_SUFFIXES + RAW_SUFFIXES:
+        return source.format
+    for name, kind in FORMATS.items():
+        if suffix in kind.suffixes:
+            return name
+    raise InputError(f"{path}: cannot write this format; end the name in .jpg, .png, .tif, .webp, .avif or .bmp")
+
+
+def losses(photo: Photo, source: Source, name: str, strip_metadata: bool = False) -> list[str]:
+    """Say what writing `photo`, an edit of `source`, as format `name` would lose."""
+    kind, lost = FORMATS[name], []
+    bits = source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize
+    if photo.has_alpha and not kind.alpha and to_unit(photo.pixels[..., -1].min()) < 1:
+        lost.append(f"{name} has no transparency: transparent areas become white")
+    if photo.pixels.dtype.kind == "f" and kind.bits < 32:
+        lost.append(f"{name} holds {kind.bits} bits, not floats: values above white are clipped")
+    elif bits > kind.bits:
+        lost.append(f"{name} holds {kind.bits} bits a channel, not {bits}")
+    if _target_space(photo, kind) != photo.space:
+        lost.append(f"{name} cannot hold this colour space: the colours are converted to sRGB")
+    if source.frames > 1:
+        lost.append(f"only the first of {source.frames} pages or frames is kept")
+    if source.lossless and source.format and name == "JPEG":
+        lost.append("JPEG is lossy: every pixel changes slightly")
+    present = {"EXIF": _has_exif(source), "XMP": source.metadata.xmp, "IPTC": photoshop.iptc(source.metadata.photoshop)}
+    if not strip_metadata and (missing := [k for k, value in present.items() if value and k not in kind.metadata]):
+        lost.append(f"{name} cannot hold {' or '.join(missing)}")
+    return lost
+
+
+def fit(photo: Photo, name: str) -> Photo:
+    """Return `photo` reduced to what format `name` can hold."""
+    kind, dtype = FORMATS[name], photo.pixels.dtype
+    if max(photo.box.shape) > kind.longest_side:
+        raise InputError(f"{name} cannot be more than {kind.longest_side} pixels on a side")
+    if 8 * dtype.itemsize > kind.bits:
+        dtype = np.dtype(np.uint8 if kind.bits == 8 else np.uint16)
+    if (space := _target_space(photo, kind)) != photo.space:
+        photo = photo.converted(space, dtype)
+    pixels = convert_depth(photo.pixels, dtype)
+    if photo.has_alpha and not kind.alpha:
+        white, alpha = float(space.model != "cmyk"), to_unit(pixels[..., -1:])
+        pixels = from_unit(white + (to_unit(pixels[..., :-1]) - white) * alpha, dtype)
+    return Photo(pixels, space)
+
+
+def _target_space(photo: Photo, kind: Format) -> ColourSpace:
+    space, floating = photo.space, photo.pixels.dtype.kind == "f"
+    # A float TIFF is taken to be linear, and linear light bands in integers.
+    named = (kind.bits == 32 and space.transfer == LINEAR) if floating else kind.code_points
+    grey_bitmap = kind is FORMATS["BMP"] and space.model == "gray" and photo.has_alpha  # its alpha needs RGB
+    if grey_bitmap:
+        return ColourSpace()
+    if space.model in kind.models and (named or not space.needs_code_points):
+        return space
+    return ColourSpace(space.model if space.model in kind.models else "rgb")
+
+
+def _has_exif(source: Source) -> bool:
+    """More than the tags that any TIFF has."""
+    with suppress(ValueError, struct.error):
+        root = ifd.parse(source.metadata.exif or b"")
+        return bool(root.children or root.tags.keys() - {274, 282, 283, 296, 305})
+    return False

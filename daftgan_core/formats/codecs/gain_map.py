@@ -1,0 +1,82 @@
+"""The HDR gain map that phones append to a JPEG. It is a picture of the scene too, so it is filled along with it."""
+
+import struct
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from daftgan_core.formats.codecs import jpeg_blocks, jpeg_metadata
+from daftgan_core.formats.metadata import ifd, segments
+from daftgan_core.formats.metadata.record import UNREADABLE
+from daftgan_core.formats.metadata.segments import APP2, Segment
+from daftgan_core.imaging.filters import dilate, resize, spread
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import Photo
+
+_SIGNS = (b"hdr-gain-map/1.0", b"hdrgainmap", b"HDRGainMap", jpeg_metadata.ISO_GAIN_MAP)
+
+
+def find(data: bytes, end: int) -> tuple[list[Segment] | None, bool]:
+    """Return the gain map among the streams that follow offset `end`, and whether anything else follows."""
+    found, others = None, False
+    while (start := data.find(segments.START + b"\xff", end)) >= 0:
+        others |= any(data[end:start])
+        try:
+            parts, end = segments.split(data, start)
+        except ValueError:
+            break
+        if found is None and any(sign in part.payload for part in parts if part.is_metadata for sign in _SIGNS):
+            found = parts
+        else:
+            others = True
+    return found, others or bool(data[end:].strip(b"\0\xff\r\n"))
+
+
+def refill(parts: list[Segment], old: np.ndarray, new: np.ndarray) -> bytes:
+    """Return the gain map for `new`, given the one for `old`."""
+    gain = jpeg_blocks.decode(segments.join(parts))
+    filled = gain.copy()
+    # Two pixels more, since the map was blurred when it was shrunk.
+    hole = dilate(resize((old != new).any(2).astype(np.float32), gain.shape) > 0, 2)
+    if hole.any():
+        box = Box.around(hole).grown(32) & Box.of(hole)
+        light = resize(np.ascontiguousarray(new), gain.shape)[box.slices].mean(2, dtype=np.float32) / 255
+        filled[box.slices][hole[box.slices]] = _predict(gain[box.slices], light, hole[box.slices])
+    metadata, icc = jpeg_metadata.read(parts)
+    exif = metadata.refreshed(Photo.from_array(filled), metadata.orientation)[0].exif
+    header = jpeg_metadata.write(replace(metadata, exif=exif, photoshop=None), icc, parts, fresh=False)
+    return segments.join([*header, *signature(parts), *jpeg_blocks.rewrite(parts, gain, filled)])
+
+
+def _predict(gain: np.ndarray, light: np.ndarray, hole: np.ndarray) -> np.ndarray:
+    """Gain mostly follows brightness: fit that around the hole, and carry what is left across it."""
+    terms = np.dstack([np.ones_like(light), light, light**2])
+    known, wanted = terms[~hole], gain[~hole].astype(np.float32)
+    expected = terms @ np.linalg.solve(
+        known.T @ known + 1e-3 * (len(known) + 1) * np.diag([1e-3, 1, 1]), known.T @ wanted
+    )
+    return np.asarray(np.rint(expected + spread(gain - expected, ~hole)).clip(0, 255)[hole])
+
+
+def signature(parts: list[Segment]) -> list[Segment]:
+    return [part for part in parts if part.payload.startswith(jpeg_metadata.ISO_GAIN_MAP)]
+
+
+def attach(header: list[Segment], coded: list[Segment], gain_map: bytes, original: list[Segment]) -> bytes:
+    """Return the primary picture with a multi-picture index, followed by the gain map."""
+    kinds = [0x030000, 0]
+    with suppress(*UNREADABLE):
+        old = ifd.parse(jpeg_metadata.bodies(original, jpeg_metadata.MPF)[0])
+        if len(entries := old.tags[0xB002].value) == 32:
+            kinds = list(struct.unpack(old.order + "I12xI12x", entries))
+
+    def primary(length: int) -> bytes:
+        origin = len(segments.join(header)) - len(segments.END) + 4 + len(jpeg_metadata.MPF)
+        index = ifd.Directory(">", {0xB000: ifd.Tag(ifd.UNDEFINED, b"0100")})
+        index.set(0xB001, ifd.LONG, 2)
+        entries = struct.pack(">8I", kinds[0], length, 0, 0, kinds[1], len(gain_map), max(0, length - origin), 0)
+        index.tags[0xB002] = ifd.Tag(ifd.UNDEFINED, entries)
+        return segments.join([*header, Segment(APP2, jpeg_metadata.MPF + ifd.serialise(index)), *coded])
+
+    return primary(len(primary(0))) + gain_map

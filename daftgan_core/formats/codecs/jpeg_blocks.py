@@ -1,0 +1,79 @@
+"""Coding a JPEG's pixels, and changing some of them without touching the rest."""
+
+import io
+
+import cv2
+import numpy as np
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from daftgan_core.formats.codecs.jpeg_scans import HUFFMAN, PROGRESSIVE, SEQUENTIAL, Coefficients
+from daftgan_core.formats.metadata import segments
+from daftgan_core.formats.metadata.segments import Segment
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import check_size
+
+_DCT = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS).T
+_ZIGZAG = sorted(range(64), key=lambda n: (n // 8 + n % 8, n // 8 if (n // 8 + n % 8) % 2 else n % 8))
+_TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
+
+
+def decode(data: bytes) -> np.ndarray:
+    image = JpegImageFile(io.BytesIO(data))
+    check_size(*image.size)
+    return np.atleast_3d(np.asarray(image))
+
+
+def encode(pixels: np.ndarray) -> list[Segment]:
+    mode = {1: "L", 3: "RGB", 4: "CMYK"}[pixels.shape[2]]
+    image = Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes())
+    image.save(out := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    return segments.split(out.getvalue())[0]
+
+
+def can_rewrite(parts: list[Segment]) -> bool:
+    """False for the rare arithmetic-coded and lossless JPEGs."""
+    return next(part.marker for part in parts if part.is_frame) in (*SEQUENTIAL, PROGRESSIVE)
+
+
+def rewrite(parts: list[Segment], old: np.ndarray, new: np.ndarray) -> list[Segment]:
+    """Return the tables and scans of `parts`, which decode to `old`, with new blocks where `new` differs."""
+    touched, channels = Box.around((old != new).reshape(len(old), -1)), old.shape[2]
+    if not touched.area:
+        return [part for part in parts if not part.is_metadata]
+    # Frames from video cameras leave out the standard Huffman tables.
+    standard = [part for part in encode(np.zeros((1, 1, 3), np.uint8)) if part.marker == HUFFMAN]
+    coefficients = Coefficients([*standard, *parts])
+    unit, luma_and_chroma = coefficients.unit, _is_ycc(parts, coefficients)
+    left, right = touched.left // channels // unit[1] * unit[1], -(-touched.right // (channels * unit[1])) * unit[1]
+    for top in range(touched.top // unit[0] * unit[0], touched.bottom, 16 * unit[0]):
+        box = Box(top, left, top + 16 * unit[0], right)
+        inside = box & Box.of(old)
+        padding = ((0, box.height - inside.height), (0, box.width - inside.width))
+        differs = np.pad((old[inside.slices] != new[inside.slices]).any(2), padding)
+        values = np.pad(new[inside.slices], (*padding, (0, 0)), "edge").astype(np.float32)
+        planes = (255 - values if channels == 4 else values) - 128  # Adobe stores inks inverted
+        if luma_and_chroma:
+            planes[..., :3] = values[..., :3] @ _TO_YCC.T - [128, 0, 0]
+        for n, plane in enumerate(coefficients.planes):
+            step = unit // plane.sampling  # pixels that one block spans
+            _recode(plane.blocks[top // step[0] :, left // step[1] :], planes[..., n], differs, step, plane.quantiser)
+    return coefficients.segments()
+
+
+def _is_ycc(parts: list[Segment], coefficients: Coefficients) -> bool:
+    """Decide as libjpeg does."""
+    adobe = [part.payload[11] for part in parts if part.marker == segments.APP14 and part.payload.startswith(b"Adobe")]
+    if len(coefficients.planes) != 3:
+        return len(coefficients.planes) == 4 and any(adobe[-1:])
+    if any(part.marker == segments.APP0 and part.payload.startswith(b"JFIF\0") for part in parts):
+        return True
+    return adobe[-1] != 0 if adobe else bytes(plane.identifier for plane in coefficients.planes) != b"RGB"
+
+
+def _recode(blocks: np.ndarray, plane: np.ndarray, differs: np.ndarray, step: np.ndarray, table: np.ndarray) -> None:
+    rows, columns = differs.shape // step
+    stale = np.nonzero(differs.reshape(rows, step[0], columns, step[1]).any((1, 3)))
+    sampled = cv2.resize(plane, (columns * 8, rows * 8), interpolation=cv2.INTER_AREA)
+    spectra = _DCT @ sampled.reshape(rows, 8, columns, 8).swapaxes(1, 2)[stale] @ _DCT.T
+    blocks[stale] = np.rint(spectra.reshape(-1, 64)[:, _ZIGZAG] / np.maximum(table, 1)).clip(-1023, 1023)

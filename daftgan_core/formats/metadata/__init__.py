@@ -1,0 +1,1 @@
+"""EXIF, XMP and Photoshop resources, whichever file they are in."""

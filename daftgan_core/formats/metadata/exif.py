@@ -1,0 +1,98 @@
+"""EXIF blocks. They are edited in place, since maker notes hold offsets that nobody else can correct."""
+
+import re
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+
+from daftgan_core.formats.metadata import ifd, segments
+
+MOST_BYTES = segments.MOST_PAYLOAD - 6
+_PREVIEW = re.compile(rb"\xd8\xff[\xdb\xc4\xc0\xe0-\xef\xfe]")  # Sony and Minolta overwrite a preview's first byte
+
+Thumbnailer = Callable[[int], bytes]
+"""Returns a JPEG of the new picture, at most so many pixels long."""
+
+
+def orientation(exif: bytes | None) -> int:
+    values = ifd.parse(exif).numbers(ifd.ORIENTATION) if exif else ()
+    return values[0] if values and 1 <= values[0] <= 8 else 1
+
+
+def only_orientation(value: int) -> bytes:
+    directory = ifd.Directory(">")
+    directory.set(ifd.ORIENTATION, ifd.SHORT, value)
+    return ifd.serialise(directory)
+
+
+def blank_previews(data: bytes) -> bytes:
+    """Overwrite every JPEG stream inside `data` with zeros, moving nothing."""
+    out, position = bytearray(data), 1
+    while found := _PREVIEW.search(data, position):
+        start, position = found.start() - 1, found.end()
+        try:
+            parts, end = segments.split(data, start)
+        except ValueError:  # a preview may run on past the block's end
+            parts, end = segments.split(data + bytes(1 << 16) + segments.END, start)[0], len(data)
+        # Three bytes can match by chance; a real stream's first segments follow one another.
+        chained = len(parts) > 2 and parts[0].position + len(parts[0].payload) + 4 == parts[1].position
+        if chained and any(part.is_frame for part in parts):
+            out[start:end], position = bytes(end - start), end
+    return bytes(out)
+
+
+def refreshed(exif: bytes, turn: int, size: tuple[int, int], thumbnail: Thumbnailer) -> tuple[bytes, bool]:
+    """Return `exif` for a picture stored at orientation `turn` with `size` (width, height), and a new thumbnail.
+
+    Also return whether a preview was blanked that cannot be made again.
+    """
+    root, out = ifd.parse(exif), bytearray(exif)
+    old, spans = None, []
+    with suppress(ValueError, struct.error):
+        old = ifd.parse(exif, root.following) if root.following else None
+    for directory in filter(None, (old, root)):
+        for starts, lengths in ((ifd.THUMBNAIL_OFFSET, ifd.THUMBNAIL_LENGTH), (ifd.STRIP_OFFSETS, ifd.STRIP_LENGTHS)):
+            # In the first directory, strip tags are left-overs of a TIFF and point at nothing.
+            if directory is old or starts == ifd.THUMBNAIL_OFFSET:
+                spans += zip(directory.numbers(starts), directory.numbers(lengths), strict=False)
+    for start, length in spans:
+        if start >= 8:
+            out[start : start + length] = bytes(len(out[start : start + length]))
+    cleaned = blank_previews(bytes(out))
+    blanked, out = cleaned != out, bytearray(cleaned)
+
+    details = root.children.get(ifd.EXIF, root)
+    resized = ((details, 40962, size[0]), (details, 40963, size[1])) if turn != orientation(exif) else ()
+    for directory, code, value in ((root, ifd.ORIENTATION, turn), *resized):
+        if (tag := directory.tags.get(code)) and directory.numbers(code) and value < 256 ** len(tag.value):
+            encoded = value.to_bytes(len(tag.value), "little" if root.order == "<" else "big")
+            out[tag.position : tag.position + len(encoded)] = encoded
+    out[root.link : root.link + 4] = bytes(4)
+    if old and spans:
+        _add_thumbnail(out, root, old, spans, thumbnail)
+    return bytes(out), blanked
+
+
+def _add_thumbnail(
+    out: bytearray, root: ifd.Directory, old: ifd.Directory, spans: list[tuple[int, int]], thumbnail: Thumbnailer
+) -> None:
+    # Reclaim the old thumbnail's room, and its directory's, when they end the block: edits must not grow it.
+    ends = [t.position + len(t.value) for d in root.walk() for t in d.tags.values()] + [d.link + 4 for d in root.walk()]
+    first = min(start for start, _ in spans)
+    if max(ends) <= first and not any(out[first:]):
+        del out[root.following if max(ends) <= root.following <= first <= old.link + 64 else first :]
+    out += bytes(len(out) % 2)
+    new = ifd.Directory(root.order, {code: old.tags[code] for code in (282, 283, 296) if code in old.tags})
+    if ifd.ORIENTATION in old.tags:
+        new.set(ifd.ORIENTATION, ifd.SHORT, orientation(bytes(out)))
+    new.set(259, ifd.SHORT, 6)  # compression: JPEG
+    for side in (160, 96, 48):
+        picture = thumbnail(side)
+        new.set(ifd.THUMBNAIL_LENGTH, ifd.LONG, len(picture))
+        new.set(ifd.THUMBNAIL_OFFSET, ifd.LONG, 0)
+        start = len(out) + len(new.pack(0))
+        if start + len(picture) <= MOST_BYTES or len(out) > MOST_BYTES:
+            new.set(ifd.THUMBNAIL_OFFSET, ifd.LONG, start)
+            out[root.link : root.link + 4] = struct.pack(root.order + "I", len(out))
+            out += new.pack(len(out)) + picture
+            return

@@ -1,0 +1,132 @@
+"""TIFF tag directories, the container of both EXIF blocks and TIFF files. Values stay raw bytes."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+SHORT, LONG, RATIONAL, UNDEFINED = 3, 4, 5, 7
+ORIENTATION, EXIF, GPS, INTEROPERABILITY, MAKER_NOTE = 274, 34665, 34853, 40965, 37500
+STRIP_OFFSETS, STRIP_LENGTHS, THUMBNAIL_OFFSET, THUMBNAIL_LENGTH = 273, 279, 513, 514
+
+_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8, 129: 1}
+_INTEGERS = {1: "B", 3: "H", 4: "I", 5: "I", 13: "I", 16: "Q", 18: "Q"}
+_MOST_PINNED_GAP = 1 << 16
+
+
+@dataclass(frozen=True)
+class Tag:
+    kind: int
+    value: bytes
+    position: int = 0
+    """Where `value` lay in the bytes that it was parsed from."""
+
+
+@dataclass
+class Directory:
+    order: str
+    """Byte order, as `struct` writes it."""
+    tags: dict[int, Tag] = field(default_factory=dict)
+    children: dict[int, "Directory"] = field(default_factory=dict)
+    following: int = 0
+    """Offset of the next directory, or 0."""
+    link: int = 0
+    """Where `following` itself was stored."""
+
+    def numbers(self, code: int) -> tuple[int, ...]:
+        """The tag's integers (a rational gives two), or none if it is absent or of another type."""
+        tag = self.tags.get(code)
+        if tag is None or tag.kind not in _INTEGERS:
+            return ()
+        letter = _INTEGERS[tag.kind]
+        return struct.unpack(f"{self.order}{len(tag.value) // struct.calcsize(letter)}{letter}", tag.value)
+
+    def set(self, code: int, kind: int, *numbers: int) -> None:
+        self.tags[code] = Tag(kind, struct.pack(f"{self.order}{len(numbers)}{_INTEGERS[kind]}", *numbers))
+
+    def walk(self) -> Iterator["Directory"]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+    def pack(self, start: int, placed: dict[int, int] | None = None) -> bytes:
+        """Lay out this directory, its values and its children from offset `start`.
+
+        `placed` gives the offsets of tags whose values are stored elsewhere.
+        """
+        placed, codes = placed or {}, sorted(self.tags.keys() | self.children.keys())
+        table, values = struct.pack(self.order + "H", len(codes)), bytearray()
+        for code in codes:
+            here = start + 6 + 12 * len(codes) + len(values)
+            if code in self.children:
+                table += struct.pack(self.order + "HHII", code, LONG, 1, here)
+                values += self.children[code].pack(here, placed)
+                continue
+            tag = self.tags[code]
+            table += struct.pack(self.order + "HHI", code, tag.kind, len(tag.value) // _SIZES[tag.kind])
+            if len(tag.value) <= 4:
+                table += tag.value.ljust(4, b"\0")
+            else:
+                table += struct.pack(self.order + "I", placed.get(code, here))
+                values += b"" if code in placed else tag.value + bytes(len(tag.value) % 2)
+        return table + bytes(4) + values
+
+
+def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
+    """Read the first directory, or the one at `offset`, with its EXIF and GPS children. Broken tags are left out."""
+    if data[:2] not in (b"II", b"MM"):
+        raise ValueError("no TIFF header")
+    order = "<" if data[:2] == b"II" else ">"
+    big = struct.unpack_from(order + "H", data, 2)[0] == 43
+    counter, pointer, room = (order + "Q", order + "Q", 8) if big else (order + "H", order + "I", 4)
+    start: int = struct.unpack_from(pointer, data, room)[0] if offset is None else offset
+    first, length = start + struct.calcsize(counter), 4 + 2 * room
+    directory = Directory(order, link=first + struct.unpack_from(counter, data, start)[0] * length)
+    budget = len(data)  # values cannot honestly add up to more
+    for entry in range(first, directory.link, length):
+        code, kind, count = struct.unpack_from(order + "HH" + pointer[1], data, entry)
+        size, position = count * _SIZES.get(kind, 0), entry + 4 + room
+        if size > room:
+            position = struct.unpack_from(pointer, data, position)[0]
+        if kind in _SIZES and position + size <= len(data) and size <= budget:
+            directory.tags[code], budget = Tag(kind, data[position : position + size], position), budget - size
+    if directory.link + room <= len(data):
+        directory.following = struct.unpack_from(pointer, data, directory.link)[0]
+    for code in (EXIF, GPS, INTEROPERABILITY):
+        where = directory.numbers(code)
+        directory.tags.pop(code, None)
+        if where and 8 <= where[0] < len(data) - 2 and nested < 2:
+            directory.children[code] = parse(data, where[0], nested + 1)
+    return directory
+
+
+def serialise(directory: Directory, strips: Sequence[bytes] = ()) -> bytes:
+    """Return a TIFF stream that holds `directory`, `strips` of pixels, and nothing else.
+
+    Many maker notes point into the file by absolute offset, so one goes back where it was if that wastes little.
+    """
+    note = next((d.tags[MAKER_NOTE] for d in directory.walk() if MAKER_NOTE in d.tags), None)
+    if note and not (len(note.value) > 4 and 8 <= note.position <= 1.5 * sum(map(len, strips)) + _MOST_PINNED_GAP):
+        note = None
+    placed, pinned = ({MAKER_NOTE: note.position} if note else {}), note.position if note else 0
+    out, offsets = bytearray(8), []
+
+    def make_room(size: int) -> None:
+        nonlocal note
+        if note and len(out) + size + 1 > pinned:
+            out.extend(bytes(pinned - len(out)) + note.value)
+            note = None
+        out.extend(bytes(len(out) % 2) if not note or len(out) < pinned else b"")
+
+    for strip in strips:
+        make_room(len(strip))
+        offsets.append(len(out))
+        out += strip
+    if strips:
+        directory.set(STRIP_OFFSETS, LONG, *offsets)
+        directory.set(STRIP_LENGTHS, LONG, *map(len, strips))
+    make_room(len(directory.pack(0, placed)))
+    out[:8] = (b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, len(out))
+    out += directory.pack(len(out), placed)
+    if note:
+        out += bytes(pinned - len(out)) + note.value
+    return bytes(out)

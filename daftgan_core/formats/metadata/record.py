@@ -1,0 +1,65 @@
+"""The metadata that travels between formats, and making it true of an edited picture."""
+
+import io
+import struct
+from dataclasses import dataclass, replace
+from functools import cache
+from xml.parsers.expat import ExpatError
+
+from PIL import Image
+
+from daftgan_core.formats.metadata import exif, photoshop, xmp
+from daftgan_core.imaging.photo import Photo
+
+UNREADABLE = (ValueError, struct.error, ExpatError, LookupError)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    exif: bytes | None = None
+    """A TIFF stream, with no "Exif" prefix."""
+    xmp: bytes | None = None
+    photoshop: bytes | None = None
+    """Image resources, IPTC among them."""
+    dpi: tuple[float, float] | None = None
+
+    @property
+    def orientation(self) -> int:
+        try:
+            return exif.orientation(self.exif)
+        except UNREADABLE:
+            return 1
+
+    def stripped(self, turn: int) -> "Metadata":
+        """Keep only what is needed to show and print the picture properly."""
+        return Metadata(exif.only_orientation(turn) if turn != 1 else None, dpi=self.dpi)
+
+    def refreshed(
+        self, stored: Photo, turn: int, gain_map: int | None = None, size: tuple[int, int] | None = None
+    ) -> tuple["Metadata", list[str]]:
+        """Return metadata with no trace of the old picture, and what had to be dropped for that.
+
+        `stored` is the new picture as it will be stored, at orientation `turn`, or a small copy if `size` is given.
+        """
+
+        @cache
+        def thumbnail(side: int) -> bytes:
+            Image.fromarray(stored.preview(side)).save(out := io.BytesIO(), "JPEG", quality=80, optimize=True)
+            return out.getvalue()
+
+        new, dropped = self, []
+        if self.exif:
+            try:
+                block, blanked = exif.refreshed(self.exif, turn, size or stored.box.shape[::-1], thumbnail)
+                new, dropped = replace(new, exif=block), ["the maker note's preview"] * blanked
+            except UNREADABLE:
+                new, dropped = replace(new, exif=self.stripped(turn).exif), ["damaged EXIF"]
+        if self.xmp:
+            try:
+                packet, embedded = xmp.refreshed(self.xmp, turn, thumbnail, gain_map)
+                new, dropped = replace(new, xmp=packet), dropped + ["pictures or depth maps inside the XMP"] * embedded
+            except UNREADABLE:
+                new, dropped = replace(new, xmp=None), [*dropped, "damaged XMP"]
+        if self.photoshop:
+            new = replace(new, photoshop=photoshop.refreshed(self.photoshop, thumbnail))
+        return new, dropped

@@ -1,0 +1,139 @@
+"""The one reader and the one writer of photos and masks."""
+
+import logging
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+from PIL import Image
+
+from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.formats.atomic import write_bytes
+from daftgan_core.formats.capabilities import RAW_SUFFIXES, fit, format_for
+from daftgan_core.formats.metadata import ifd
+from daftgan_core.formats.source import Output, Source
+from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.masks import check_fit, to_hole
+from daftgan_core.imaging.photo import MOST_PIXELS, Photo
+
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG",
+    "raw": rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx |\0MRM|II\x1a\0\0\0HEAP",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WebP": rb"RIFF....WEBP",
+    "AVIF": rb"....ftyp(?:.{4}){0,8}?avi[fs]",
+    "HEIC": rb"....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)",
+    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+}
+
+# Our own limit is checked first; Pillow's lower one would refuse, or warn of, large photos.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+for _library in ("tifffile", "imagecodecs"):  # they log remarks on odd files, which would land on the terminal
+    logging.getLogger(_library).addHandler(logging.NullHandler())
+
+
+@contextmanager
+def blaming_input(name: object) -> Iterator[None]:
+    """Put a file's name before any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+@contextmanager
+def blaming(name: object, what: str = "damaged or cut short") -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one line that names it. Decoders raise errors of every type."""
+    try:
+        yield
+    except DaftganError as error:
+        raise type(error)(f"{name}: {error}") from error
+    except MemoryError as error:
+        raise DaftganError(f"{name}: not enough memory") from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{name}: {error.strerror}") from error
+        raise InputError(f"{name}: {what} ({' '.join(str(error).split()) or type(error).__name__})") from error
+
+
+def read_photo(path: Path) -> Source:
+    """Read a file by its content, whatever its extension."""
+    with blaming(path), path.open("rb") as file:
+        _sniff(file.read(64), path.suffix)  # before reading what may be a huge file of another kind
+        file.seek(0)
+        return decode_photo(file.read(), path.suffix)
+
+
+def decode_photo(data: bytes, suffix: str = "") -> Source:
+    name = _sniff(data, suffix)
+    if name == "TIFF" and _is_raw(data, suffix):
+        name = "raw"
+    source: Source = _codec(name).read(data)
+    return replace(source, suffix=suffix.lower())
+
+
+def read_mask(path: Path, photo: Photo | None = None, invert: bool = False) -> np.ndarray:
+    """Return the hole that a mask file means, upright. It must be the size of `photo`, if one is given."""
+    mask = read_photo(path).photo
+    with blaming_input(path):
+        if photo:
+            check_fit(mask.box.shape, photo.box.shape)
+        return to_hole((mask.converted(ColourSpace(), np.uint8) if mask.space.model == "cmyk" else mask).pixels, invert)
+
+
+def encode_photo(photo: Photo, source: Source, name: str, strip_metadata: bool = False) -> tuple[bytes, list[str]]:
+    """Return `photo`, an edit of `source`, as a file of format `name`, and what was dropped as it might show the old."""
+    photo, old = fit(photo, name), source.photo
+    alike = (photo.space, photo.has_alpha, photo.pixels.dtype) == (old.space, old.has_alpha, old.pixels.dtype)
+    output = Output(photo, source, alike and name == source.format, strip_metadata, list(source.extras))
+    return _codec(name).write(output), output.dropped
+
+
+def write_photo(path: Path, photo: Photo, source: Source, strip_metadata: bool = False) -> list[str]:
+    """Write atomically in the format that `path` names. Call `capabilities.losses` first to learn what it cannot hold."""
+    name = format_for(path, source)
+    with blaming(path, "cannot be encoded"):
+        data, dropped = encode_photo(photo, source, name, strip_metadata)
+    write_bytes(path, data)
+    return dropped
+
+
+def encode_mask(hole: np.ndarray) -> bytes:
+    """Return a PNG that is white in the hole."""
+    mask = Photo.from_array(hole * np.uint8(255))
+    return encode_photo(mask, plain_source(mask), "PNG")[0]
+
+
+def plain_source(photo: Photo) -> Source:
+    """The source of a picture that came from no file."""
+    return Source(photo, "", bits=8 * photo.pixels.itemsize)
+
+
+def _codec(name: str) -> ModuleType:
+    return import_module(f"daftgan_core.formats.codecs.{name.lower()}")  # each loads its own libraries
+
+
+def _sniff(head: bytes, suffix: str) -> str:
+    name = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head, re.DOTALL)), None)
+    if name is None and not (head and suffix.lower() in RAW_SUFFIXES):
+        raise InputError(
+            "not a JPEG, PNG, TIFF, WebP, AVIF, BMP, HEIC or camera raw file" if head else "the file is empty"
+        )
+    return name or "raw"
+
+
+def _is_raw(data: bytes, suffix: str) -> bool:
+    """Most raw files are TIFFs whose first picture is only a preview."""
+    with suppress(ValueError, struct.error):
+        root = ifd.parse(data)
+        pictures = [root, *(ifd.parse(data, offset) for offset in root.numbers(330)[:8])]
+        if 50706 in root.tags or any(p.numbers(262) in ((32803,), (34892,)) for p in pictures):  # DNG, or sensor data
+            return True
+    return suffix.lower() in RAW_SUFFIXES

@@ -1,0 +1,1 @@
+"""Working files with layers: OpenRaster and PSD."""

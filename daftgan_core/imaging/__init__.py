@@ -1,0 +1,1 @@
+"""Pixels, colour, masks and geometry."""

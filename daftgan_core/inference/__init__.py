@@ -1,0 +1,1 @@
+"""A fill: windows, guide, detail, blend."""

@@ -1,0 +1,175 @@
+"""Stage 3 for background: guided PatchMatch, coarse to fine.
+
+At each level, every patch that touches the hole looks for a like one outside it, and the hole becomes their weighted
+mean. Small levels are searched densely and often; large ones mostly keep the offsets they inherit.
+"""
+
+import bisect
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from daftgan_core.imaging.filters import blur, depth, resize, spread
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference import pyramid
+from daftgan_core.inference.control import Control
+from daftgan_core.inference.kernels import CELL, PATCH, UNUSABLE, Field, Level, Search
+from daftgan_core.inference.layout import lay_out
+from daftgan_core.inference.pyramid import BAND, Working
+from daftgan_core.inference.tuning import TUNING
+from daftgan_core.inference.windows import Window
+
+DENSE = 2
+"""Up to this pitch, the whole window is searched and overused sources cost more."""
+
+
+class Synthesis(NamedTuple):
+    image: np.ndarray
+    """The whole window, in working colours."""
+    box: Box
+    miss: np.ndarray | None
+    """Over `box`, in cells: the sum and count of the steps from the fill to the photo along their border."""
+
+
+def wants_guide(window: Window) -> bool:
+    """In a hole that patches can see across, there is no layout to decide."""
+    inner = window.coverage[::4, ::4] > 0
+    return inner.size > 64 and depth(np.pad(inner, 1)).max() * 4 > 2 * TUNING.start_depth
+
+
+def synthesise(
+    window: Window, working: Working, guide: np.ndarray | None, random: Generator, control: Control
+) -> Synthesis:
+    image, levels = pyramid.build(window, working, control)
+    if not levels:
+        return Synthesis(spread(image, ~window.hole), Box.of(image), None)
+    control.reached(0.15)
+    layout, field, miss = lay_out(levels, guide, control), None, None
+    for number, level in enumerate(reversed(levels), 1):
+        if field is None and not level.hole.any():
+            continue
+        coarser, field = field, _field(level)
+        _begin(field, coarser, layout, random, control)
+        miss = np.zeros(field.miss_shape, np.float32) if level is levels[0] else None
+        _refine(field, coarser is None, layout, miss, random, control)
+        control.reached(0.15 + 0.85 * (number / len(levels)) ** 2)
+    assert field is not None
+    return Synthesis(image, field.box, miss)
+
+
+def _field(level: Level) -> Field:
+    box = Box.around(level.hole).grown(PATCH + CELL) & Box.of(level.hole)
+    hole = np.ascontiguousarray(level.hole[box.slices])
+    pitch = 1 + bisect.bisect(TUNING.areas, np.count_nonzero(hole))
+    ys, xs = (np.arange(0, side - PATCH + pitch, pitch) for side in box.shape)
+    # Only at the window's edge may the last patch step back off the grid.
+    ys = np.minimum(ys + box.top, len(level.hole) - PATCH)
+    xs = np.minimum(xs + box.left, level.hole.shape[1] - PATCH)
+    grid = np.ix_(ys - box.top, xs - box.left)
+    trust = cv2.dilate(hole.view(np.uint8), np.ones((PATCH, PATCH), np.uint8), anchor=(0, 0))[grid].astype(np.float32)
+    if pitch <= TUNING.inward_pitch:  # structure then grows from the border inward
+        centres = cv2.blur(depth(hole), (2, 2))[grid[0] + PATCH // 2, grid[1] + PATCH // 2]
+        trust *= TUNING.inward ** -np.minimum(centres, 12)
+    return Field(level, ys, xs, pitch, np.ascontiguousarray(trust))
+
+
+def _places(field: Field) -> np.ndarray:
+    places = np.empty(field.offsets.shape, np.int32)
+    places[..., 0], places[..., 1] = field.ys[:, None], field.xs
+    return places
+
+
+def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Generator, control: Control) -> None:
+    """Give every patch a usable source, and the hole its first pixels."""
+    level, places, lost = field.level, _places(field), field.trust > 0
+    if coarser:
+        rows, columns = (
+            np.rint(((mine + PATCH / 2) / 2 - PATCH / 2 - its[0]) / coarser.pitch).astype(int).clip(0, len(its) - 1)
+            for mine, its in ((field.ys, coarser.ys), (field.xs, coarser.xs))
+        )
+        field.offsets[:] = 2 * coarser.offsets.take(rows, 0).take(columns, 1)
+        sources = places + field.offsets
+        v, u = (sources[..., axis].clip(0, side - 1) for axis, side in enumerate(level.hole.shape))
+        outside = (v != sources[..., 0]) | (u != sources[..., 1])
+        lost &= outside | (level.wear.ravel().take(v.astype(np.intp) * level.hole.shape[1] + u) == UNUSABLE)
+        field.cost[lost] = np.inf
+    step = 1 + max(level.hole.shape) // 128
+    usable = np.argwhere(level.wear[::step, ::step] == 0) * step
+    usable = usable if len(usable) else np.argwhere(level.wear == 0)
+    field.offsets[lost] = usable[random.integers(len(usable), size=np.count_nonzero(lost))] - places[lost]
+
+    if coarser:
+        control.bands(partial(_enlarge, coarser.level.image, level, field.box), len(level.hole), BAND)
+        _vote(field, 1, TUNING.taper, 1, None, control)
+    else:
+        np.copyto(level.image, resize(layout, level.hole.shape), where=level.hole[..., None])
+        control.bands(level.quantise, len(level.hole), BAND)
+
+
+def _enlarge(coarse: np.ndarray, level: Level, box: Box, first: int, last: int) -> None:
+    if (part := box & Box(first, box.left, last, box.right)).area:
+        half = Box(*(side // 2 for side in part)).grown(2) & Box.of(coarse)
+        enlarged = resize(coarse[half.slices], half.scaled(2).shape)[part.within(half.scaled(2))]
+        pixel = f"V{enlarged.strides[1]}"  # copies whole pixels, which is several times quicker
+        np.copyto(level.image[part.slices].view(pixel), enlarged.view(pixel), where=level.hole[part.slices][..., None])
+    level.quantise(first, last)
+
+
+def _refine(
+    field: Field, first: bool, layout: np.ndarray, miss: np.ndarray | None, random: Generator, control: Control
+) -> None:
+    level, active = field.level, field.trust > 0
+    area, rounds = np.count_nonzero(active) * field.pitch**2, TUNING.rounds[field.pitch - 1]
+    width, radius = (
+        max(np.count_nonzero(level.hole[field.box.slices]), 64) ** 0.5,
+        max(level.hole.shape) if field.pitch <= DENSE else 4,
+    )
+    wanted = resize(layout, level.hole.shape)[field.box.slices] if area < TUNING.hold_area else None
+    if first:  # nothing is inherited, however large the level
+        radius, rounds = max(level.hole.shape), max(rounds, 4)
+    for turn in range(rounds):
+        if (turn or not first) and wanted is not None and turn < rounds / 2:
+            _hold(field, wanted)
+        if (turn or not first) and field.pitch <= DENSE:
+            _wear(field, active)
+        for step in (1, -1) * (3 if first and not turn else 1):
+            rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty
+            search = Search(*rules, radius, step, int(random.integers(2**62)))
+            control.bands(partial(field.search, search, field.offsets.copy()), len(field.ys), _rows(field))
+        costs = field.cost[active][:: 1 + area // (2_000 * field.pitch**2)]
+        typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
+        last = miss is not None and turn == rounds - 1
+        taper = TUNING.last_taper * (0.3 + 0.2 * field.pitch) if last else TUNING.taper
+        _vote(field, TUNING.bias, taper, typical, miss if last else None, control)
+
+
+def _rows(field: Field) -> int:
+    """Grid rows to a band: enough patches to be worth handing to a thread."""
+    return max(8, len(field.ys) // max(1, min(16, field.trust.size // 1_500 * 2)) + 1)
+
+
+def _hold(field: Field, wanted: np.ndarray) -> None:
+    """Draw the hole's broad colours toward the layout."""
+    level, box = field.level, field.box
+    pull = blur(wanted - level.image[box.slices], 1.5)
+    pull[..., -1] = 0
+    level.image[box.slices] += pull * (level.hole[box.slices] * np.float32(TUNING.hold))[..., None]
+    level.quantise(box.top, box.bottom)
+
+
+def _wear(field: Field, active: np.ndarray) -> None:
+    """Make much-used sources dearer, so that one patch is not stamped over and over."""
+    wear, (v, u) = field.level.wear, (_places(field) + field.offsets)[active].T
+    uses = np.bincount(v * wear.shape[1] + u, minlength=wear.size).astype(np.float32).reshape(wear.shape)
+    worn = cv2.convertScaleAbs(cv2.blur(uses, (5, 5)), alpha=8 * field.pitch**2)
+    np.copyto(wear, np.minimum(worn, TUNING.most_wear), where=wear != UNUSABLE)
+
+
+def _vote(field: Field, bias: float, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
+    taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
+    control.bands(partial(field.measure_bias, bias, TUNING.slight), len(field.ys), _rows(field))
+    band = min(-(-_rows(field) * field.pitch // CELL) * CELL, BAND)
+    control.bands(partial(field.vote, taper, typical, miss), field.box.height, band)

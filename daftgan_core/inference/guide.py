@@ -1,0 +1,106 @@
+"""Stage 2: the network's fill of a window, at the size it was trained on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from daftgan_core.imaging.colour import to_unit
+from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
+from daftgan_core.inference.windows import Window, subject_square
+from daftgan_core.networks.devices import choose_device
+from daftgan_core.networks.model import load_model
+
+SPREAD = 0.6
+"""Noise is drawn nearer the prior's means than in training, which trades odd subjects for typical ones."""
+CUDA_BATCH = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    box: Box
+    """What the small pictures below cover, in the photo's coordinates."""
+    colours: np.ndarray
+    """Unit floats in the photo's colour space."""
+    matte: np.ndarray
+    """Logits that a pixel shows what the prompt names."""
+
+
+class Network:
+    def __init__(self, weights: Path, device: str) -> None:
+        self.device = choose_device(device)
+        self.model = load_model(weights)
+
+    def guides(self, window: Window, prompt: str, seeds: Sequence[int], control: Control) -> list[Guide]:
+        config = self.model.config
+        box = subject_square(window.target) if prompt else window.box
+        scale = config.size / math.sqrt(box.area) / config.stride
+        shape = [config.stride * min(max(round(n * scale), 1), 2 * config.size // config.stride) for n in box.shape]
+        rgb, hole = _shrink(window, box, (shape[0], shape[1]))
+        try:
+            pictures = self._generate(rgb, hole, prompt, seeds, self.device, control)
+        except RuntimeError as error:
+            if self.device.type == "cpu" or "out of memory" not in str(error).lower():
+                raise
+            control.notify(f"the {self.device.type} device ran out of memory, so the fill was finished on the CPU")
+            pictures = self._generate(rgb, hole, prompt, seeds, torch.device("cpu"), control)
+        return [Guide(box, window.space.from_srgb(p[..., :3] / 2 + 0.5), p[..., 3]) for p in pictures]
+
+    def _generate(
+        self,
+        rgb: np.ndarray,
+        hole: np.ndarray,
+        prompt: str,
+        seeds: Sequence[int],
+        device: torch.device,
+        control: Control,
+    ) -> list[np.ndarray]:
+        """Return an H x W x 4 picture for each seed: colours in [-1, 1], then the matte.
+
+        Rounding depends on the size of a batch and on the number of threads, and the detail stage would magnify it.
+        Both are therefore fixed, so that a seed gives one result however it is asked for.
+        """
+        model, pictures, threads = self.model, [], torch.get_num_threads()
+        model.generator.to(device)
+        size = CUDA_BATCH if device.type == "cuda" else 1
+        torch.set_num_threads(1)
+        try:
+            with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+                text = model.read([prompt])
+                noises = [self._noise(text.sentence, bool(prompt), seed) for seed in seeds]
+                text = text._make(x.to(device).expand(size, *x.shape[1:]) for x in text)
+                image = (torch.from_numpy(rgb).permute(2, 0, 1) * 2 - 1).to(device).expand(size, -1, -1, -1)
+                region = torch.from_numpy(hole).float().to(device).expand(size, 1, -1, -1)
+                for start in range(0, len(noises), size):
+                    control.check()
+                    noise = torch.cat((noises[start : start + size] * size)[:size]).to(device)
+                    out = model.generator(image, region, text, noise)
+                    matte = 8 * region if out.matte is None else out.matte
+                    pictures += list(torch.cat([out.image, matte], 1).nan_to_num().permute(0, 2, 3, 1).cpu().numpy())
+        finally:
+            torch.set_num_threads(threads)
+        return pictures[: len(seeds)]
+
+    def _noise(self, sentence: torch.Tensor, prompted: bool, seed: int) -> torch.Tensor:
+        random = torch.Generator().manual_seed(seed)
+        if prompted:
+            return self.model.prior.sample(sentence, random, SPREAD if self.model.prior.axes.any() else 1)
+        return SPREAD * torch.randn(1, self.model.config.noise, generator=random)
+
+
+def _shrink(window: Window, box: Box, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Return `box` of the window at `shape`, in sRGB, and its hole. Past the photo's edge, the edge continues."""
+    counts = [min(length, 4 * side) for length, side in zip(box.shape, shape, strict=True)]
+    ys = (box.top - window.box.top + (np.arange(counts[0]) + 0.5) * box.height / counts[0]).astype(int)
+    xs = (box.left - window.box.left + (np.arange(counts[1]) + 0.5) * box.width / counts[1]).astype(int)
+    sparse, hole = (a.take(ys, 0, mode="clip").take(xs, 1, mode="clip") for a in (window.pixels, window.hole))
+    values = np.nan_to_num(to_unit(sparse), posinf=1, neginf=0)
+    if window.has_alpha:
+        hole = hole | (values[..., -1] <= 0)
+    colours = resize(values[..., : window.space.channels], shape)
+    return window.space.to_srgb(colours), resize(hole.astype(np.float32), shape) > 0

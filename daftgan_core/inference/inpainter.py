@@ -1,0 +1,143 @@
+"""The one path from a mask to filled pixels."""
+
+import operator
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from daftgan_core import resources
+from daftgan_core.errors import InputError
+from daftgan_core.imaging.masks import check_fit, to_hole
+from daftgan_core.imaging.patch import Patch
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference import pillow_images
+from daftgan_core.inference.blend import fill_window
+from daftgan_core.inference.control import Control
+from daftgan_core.inference.detail import wants_guide
+from daftgan_core.inference.guide import Guide, Network
+from daftgan_core.inference.prompts import understood
+from daftgan_core.inference.windows import Window, cut_windows
+
+if TYPE_CHECKING:
+    from daftgan_core.networks.vocabulary import Vocabulary
+
+Picture = TypeVar("Picture", np.ndarray, Image.Image)
+MOST_SEED = 2**63 - 1
+
+
+class Inpainter:
+    """Holds a model. Use one from one thread at a time."""
+
+    def __init__(self, weights: str | os.PathLike[str] | None = None, device: str = "auto") -> None:
+        self._network = Network(Path(weights or resources.WEIGHTS), device)
+
+    @property
+    def device(self) -> str:
+        return self._network.device.type
+
+    @property
+    def vocabulary(self) -> "Vocabulary":
+        return self._network.model.vocabulary
+
+    def fill(
+        self,
+        image: Picture,
+        mask: np.ndarray | Image.Image,
+        prompt: str = "",
+        seed: int = 0,
+        *,
+        grow: float = 0,
+        feather: float = 0,
+        source: np.ndarray | Image.Image | None = None,
+        control: Control | None = None,
+    ) -> Picture:
+        """Return a copy of `image` with the true or white part of `mask` filled.
+
+        An empty `prompt` continues the background. `source` limits where texture is taken from.
+        """
+        photo = pillow_images.to_photo(image) if isinstance(image, Image.Image) else Photo.from_array(np.asarray(image))
+        hole = _hole(mask, photo)
+        allowed = None if source is None else _hole(source, photo)
+        (filled,) = self.variants(
+            photo, hole, prompt, [seed], grow=grow, feather=feather, source=allowed, control=control
+        )
+        if isinstance(image, Image.Image):
+            return pillow_images.from_photo(filled, photo, image)
+        return filled.pixels.reshape(np.shape(image))
+
+    def variants(
+        self,
+        photo: Photo,
+        hole: np.ndarray,
+        prompt: str,
+        seeds: Sequence[int],
+        *,
+        grow: float = 0,
+        feather: float = 0,
+        source: np.ndarray | None = None,
+        control: Control | None = None,
+    ) -> Iterator[Photo]:
+        """Yield the filled photo for each seed."""
+        prompted = bool(self.vocabulary.known(prompt))
+        windows = cut_windows(photo, hole, prompted=prompted, grow=grow, feather=feather, source=source)
+        for patches in self.patches(windows, prompt, seeds, control):
+            pixels = photo.pixels.copy()
+            for patch in patches:
+                patch.lay_on(pixels, photo.box, photo.has_alpha)
+            yield Photo(pixels, photo.space)
+
+    def patches(
+        self, windows: Sequence[Window], prompt: str, seeds: Sequence[int], control: Control | None = None
+    ) -> Iterator[list[Patch]]:
+        """Stages 2 to 4. Yield one patch a window for each seed, as soon as that variant is ready."""
+        control, seeds = control or Control(), [operator.index(seed) for seed in seeds]
+        if not all(0 <= seed <= MOST_SEED for seed in seeds):
+            raise InputError(f"a seed must be from 0 to {MOST_SEED}")
+        prompt = understood(prompt, self.vocabulary, self._network.model.config.words, control.notify)
+        guides = [self._guides(window, prompt, seeds, control) for window in windows]
+        ends = np.cumsum([0] + [window.box.area for window in windows]) / sum(window.box.area for window in windows)
+        for index, seed in enumerate(seeds):
+            variant = control.part(index / len(seeds), (index + 1) / len(seeds))
+            patches, groups = [], defaultdict[int, list[Patch]](list)
+            for number, window in enumerate(windows):
+                part, random = variant.part(ends[number], ends[number + 1]), np.random.default_rng([seed, number])
+                patch = fill_window(_after(window, groups[window.group]), *guides[number][index], random, part)
+                patches.append(patch)
+                groups[window.group].append(patch)
+            variant.reached(1)
+            yield patches
+
+    def _guides(
+        self, window: Window, prompt: str, seeds: Sequence[int], control: Control
+    ) -> list[tuple[Guide | None, Guide | None]]:
+        """For each seed, a guide to the background and one to the subject."""
+        none = [None] * len(seeds)
+        backgrounds = self._network.guides(window, "", seeds, control) if wants_guide(window) else none
+        subjects = self._network.guides(window, prompt, seeds, control) if prompt else none
+        return list(zip(backgrounds, subjects, strict=True))
+
+
+def _hole(mask: np.ndarray | Image.Image, photo: Photo) -> np.ndarray:
+    hole = to_hole(pillow_images.to_photo(mask).pixels if isinstance(mask, Image.Image) else np.asarray(mask))
+    check_fit(hole.shape, photo.box.shape)
+    return hole
+
+
+def _after(window: Window, earlier: list[Patch]) -> Window:
+    """Treat what `earlier` patches filled as known."""
+    overlapping = [patch for patch in earlier if (patch.box & window.box).area]
+    if not overlapping:
+        return window
+    pixels, hole = window.pixels.copy(), window.hole.copy()
+    for patch in overlapping:
+        shared = patch.box & window.box
+        here, there = shared.within(window.box), shared.within(patch.box)
+        filled = patch.coverage[there] > 0
+        pixels[here][filled], hole[here][filled] = patch.pixels[there][filled], False
+    return replace(window, pixels=pixels, hole=hole)

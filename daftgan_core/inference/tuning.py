@@ -1,0 +1,61 @@
+"""The detail stage's constants. benchmarks/removal.py measures them; a change should be checked on other photos too."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Tuning:
+    # What patches are compared on.
+    chroma: float = 2.0
+    """Weight of colour against brightness."""
+    most_gain: float = 2.0
+    grain: float = 5.0
+    """Weight of the contrast at full size."""
+    texture: float = 5.0
+    """Weight of each coarser level's own contrast."""
+
+    # Where the pyramid stops.
+    start_depth: float = 8.0
+    """Synthesis starts at the level where no hole pixel is deeper than this."""
+    smallest: int = 24
+    enough: float = 0.125
+    """A coarse pixel is known when this share of it is."""
+    variety: float = 0.6
+    """A level must keep this share of the full-size level's usable patches."""
+
+    # The layout that coarse levels are drawn toward.
+    layout_side: int = 136
+    horizontal: float = 4.0
+    """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
+    guide: float = 0.0
+    """The network's share of the layout, beside those bridges."""
+    hold: float = 0.2
+    hold_area: int = 10_000
+
+    # The search. Distances are in units of the hole's width.
+    near_y: float = 4.0
+    near_x: float = 1.2
+    wear: float = 0.15
+    most_wear: int = 40
+    loyalty: float = 0.8
+
+    # The vote.
+    bias: float = 0.85
+    """Share of the step in mean colour, from a source to its target, that is made up."""
+    slight: float = 4.0
+    """A step this small is made up whole, or it would show in a clear sky."""
+    inward: float = 2.5
+    """At coarse levels a patch's vote falls by this factor for each pixel that it lies deeper in the hole."""
+    inward_pitch: int = 2
+    misfit: float = 3.0
+    """A patch's vote falls by 1/e when its cost is this many times the upper quartile."""
+    taper: float = 3.0
+    last_taper: float = 1.0
+    """The last vote is this narrow, as averaging would smooth the grain away."""
+
+    areas: tuple[int, ...] = (4_000, 40_000, 160_000)
+    """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
+    rounds: tuple[int, ...] = (8, 4, 2, 1)
+
+
+TUNING = Tuning()

@@ -1,0 +1,1 @@
+"""DAFT-GAN. `config`, `vocabulary` and `header` import no torch."""

@@ -1,0 +1,17 @@
+"""Choosing where the network runs."""
+
+import torch
+
+from daftgan_core.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """Resolve `auto` to CUDA, else MPS, else the CPU. A device asked for by name must exist."""
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    if name == "auto":
+        return torch.device(next(kind for kind, available in present.items() if available()))
+    if name not in present:
+        raise InputError(f"unknown device {name!r}: choose auto, cpu, cuda or mps")
+    if not present[name]():
+        raise InputError(f"device {name} is not available on this computer; use auto or cpu")
+    return torch.device(name)

@@ -1,0 +1,112 @@
+"""The generator: an SMC encoder and a DAFT decoder joined by additive skips."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from daftgan_core.networks.config import ModelConfig
+from daftgan_core.networks.damsm import Text
+from daftgan_core.networks.mcat import Mcat
+from daftgan_core.networks.rat import Rat, Recurrence, zeroed
+from daftgan_core.networks.smc import SmcBlock, update_mask
+
+BOTTLENECK = 4
+
+
+class Generated(NamedTuple):
+    image: Tensor
+    """N x 3 x H x W in about [-1, 1]; the input wherever there is no hole."""
+    matte: Tensor | None
+    """Logits that a pixel shows what the prompt names and not background, if the model predicts them."""
+    attention: Tensor | None
+    """The finest MCAT module's attention strength, if there is one."""
+
+
+def push_pull(image: Tensor, hole: Tensor) -> Tensor:
+    """Continue the valid pixels smoothly across the hole."""
+    valid = 1 - hole
+    if max(hole.shape[2:]) == 1:
+        return image / valid.clamp_min(1e-6)
+    coarse = push_pull(F.avg_pool2d(image, 2, ceil_mode=True), F.avg_pool2d(hole, 2, ceil_mode=True))
+    return image + hole * _resize(coarse, image)
+
+
+def _resize(x: Tensor, like: Tensor) -> Tensor:
+    return x if x.shape[2:] == like.shape[2:] else F.interpolate(x, like.shape[2:], mode="bilinear")
+
+
+class DaftBlock(nn.Module):
+    """One decoder scale: RAT on the global path, then MCAT on its output, added to the spatial path."""
+
+    def __init__(self, config: ModelConfig, scale: int) -> None:
+        super().__init__()
+        inputs, outputs = config.widths[min(scale + 1, len(config.widths) - 1)], config.widths[scale]
+        cross_scales = config.cross_scales if config.mcat else ()
+        self.project = nn.Conv2d(inputs, outputs, 1)
+        self.rat = Rat(outputs, config.text, config.affines if config.rat else 0)
+        crosses = scale in cross_scales
+        self.mcat = Mcat(outputs, config.text, config.cross_hidden, config.cross_layers) if crosses else None
+        self.carry = nn.Conv2d(inputs, outputs, 1) if any(s > scale for s in cross_scales) else None
+
+    def forward(
+        self, x: Tensor, spatial: Tensor | None, skip: Tensor, text: Text, states: Sequence[Tensor]
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        x = self.rat(_resize(self.project(x), skip) + skip, states)  # equations 5 and 6
+        refined, attention = (x, None) if self.mcat is None else self.mcat(x, text, states[-1])
+        if self.carry is not None:
+            refined = refined + _resize(self.carry(spatial), skip)
+        return x, refined, attention
+
+
+class Generator(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.config = config
+        widths, cell = config.widths, config.fold**2
+        self.encoder = nn.ModuleList(
+            SmcBlock(inputs, outputs, config.groups, first=scale == 0, separate=config.smc)
+            for scale, (inputs, outputs) in enumerate(zip((4 * cell, *widths), widths, strict=False))
+        )
+        self.from_noise = nn.Linear(config.noise, widths[-1] * BOTTLENECK**2)
+        self.recurrence = Recurrence(config.noise, config.text)
+        self.decoder = nn.ModuleList(DaftBlock(config, scale) for scale in reversed(range(len(widths))))
+        self.head = nn.Conv2d(widths[0], (5 if config.correct_prefill else 3) * cell, 3, padding=1)
+        if config.correct_prefill:
+            zeroed(self.head)
+
+    def forward(self, image: Tensor, hole: Tensor, text: Text, noise: Tensor) -> Generated:
+        """Fill N x 3 x H x W `image`, in [-1, 1], where N x 1 x H x W `hole` is 1."""
+        config = self.config
+        base = image * (1 - hole)
+        if config.correct_prefill:
+            base = push_pull(base, hole)
+        skips = self.encode(base, hole)
+
+        steps = 2 * config.affines
+        with torch.autocast(image.device.type, enabled=False):
+            states = self.recurrence(noise.float(), text.sentence.float(), steps * len(self.decoder))
+        x, spatial, attention = self.from_noise(noise).unflatten(1, (-1, BOTTLENECK, BOTTLENECK)), None, None
+        for index, block in enumerate(self.decoder):
+            x, spatial, attended = block(x, spatial, skips.pop(), text, states[index * steps : (index + 1) * steps])
+            attention = attention if attended is None else attended
+
+        assert spatial is not None
+        out = F.pixel_shuffle(self.head(F.silu(spatial)), config.fold).float()
+        if not config.correct_prefill:
+            return Generated(torch.lerp(base, out.tanh(), hole), None, attention)
+        correction, forget, matte = out.split([3, 1, 1], 1)
+        # `forget` lets a subject have its own colour without first cancelling the background's.
+        return Generated(base + hole * (correction - base * (4 * forget - 2).sigmoid()), 4 * matte, attention)
+
+    def encode(self, image: Tensor, hole: Tensor) -> list[Tensor]:
+        """Return the features at every scale, finest first."""
+        fold = self.config.fold
+        x = F.pixel_unshuffle(torch.cat([image, hole], 1), fold).contiguous(memory_format=torch.channels_last)
+        hole, features = update_mask(hole, fold, fold, 0), []
+        for block in self.encoder:
+            x, hole = block(x, hole)
+            features.append(x)
+        return features

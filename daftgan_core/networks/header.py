@@ -1,0 +1,45 @@
+"""The text part of a weights file. Reading it needs no torch."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from safetensors import SafetensorError, safe_open
+
+from daftgan_core.errors import InputError
+from daftgan_core.networks.config import ModelConfig
+from daftgan_core.networks.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+
+
+class Header(NamedTuple):
+    config: ModelConfig
+    vocabulary: Vocabulary
+    samples: int
+    """How many pictures the generator has been trained on."""
+
+    def metadata(self) -> dict[str, str]:
+        return {
+            "daftgan_format": str(FORMAT_VERSION),
+            "config": json.dumps(dataclasses.asdict(self.config)),
+            "vocabulary": json.dumps(self.vocabulary.words),
+            "samples": str(self.samples),
+        }
+
+
+def read_header(path: Path) -> Header:
+    if not path.is_file():
+        raise InputError(f"{path}: no such weights file")
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+        version = int(metadata["daftgan_format"])
+        if version <= FORMAT_VERSION:
+            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(metadata["config"]).items()}
+            words = json.loads(metadata["vocabulary"])
+            return Header(ModelConfig(**fields), Vocabulary(words), int(metadata["samples"]))
+    except (SafetensorError, OSError, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: damaged, or not a DAFT-GAN weights file") from error
+    raise InputError(f"{path}: weights format {version} needs a newer version of this program")

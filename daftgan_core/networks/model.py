@@ -1,0 +1,66 @@
+"""Everything that a weights file holds, and the file itself."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save
+from torch import nn
+
+from daftgan_core.errors import InputError
+from daftgan_core.networks.config import ModelConfig
+from daftgan_core.networks.damsm import ImageEncoder, Text, TextEncoder
+from daftgan_core.networks.generator import Generator
+from daftgan_core.networks.header import Header, read_header
+from daftgan_core.networks.prior import LayoutPrior
+from daftgan_core.networks.vocabulary import Vocabulary
+
+BACKBONE_CHANNELS = {"resnet18": (256, 256), "inception_v3": (768, 2048)}
+
+
+class Model(nn.Module):
+    """The image encoder is not needed to fill, but lets training go on from the file alone."""
+
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary, samples: int = 0) -> None:
+        super().__init__()
+        self.config, self.vocabulary, self.samples = config, vocabulary, samples
+        self.text_encoder = TextEncoder(len(vocabulary), config.embedding, config.text)
+        self.image_encoder = ImageEncoder(*BACKBONE_CHANNELS[config.backbone], config.text)
+        self.prior = LayoutPrior(config.noise, config.text, config.layouts)
+        self.generator = Generator(config)
+
+    @property
+    def header(self) -> Header:
+        return Header(self.config, self.vocabulary, self.samples)
+
+    def read(self, prompts: Sequence[str]) -> Text:
+        tokens = [self.vocabulary.encode(prompt, self.config.words) for prompt in prompts]
+        text: Text = self.text_encoder(torch.tensor(tokens, device=self.prior.means.device))
+        return text
+
+    def with_vocabulary(self, vocabulary: Vocabulary) -> "Model":
+        """Return a copy that has room for the words that `vocabulary` adds."""
+        grown, state = Model(self.config, vocabulary, self.samples), self.state_dict()
+        key = "text_encoder.embedding.weight"
+        state[key] = torch.cat([state[key], grown.state_dict()[key][len(self.vocabulary) :]])
+        grown.load_state_dict(state)
+        return grown
+
+    def serialize(self) -> bytes:
+        """Return a weights file: safetensors, in half precision."""
+        tensors = {name: value.detach().cpu().half().contiguous() for name, value in self.state_dict().items()}
+        return save(tensors, self.header.metadata())
+
+
+def load_model(path: Path) -> Model:
+    header = read_header(path)
+    try:
+        tensors = load_file(path)
+        if not all(value.isfinite().all() for value in tensors.values()):
+            raise ValueError("it holds values that are not numbers")
+        with torch.device("meta"):  # no time or memory is spent on a header that the tensors do not match
+            model = Model(*header)
+        model.load_state_dict({name: value.float() for name, value in tensors.items()}, assign=True)
+    except (RuntimeError, ValueError, KeyError, TypeError, IndexError) as error:
+        raise InputError(f"{path}: damaged weights file: its tensors do not fit its configuration") from error
+    return model.eval().requires_grad_(False)

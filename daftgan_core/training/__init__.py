@@ -1,0 +1,1 @@
+"""Training the networks on a folder of captioned photos."""

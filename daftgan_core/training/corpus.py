@@ -1,0 +1,79 @@
+"""A folder of photos and their captions."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import cv2
+import numpy as np
+
+from daftgan_core.errors import InputError
+
+SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
+CAPTION_KEYS = ("text", "caption", "captions", "prompt")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    """Path below the folder, with forward slashes."""
+    path: Path
+    captions: tuple[str, ...]
+
+    def read(self) -> np.ndarray:
+        """Return the upright photo as 8-bit RGB."""
+        try:
+            data = np.fromfile(self.path, np.uint8)
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from error
+        rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+        if rgb is None:
+            raise InputError(f"{self.path}: not a readable photo")
+        return rgb
+
+
+def list_photos(folder: Path, backgrounds: Sequence[str] = ()) -> list[Entry]:
+    """List the photos under `folder`. Those in the `backgrounds` subfolders lose their captions."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    for name in backgrounds:
+        if not (folder / name).is_dir():
+            raise InputError(f"{folder / name}: no such folder")
+    paths = sorted(p for p in folder.rglob("*") if not any(x.startswith(".") for x in p.relative_to(folder).parts))
+    listed = {k: v for p in paths if p.name.lower() == "metadata.jsonl" for k, v in _read_metadata(p).items()}
+    beside = {p.with_suffix(""): p for p in paths if p.suffix.lower() == ".txt"}
+    entries = []
+    for path in (p for p in paths if p.suffix.lower() in SUFFIXES):
+        text = beside.get(path.with_suffix("")) or beside.get(path)
+        captions = listed.pop(path, None) or (_read_lines(text) if text else [])
+        if any(path.is_relative_to(folder / name) for name in backgrounds):
+            captions = []
+        entries.append(Entry(path.relative_to(folder).as_posix(), path, tuple(c for c in captions if c.strip())))
+    # A listed photo that is missing stays in, so that it is named when it fails to read.
+    entries += [Entry(path.as_posix(), path, tuple(captions)) for path, captions in listed.items()]
+    if not entries:
+        raise InputError(f"{folder}: holds no photos")
+    return entries
+
+
+def _read_lines(path: Path) -> list[str]:
+    try:
+        return path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def _read_metadata(path: Path) -> dict[Path, list[str]]:
+    captions: dict[Path, list[str]] = {}
+    for number, line in enumerate(_read_lines(path), 1):
+        if not line.strip():
+            continue
+        try:
+            row = {key.strip().lower(): value for key, value in json.loads(line).items()}
+            photo = path.parent / PurePosixPath(row["file_name"].replace("\\", "/"))
+            text = next(row[key] for key in CAPTION_KEYS if key in row) or []
+            captions.setdefault(photo, []).extend(t.strip() for t in ([text] if isinstance(text, str) else text))
+        except (ValueError, KeyError, AttributeError, TypeError, StopIteration) as error:
+            raise InputError(f'{path}, line {number}: expected {{"file_name": "...", "text": "..."}}') from error
+    return captions

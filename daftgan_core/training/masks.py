@@ -1,0 +1,66 @@
+"""The diverse mask generator. Every function returns a uint8 square that is 1 in the hole."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+
+def centre(side: int) -> np.ndarray:
+    hole = np.zeros((side, side), np.uint8)
+    hole[side // 4 : -side // 4, side // 4 : -side // 4] = 1
+    return hole
+
+
+def rectangles(side: int, random: Generator) -> np.ndarray:
+    hole = np.zeros((side, side), np.uint8)
+    for _ in range(random.integers(1, 4)):
+        height, width = random.integers(side // 8, side // 2, 2)
+        top, left = random.integers(0, side - height + 1), random.integers(0, side - width + 1)
+        hole[top : top + height, left : left + width] = 1
+    return hole
+
+
+def irregular(side: int, random: Generator, least: float = 0.2, most: float = 0.5) -> np.ndarray:
+    """Lines, circles and ellipses, 4 to 20 pixels wide at 256, that cover from `least` to `most` of it."""
+    hole, wanted = np.zeros((side, side), np.uint8), random.uniform(least, most - 0.03)
+    while hole.mean() < wanted:
+        drawn, shape = hole.copy(), random.integers(3)
+        start, end = random.integers(0, side, (2, 2)).tolist()
+        width = max(1, round(random.uniform(4, 20) * side / 256))
+        if shape == 0:
+            cv2.line(drawn, start, end, 1, width)
+        elif shape == 1:
+            cv2.circle(drawn, start, width, 1, -1)
+        else:
+            angle, begin, stop = random.uniform(0, 180, 3)
+            cv2.ellipse(drawn, start, [n // 2 for n in end], angle, begin, stop, 1, width)
+        if drawn.mean() <= most:
+            hole = drawn
+    return hole
+
+
+def diverse(side: int, random: Generator) -> np.ndarray:
+    """The paper's training masks: centre, rectangles or irregular."""
+    choice = random.random()
+    return centre(side) if choice < 0.1 else rectangles(side, random) if choice < 0.4 else irregular(side, random)
+
+
+def blot(side: int, random: Generator) -> np.ndarray:
+    """A hole as someone removing an object paints it: one lump, sometimes off the edge."""
+    hole = np.zeros((side, side), np.uint8)
+    middle, reach = random.uniform(0.2, 0.8, 2) * side, random.uniform(0.14, 0.36) * side
+    for _ in range(random.integers(1, 5)):
+        place = (middle + random.normal(0, 0.3 * reach, 2)).astype(int).tolist()
+        axes = (random.uniform(0.4, 1, 2) * reach + 1).astype(int).tolist()
+        cv2.ellipse(hole, place, axes, random.uniform(0, 180), 0, 360, 1, -1)
+    return hole
+
+
+def frame(side: int, random: Generator) -> np.ndarray:
+    """A hole as someone adding a subject paints it, placed as a prompted window places it."""
+    y, x = (np.indices((side, side)) - (side - 1) / 2) / side
+    long, aspect = random.uniform(0.36, 0.44), max(1, random.uniform(0.6, 1.5))
+    u, v = (x / long, y / long * aspect) if random.random() < 0.5 else (x / long * aspect, y / long)
+    power = random.choice([2, 2, 2, 2.5, 8])
+    wobble = 1 + random.uniform(0, 0.06) * np.sin(random.integers(2, 6) * np.arctan2(y, x) + random.uniform(0, 7))
+    return np.asarray(np.abs(u) ** power + np.abs(v) ** power < wobble**power, np.uint8)

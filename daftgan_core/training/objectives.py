@@ -1,0 +1,147 @@
+"""What the generator and the critic each minimise, for the two ways of training."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from daftgan_core.networks.backbones import Backbone, ResNet18, Vgg19
+from daftgan_core.networks.damsm import ImageEncoder, Text
+from daftgan_core.networks.discriminator import Critic, FeatureCritic, PixelCritic
+from daftgan_core.networks.generator import Generated
+from daftgan_core.networks.model import Model
+from daftgan_core.training import losses
+from daftgan_core.training.samples import Batch
+
+Terms = dict[str, Tensor]
+"""Weighted loss terms by name. Their sum is the loss."""
+
+
+class Views(NamedTuple):
+    """The two pictures and their backbone features, computed once and shared by every loss."""
+
+    real: Tensor
+    fake: Tensor
+    hole: Tensor
+    real_features: list[Tensor]
+    fake_features: list[Tensor]
+
+
+class Objective(nn.Module):
+    def __init__(self, backbone: Backbone, image_encoder: ImageEncoder, critic: Critic) -> None:
+        super().__init__()
+        self.backbone, self.image_encoder, self.critic = backbone, image_encoder, critic
+
+    def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
+        raise NotImplementedError
+
+    def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
+        raise NotImplementedError
+
+    def critic_terms(self, text: Text, views: Views) -> Terms:
+        raise NotImplementedError
+
+    def _damsm(self, batch: Batch, text: Text, features: list[Tensor]) -> Tensor:
+        rows = batch.prompted
+        if not rows.any():
+            return text.sentence.new_zeros(())
+        regions, whole = self.image_encoder(*self.backbone.describe([f[rows] for f in features]))
+        return losses.damsm(regions, whole, text.rows(rows), losses.same_words([p for p in batch.prompts if p]))
+
+
+class PaperObjective(Objective):
+    """Equations 13 and 17. The adversarial term is -D, which suits a hinge critic, in place of -log D."""
+
+    def __init__(self, model: Model, backbone: Backbone, vgg: Vgg19) -> None:
+        super().__init__(backbone, model.image_encoder, PixelCritic(model.config.size, model.config.text))
+        self.vgg = vgg
+
+    def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
+        return Views(batch.image, fake, batch.hole, self.vgg(batch.image), self.vgg(fake))
+
+    def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
+        return {
+            "perceptual": 0.2 * losses.perceptual(views.fake_features, views.real_features),
+            "adversarial": -self._score(views.fake, text.sentence).mean(),
+            "attention": losses.attention_weighted(views.fake, views.real, generated.attention),
+            "damsm": 0.01 * self._damsm(batch, text, self.backbone(views.fake)),
+        }
+
+    def critic_terms(self, text: Text, views: Views) -> Terms:
+        seen = self.critic.look(views.real, [])
+        (real,), (mismatched,) = (self.critic.score(seen, s) for s in (text.sentence, text.sentence.roll(1, 0)))
+        return {
+            "hinge": losses.hinge(real, self._score(views.fake.detach(), text.sentence), mismatched).mean(),
+            "penalty": losses.matching_aware_penalty(self._score, views.real, text.sentence),
+        }
+
+    def _score(self, image: Tensor, sentence: Tensor) -> Tensor:
+        return self.critic.score(self.critic.look(image, []), sentence)[0]
+
+
+class FeatureObjective(Objective):
+    """The CPU recipe: one ResNet-18 pass serves the perceptual loss, DAMSM and the critic."""
+
+    def __init__(self, model: Model, backbone: Backbone) -> None:
+        super().__init__(backbone, model.image_encoder, FeatureCritic(ResNet18.channels, model.config.text))
+
+    def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
+        # A shifting crop saves time, and keeps the backbone's strides from printing a grid on the fill.
+        side = fake.shape[2]
+        top, left = torch.randint(side // 16 - 3, side // 16 + 4, (2,), generator=random).clamp(0, side // 8).tolist()
+        real, fake, hole = (
+            x[..., top : top + side * 7 // 8, left : left + side * 7 // 8] for x in (batch.image, fake, batch.hole)
+        )
+        return Views(real, fake, hole, self.backbone(real), self.backbone(fake))
+
+    def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
+        errors = batch.shown(generated) - batch.image, F.avg_pool2d(generated.image - batch.image, 8)
+        pixel = [error.abs().mean(1, keepdim=True) for error in errors]
+        pairs = list(zip(views.fake_features, views.real_features, strict=True))
+        gaps = [(fake - real).abs().mean(1, keepdim=True) / real.mean().clamp_min(1e-3) for fake, real in pairs]
+        scores = self.critic.score(self.critic.look(views.fake, views.fake_features), text.sentence)
+        fooled = _over_hole([F.softplus(-score) for score in scores], views.hole)
+        terms = {
+            "pixel": 3 * _over_hole(pixel, batch.hole).mean(),
+            "perceptual": _over_hole(gaps, views.hole).mean(),
+            "texture": (batch.prompted * _texture_gap(pairs, views.hole)).mean(),
+            # A strong critic makes an empty prompt invent things.
+            "adversarial": (torch.where(batch.prompted, 0.6, 0.12) * fooled).mean(),
+            "damsm": 0.02 * self._damsm(batch, text, views.fake_features),
+        }
+        if generated.matte is not None:
+            missed = F.binary_cross_entropy_with_logits(generated.matte, batch.matte, reduction="none")
+            terms["matte"] = _over_hole([missed], batch.hole).mean()
+        return terms
+
+    def critic_terms(self, text: Text, views: Views) -> Terms:
+        seen = self.critic.look(views.real, views.real_features)
+        real = self.critic.score(seen, text.sentence)
+        seen_fake = self.critic.look(views.fake.detach(), [f.detach() for f in views.fake_features])
+        fake = self.critic.score(seen_fake, text.sentence)
+        # Only the last head reads the sentence, and two empty prompts are no mismatch.
+        other = text.sentence.roll(1, 0)
+        differs = (other != text.sentence).any(1)[:, None, None, None]
+        mismatched = [*fake[:-1], torch.where(differs, self.critic.score(seen, other)[-1], fake[-1])]
+        return {"hinge": _over_hole(list(map(losses.hinge, real, fake, mismatched)), views.hole).mean()}
+
+
+def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:
+    weights = F.adaptive_avg_pool2d(hole, (like.shape[2], like.shape[3]))
+    return weights / weights.sum((2, 3), keepdim=True).clamp_min(1)
+
+
+def _over_hole(maps: list[Tensor], hole: Tensor) -> Tensor:
+    """Average N x 1 x h x w maps over each sample's hole, then over the maps."""
+    return torch.stack([(x * _hole_weights(hole, x)).sum((1, 2, 3)) for x in maps]).mean(0)
+
+
+def _texture_gap(pairs: list[tuple[Tensor, Tensor]], hole: Tensor) -> Tensor:
+    """How far the hole's mean features are from the real ones: it asks for petals without saying where."""
+    gaps = []
+    for fake, real in pairs:
+        weights = _hole_weights(hole, real)
+        made, wanted = (fake * weights).sum((2, 3)), (real * weights).sum((2, 3))
+        gaps.append((made - wanted).abs().mean(1) / wanted.mean().clamp_min(1e-3))
+    return torch.stack(gaps).mean(0)

@@ -1,0 +1,28 @@
+"""How each preset is trained."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    batch: int
+    generator_rate: float
+    critic_rate: float
+    momentum: float
+    decay: bool
+    """Lower the generator's rate over the second half of the run."""
+    pasted: float
+    """Share of each batch that is a cut-out subject set into another photo."""
+    background: float
+    """Share that has an empty prompt. The rest are captioned photos under diverse masks."""
+    short_prompts: float
+    objective: str
+    """Which class in `objectives` supplies the losses: paper or features."""
+
+
+RECIPES = {
+    "paper": Recipe(8, 1e-4, 4e-4, 0.0, False, pasted=0, background=0, short_prompts=0, objective="paper"),
+    "compact": Recipe(
+        12, 1.2e-3, 1e-3, 0.5, True, pasted=0.58, background=0.33, short_prompts=0.7, objective="features"
+    ),
+}

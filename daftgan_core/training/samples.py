@@ -1,0 +1,151 @@
+"""Training batches. Each is a function of the seed and the step alone, so a resumed run sees the same ones."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from daftgan_core.errors import InputError
+from daftgan_core.networks.generator import Generated
+from daftgan_core.training import masks
+from daftgan_core.training.corpus import Entry
+from daftgan_core.training.prompts import draw_prompt
+from daftgan_core.training.recipe import Recipe
+
+
+class Sample(NamedTuple):
+    rgb: np.ndarray
+    hole: np.ndarray
+    matte: np.ndarray
+    """Where the picture shows what the prompt names."""
+    prompt: str
+    backdrop: np.ndarray | None = None
+    """What a pasted subject covers."""
+
+
+def to_tensor(pictures: Sequence[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1
+
+
+class Batch(NamedTuple):
+    image: Tensor  # N, 3, H, W in [-1, 1]
+    hole: Tensor  # N, 1, H, W
+    matte: Tensor  # N, 1, H, W
+    backdrop: Tensor  # N, 3, H, W
+    pasted: Tensor  # N
+    prompted: Tensor  # N
+    prompts: list[str]
+
+    @classmethod
+    def of(cls, samples: list[Sample]) -> "Batch":
+        rgb, hole, matte, prompts, backdrops = zip(*samples, strict=True)
+        return cls(
+            to_tensor(rgb),
+            torch.from_numpy(np.stack(hole))[:, None].float(),
+            torch.from_numpy(np.stack(matte))[:, None].float(),
+            to_tensor([s.rgb if s.backdrop is None else s.backdrop for s in samples]),
+            torch.tensor([backdrop is not None for backdrop in backdrops]),
+            torch.tensor([bool(prompt) for prompt in prompts]),
+            list(prompts),
+        )
+
+    def shown(self, generated: Generated) -> Tensor:
+        """The fills as a user would see them.
+
+        Around a subject the detail stage supplies real background, so none is asked of the generator there.
+        """
+        if generated.matte is None:
+            return generated.image
+        cut_out = torch.lerp(self.backdrop, generated.image, generated.matte.sigmoid() * self.hole)
+        return torch.where(self.pasted[:, None, None, None], cut_out, generated.image)
+
+    def to(self, device: torch.device) -> "Batch":
+        return self._replace(**{k: v.to(device) for k, v in self._asdict().items() if isinstance(v, Tensor)})
+
+
+def crop(rgb: np.ndarray, side: int, least: float, random: Generator) -> np.ndarray:
+    """Cut a random square of at least `least` of the short side, scale it to `side` and maybe mirror it."""
+    length = max(1, int(min(rgb.shape[:2]) * random.uniform(least, 1)))
+    top, left = (random.integers(n - length + 1) for n in rgb.shape[:2])
+    square = cv2.resize(rgb[top : top + length, left : left + length], (side, side), interpolation=cv2.INTER_AREA)
+    return square[:, :: random.choice([1, -1])]
+
+
+def fit_subject(
+    rgb: np.ndarray, matte: np.ndarray, hole: np.ndarray, random: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scale and move a subject until it just fills the hole. Return it and its soft matte."""
+    side = len(hole)
+    y, x = np.nonzero(matte)
+    points = (np.stack([x, y], 1) + 0.5) / len(matte) * rgb.shape[1::-1]
+    middle = (points.mean(0) + (points.min(0) + points.max(0)) / 2) / 2
+    extent, room = np.ptp(points, axis=0) + 1, np.array(cv2.boundingRect(hole)[2:])
+    stretch = (room / extent) / (room / extent).min()
+    scale = stretch.clip(1, 1.15) * (room / extent).min() * 1.08
+    for _ in range(12):
+        placed = ((points[::7] - middle) * scale + side / 2).clip(0, side - 1).astype(int)
+        if hole[placed[:, 1], placed[:, 0]].mean() > 0.995:
+            break
+        scale *= 0.96
+    size = np.maximum(np.rint(rgb.shape[1::-1] * scale), 1).astype(int).tolist()
+    shift = np.array([[1, 0, 0], [0, 1, 0]], np.float32)
+    shift[:, 2] = np.rint(side / 2 - middle * scale)
+    scaled = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if scale.max() < 1 else cv2.INTER_CUBIC)
+    soft = cv2.resize(cv2.GaussianBlur(matte.astype(np.float32), (0, 0), 0.7), size)
+    subject = cv2.warpAffine(scaled, shift, (side, side), borderMode=cv2.BORDER_REFLECT)
+    # Cut a little inside the outline, which leaves the old background behind.
+    alpha = ((cv2.warpAffine(soft, shift, (side, side)) - 0.45) * 2.5).clip(0, 1)
+    mirror = random.choice([1, -1])
+    return subject[:, ::mirror], alpha[:, ::mirror] * hole
+
+
+class Sampler(Dataset[Batch]):
+    def __init__(
+        self, entries: list[Entry], cutouts: dict[str, np.ndarray], side: int, recipe: Recipe, seed: int
+    ) -> None:
+        self.side, self.recipe, self.seed, self.cutouts = side, recipe, seed, cutouts
+        self.captioned = [entry for entry in entries if entry.captions]
+        self.subjects = [entry for entry in self.captioned if entry.name in cutouts]
+        self.backgrounds = [entry for entry in entries if not entry.captions] or entries
+        if not self.captioned:
+            raise InputError("no readable photo has a caption: add metadata.jsonl, or a .txt beside each photo")
+
+    def __getitem__(self, step: int) -> Batch:
+        random, recipe = np.random.default_rng([self.seed, step]), self.recipe
+        places = (np.arange(recipe.batch) + random.random()) / recipe.batch
+        # Where few photos have a clear subject, few are pasted.
+        pasted = recipe.pasted * min(1, 4 * len(self.subjects) / len(self.captioned))
+        kinds = [self.pasted if p < pasted else self.whole if p < 1 - recipe.background else self.plain for p in places]
+        return Batch.of([kind(random) for kind in kinds])
+
+    def pasted(self, random: Generator) -> Sample:
+        """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""
+        entry, hole = _pick(self.subjects, random), masks.frame(self.side, random)
+        subject, alpha = fit_subject(entry.read(), self.cutouts[entry.name], hole, random)
+        behind = _pick(self.backgrounds if random.random() < 0.7 else self.captioned, random)
+        backdrop = crop(behind.read(), self.side, 0.4, random)
+        rgb = backdrop + alpha[..., None] * (subject.astype(np.float32) - backdrop)
+        return Sample(np.rint(rgb).astype(np.uint8), hole, alpha, self._prompt(entry, random), backdrop)
+
+    def whole(self, random: Generator) -> Sample:
+        """The paper's task: part of a captioned photo is missing."""
+        entry, hole = _pick(self.captioned, random), masks.diverse(self.side, random)
+        return Sample(crop(entry.read(), self.side, 0.8, random), hole, hole, self._prompt(entry, random))
+
+    def plain(self, random: Generator) -> Sample:
+        """Removal. Crop and hole fall anywhere: a centred hole over a subject would teach inventing one."""
+        rgb = crop(_pick(self.backgrounds, random).read(), self.side, 0.4, random)
+        hole = (masks.blot if random.random() < 0.75 else masks.diverse)(self.side, random)
+        return Sample(rgb, hole, np.zeros_like(hole), "")
+
+    def _prompt(self, entry: Entry, random: Generator) -> str:
+        return draw_prompt(entry.captions, self.recipe.short_prompts, random)
+
+
+def _pick(entries: list[Entry], random: Generator) -> Entry:
+    return entries[random.integers(len(entries))]

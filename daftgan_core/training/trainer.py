@@ -1,0 +1,106 @@
+"""One optimisation step, and the state that a checkpoint must hold for the next."""
+
+import copy
+
+import torch
+from torch import Tensor, nn
+
+from daftgan_core.networks.damsm import Text
+from daftgan_core.networks.model import Model
+from daftgan_core.networks.prior import describe
+from daftgan_core.training.objectives import Objective, Terms
+from daftgan_core.training.recipe import Recipe
+from daftgan_core.training.samples import Batch
+
+WARM_UP = 100
+"""Steps over which the generator's rate rises from zero."""
+
+
+class Trainer:
+    """Trains a copy of the model's generator. The model itself holds the moving average, which is what ships."""
+
+    def __init__(self, model: Model, objective: Objective, recipe: Recipe, frozen_steps: int = 0) -> None:
+        """For the first `frozen_steps` only the critic learns: a new one would mislead a trained generator."""
+        self.model, self.objective, self.recipe, self.frozen_steps = model, objective, recipe, frozen_steps
+        self.generator = copy.deepcopy(model.generator).requires_grad_(True)
+        for module in (self.generator, model.generator, objective):
+            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimizers = {
+            "generator": torch.optim.Adam(self.generator.parameters(), betas=(recipe.momentum, 0.99), fused=True),
+            "critic": torch.optim.Adam(objective.critic.parameters(), recipe.critic_rate, (0.0, 0.99), fused=True),
+        }
+        self.steps = 0
+
+    def step(self, batch: Batch, progress: float) -> dict[str, float]:
+        """Update the generator, then the critic. `progress` runs from 0 to 1. Return the loss terms."""
+        random, learnt = torch.Generator().manual_seed(self.steps), self.steps + 1 - self.frozen_steps
+        text = self.model.read(batch.prompts)
+        noise = self.noise(batch, text, random)
+        terms: Terms = {}
+        self.objective.critic.requires_grad_(False)
+        with torch.set_grad_enabled(learnt > 0):
+            generated = self.generator(batch.image, batch.hole, text, noise)
+            views = self.objective.view(batch, batch.shown(generated), random)
+        if learnt > 0:
+            decay = min(1, 2.05 - 2 * progress) if self.recipe.decay else 1
+            rate = self.recipe.generator_rate * min(1, learnt / WARM_UP) * decay
+            self.optimizers["generator"].param_groups[0]["lr"] = rate
+            terms = self.objective.generator_terms(batch, text, generated, views)
+            self._descend("generator", self.generator, terms)
+            self._average(max(0.004, 8 / (8 + self.model.samples / len(noise))))
+            self.model.samples += len(noise)
+        self.objective.critic.requires_grad_(True)
+        critic_terms = self.objective.critic_terms(text, views)
+        self._descend("critic", self.objective.critic, critic_terms)
+        self.steps += 1
+        return {name: value.item() for name, value in (terms | critic_terms).items()}
+
+    def noise(self, batch: Batch, text: Text, random: torch.Generator) -> Tensor:
+        """A pasted subject gets its own layout; other prompts draw one; an empty prompt gets plain noise."""
+        prior = self.model.prior
+        noise = prior.sample(text.sentence, random)
+        noise = torch.where(batch.prompted[:, None], noise, torch.randn(noise.shape, generator=random).to(noise))
+        if prior.axes.any():
+            noise = torch.where(batch.pasted[:, None], prior.encode(describe(batch.image, batch.matte)), noise)
+        return noise
+
+    def state(self) -> dict[str, Tensor]:
+        state = {"steps": torch.tensor([self.steps, self.frozen_steps])}
+        for name, module in self._modules().items():
+            state |= module.state_dict(prefix=f"{name}.")
+        for name, optimizer in self.optimizers.items():
+            for index, moments in optimizer.state_dict()["state"].items():
+                state |= {f"adam.{name}.{index}.{key}": value for key, value in moments.items()}
+        return {name: value.detach().cpu().contiguous() for name, value in state.items()}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        def below(prefix: str) -> dict[str, Tensor]:
+            return {key.removeprefix(prefix): value for key, value in state.items() if key.startswith(prefix)}
+
+        self.steps, self.frozen_steps = state["steps"].tolist()
+        for name, module in self._modules().items():
+            module.load_state_dict(below(f"{name}."))
+        for name, optimizer in self.optimizers.items():
+            saved = optimizer.state_dict()
+            for index, parameter in enumerate(optimizer.param_groups[0]["params"]):
+                if moments := below(f"adam.{name}.{index}."):
+                    # Fused Adam walks raw memory, so each moment must be laid out as its parameter is.
+                    saved["state"][index] = {
+                        key: value if key == "step" else torch.empty_like(parameter).copy_(value)
+                        for key, value in moments.items()
+                    }
+            optimizer.load_state_dict(saved)
+
+    def _modules(self) -> dict[str, nn.Module]:
+        return {"model": self.model, "generator": self.generator, "critic": self.objective.critic}
+
+    def _descend(self, name: str, module: nn.Module, terms: Terms) -> None:
+        self.optimizers[name].zero_grad()
+        torch.autograd.backward(torch.stack(list(terms.values())).sum())
+        if nn.utils.clip_grad_norm_(module.parameters(), 2.0).isfinite():
+            self.optimizers[name].step()
+
+    @torch.no_grad()
+    def _average(self, weight: float) -> None:
+        for average, current in zip(self.model.generator.parameters(), self.generator.parameters(), strict=True):
+            average.lerp_(current, weight)

@@ -1,0 +1,21 @@
+"""What pyproject.toml cannot say: the compiled loops, and resources/ travelling as daftgan_core/data."""
+
+import sys
+
+from setuptools import Extension, find_packages, setup
+
+setup(
+    packages=[*find_packages(include=["daftgan_*"]), "daftgan_core.data", "daftgan_core.data.samples"],
+    package_dir={"daftgan_core.data": "resources"},
+    package_data={"daftgan_core": ["py.typed"], "daftgan_core.data": ["*.*"], "daftgan_core.data.samples": ["*.*"]},
+    ext_modules=[
+        Extension(
+            name,
+            [name.replace(".", "/") + ".c"],
+            extra_compile_args=["/O2"] if sys.platform == "win32" else ["-O3", "-fno-wrapv", "-ffp-contract=off"],
+            py_limited_api=True,
+        )
+        for name in ("daftgan_core.inference._patches", "daftgan_core.formats.codecs._huffman")
+    ],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

@@ -1,0 +1,191 @@
+import csv
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from daftgan_core.batch import pools
+from daftgan_core.batch.jobs import Status
+from daftgan_core.batch.plan import Request, make_plan
+from daftgan_core.batch.run import run_plan
+from daftgan_core.formats.photos import read_photo
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.orientation import as_stored
+from tests.helpers import disc, save, scene
+
+BATCH = "batch", "--image", "p", "--mask", "m", "--output", "o", "--device", "cpu", "--workers", "1"
+HOLE = disc((96, 128), (30, 40))
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    os.mkdir("p")
+    os.mkdir("m")
+
+
+def shoot(count, shape=(96, 128)):
+    for n in range(count):
+        save(f"p/{n:02}.png", scene(*shape, seed=n))
+        save(f"m/{n:02}.png", disc(shape, radius=shape[0] // 4))
+
+
+def planned(**options):
+    return make_plan(Request(Path("p"), Path("m"), Path("o"), **options))
+
+
+def statuses(plan):
+    return [result.status for result in plan.results]
+
+
+def leftovers():
+    return {name for name in os.listdir("o") if name.startswith(".")} - {".daftgan-batch.jsonl", ".daftgan-batch.lock"}
+
+
+def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
+    names = ["=1+1 <img src=x>.jpg", "bad.jpg", "empty.jpg", "small.png"]
+    for name, hole in zip(names, (HOLE, HOLE, HOLE & False, HOLE[::2]), strict=True):
+        save(f"p/{name}", scene())
+        save(f"m/{Path(name).stem}.png", hole)
+    Path("p/bad.jpg").write_bytes(Path("p/bad.jpg").read_bytes()[:900])
+    options = "--prompt", "-red <script>flower", "--seed", "3", "--feather", "2"
+    options = (f"--prompt={options[1]}", *options[2:])
+    assert daftgan(*BATCH, *options, "--dry-run", "--report", "r.csv")[0] == 0 and sorted(os.listdir()) == ["m", "p"]
+    status, said = daftgan(*BATCH, *options, "--workers", "2", "--report", "r.json")
+    assert status == 1 and "128 x 48, but the photo is 128 x 96" in said and '"script"' in said
+    rows = json.loads(Path("r.json").read_text())["files"]
+    assert [(row["file"], row["status"], bool(row["error"])) for row in rows] == list(
+        zip(names, ("filled", "failed", "copied", "failed"), (False, True) * 2, strict=True)
+    )
+    daftgan(
+        "fill", f"p/{names[0]}", "--mask", f"m/{Path(names[0]).stem}.png", "-o", "one.jpg", "--device", "cpu", *options
+    )
+    assert Path("o", names[0]).read_bytes() == Path("one.jpg").read_bytes()
+    assert Path("o/empty.jpg").read_bytes() == Path("p/empty.jpg").read_bytes() and not leftovers()
+
+    for name in ("bad.jpg", "small.png"):
+        os.remove(f"p/{name}")
+    for report in ("r.csv", "r.csv", "r.html"):
+        assert daftgan(*BATCH, *options, "--report", report)[0] == 0
+    row = next(csv.DictReader(Path("r.csv").read_text("utf-8-sig").splitlines()))
+    assert (row["file"], row["status"], row["prompt"]) == (f"'{names[0]}", "already done", "'-red <script>flower")
+    page = Path("r.html").read_text()
+    assert "<script>" not in page and "&lt;img src=x&gt;" in page and page.count("<img ") == 6
+    Path("mine.csv").write_text("precious")
+    assert daftgan(*BATCH, *options, "--report", "mine.csv")[0] == 1 and Path("mine.csv").read_text() == "precious"
+
+
+def test_only_what_changed_is_redone_and_a_corrected_result_is_kept():
+    shoot(6)
+    run_plan(planned(), workers=1)
+    save("p/00.png", scene(seed=9))
+    save("m/01.png", HOLE)
+    Path("p/02.txt").write_text("red flower")
+    os.remove("o/03.png")
+    save("o/04.png", scene(seed=8))
+    assert statuses(planned()) == [Status.WAITING] * 4 + [Status.KEPT, Status.FINISHED]
+    assert statuses(planned(seed=1)) == [Status.WAITING] * 4 + [Status.FAILED, Status.WAITING]
+
+
+def test_in_place_a_photo_is_filled_once(daftgan):
+    shoot(1)
+    command = "run", "--image=p", "--mask=m", "--output=p", "--device=cpu", "--model=lama", "--overwrite"
+    before = Path("p/00.png").read_bytes()
+    assert daftgan(*command)[0] == 0
+    once = os.stat("p/00.png")
+    assert (
+        daftgan(*command)[0] == 0
+        and os.stat("p/00.png").st_ino == once.st_ino
+        and Path("p/00.png").read_bytes() != before
+    )
+
+
+def test_one_mask_over_mixed_orientations_needs_an_anchor(daftgan):
+    for orientation, suffix in ((1, "png"), (3, "tif"), (6, "png"), (8, "webp")):
+        exif = Image.Exif()
+        exif[274] = orientation
+        save(f"p/{orientation}.{suffix}", scene(), exif=exif, lossless=True)
+    command = *BATCH, "--mask", save("dust.png", HOLE)
+    status, said = daftgan(*command)
+    assert status == 1 and "--anchor" in said and not os.path.exists("o")
+    assert daftgan(*command, "--anchor", "sensor")[0] == 0
+    for name in os.listdir("p"):
+        changed = (read_photo(Path("p", name)).photo.pixels != read_photo(Path("o", name)).photo.pixels).any(2)
+        assert changed.any() and not as_stored(changed, int(name[0]))[~HOLE].any()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", ["jpg", "avif"])
+def test_the_sensor_orientation_is_read_from_headers(orientation, suffix):
+    exif = Image.Exif()
+    exif[274] = orientation
+    assert sensor_orientation(save(f"a.{suffix}", scene(16, 24), exif=exif)) == orientation
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_batch_resumes(daftgan, inpainter, stop):
+    shoot(12, (300, 400))
+    with subprocess.Popen([sys.executable, "-m", "daftgan_core.cli.main", *BATCH], stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(Path().glob("o/*.png")):
+            time.sleep(0.005)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.stderr.read()  # this returns only once its worker has gone too
+    done = {path: path.stat().st_ino for path in Path("o").glob("*.png")}
+    assert 0 < len(done) < 12
+    assert daftgan(*BATCH) == (0, "") and not leftovers()
+    assert all(path.stat().st_ino == inode for path, inode in done.items())
+    assert np.array_equal(Image.open("o/11.png"), inpainter.fill(scene(300, 400, seed=11), disc((300, 400), radius=75)))
+
+
+def test_a_full_disk_leaves_nothing_partial_and_resumes(monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shoot(2)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        run_plan(plan := planned(), workers=1)
+    assert all("No space left" in result.error for result in plan.results) and not leftovers()
+    with open("o/.daftgan-batch.jsonl", "a") as ledger:
+        ledger.write('\n{"version": 1, "outp')
+    run_plan(planned(), workers=1)
+    assert statuses(planned()) == [Status.FINISHED] * 2
+
+
+def test_a_photo_that_kills_its_worker_fails_alone(monkeypatch):
+    send = pools._Process.send
+
+    def poisoned(worker, message):
+        if message.get("name") == "01.png":
+            worker.popen.kill()
+        send(worker, message)
+
+    shoot(4)
+    monkeypatch.setattr(pools._Process, "send", poisoned)
+    run_plan(plan := planned(), workers=1)
+    assert statuses(plan) == [Status.FILLED, Status.FAILED, Status.FILLED, Status.FILLED] and not leftovers()
+
+
+def test_a_dask_cluster_finishes_though_a_worker_is_killed(inpainter):
+    distributed = pytest.importorskip("distributed")
+    shoot(12)
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options) as cluster:
+        victims = [cluster.workers[0].pid]
+        plan = planned(prompt="red flower")
+        run_plan(
+            plan, lambda _: victims and os.kill(victims.pop(), signal.SIGKILL), scheduler=cluster.scheduler_address
+        )
+    assert not victims and statuses(plan) == [Status.FILLED] * 12 and not leftovers()
+    for n in range(12):
+        assert np.array_equal(
+            Image.open(f"o/{n:02}.png"), inpainter.fill(scene(seed=n), disc((96, 128), radius=24), "red flower")
+        )

@@ -1,0 +1,175 @@
+import io
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from psd_tools import PSDImage
+
+from daftgan_core import InputError
+from daftgan_core.document import brushes, layer_edits, mask_edits
+from daftgan_core.document.mask_edits import Dab
+from daftgan_core.document.state import Fill, State
+from daftgan_core.formats.photos import encode_photo, plain_source, read_photo
+from daftgan_core.formats.projects import recovery
+from daftgan_core.formats.projects.documents import open_document, save_document
+from daftgan_core.imaging.colour import LINEAR, ColourSpace, from_unit, srgb_profile, to_unit
+from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.patch import Patch
+from daftgan_core.imaging.photo import Photo
+from tests.helpers import FORMATS, disc, fingerprint, needs_formats, save, scene
+
+NAME = 'été <b>&"x" 写真'
+KINDS = {
+    "rgb 8": (3, np.uint8, ColourSpace()),
+    "rgb 16": (3, np.uint16, ColourSpace("rgb", srgb_profile())),
+    "rgba 16": (4, np.uint16, ColourSpace()),
+    "grey": (1, np.uint8, ColourSpace("gray")),
+    "cmyk": (4, np.uint8, ColourSpace("cmyk")),
+    "float": (3, np.float32, ColourSpace(transfer=LINEAR)),
+}
+
+
+def worked_on(photo):
+    state, (channels, dtype) = State.of(photo), (photo.pixels.shape[2], photo.pixels.dtype)
+    mask = mask_edits.widened(mask_edits.stroke(state.mask, Dab(150, 140, 20), Dab(170, 150, 20), True), feather=5)
+    patch = Patch(Box(100, 110, 190, 220), scene(90, 110, channels, dtype, 5), mask.read()[100:190, 110:220])
+    fill = state.layer_of(NAME, [patch], Fill(mask, mask_edits.inverted(mask), "red <flower>", 2**40))
+    state = brushes.Erase(layer_edits.add(state, fill), fill, 0.3, 1, False).extend(Dab(150, 140, 9), Dab(150, 150, 9))
+    pasted = layer_edits.picture_layer(state, "pasted", Photo(scene(50, 60, 4, seed=7)), 10, 20)
+    for layer in (replace(pasted, opacity=0.6), pasted.twin(visible=False), state.layer_of("empty", [])):
+        state = layer_edits.add(state, layer)
+    return replace(state, mask=mask)
+
+
+def document(kind):
+    channels, dtype, space = KINDS[kind]
+    photo = Photo(scene(200, 260, channels, dtype), space)
+    return plain_source(photo), worked_on(photo)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_project_and_an_autosave_come_back_whole(tmp_path, kind):
+    source, state = document(kind)
+    for version in (state, layer_edits.merge_down(state, state.layers[1])):
+        save_document(path := tmp_path / "work.ORA", source, version)
+        recovery.save(tmp_path, source, version)
+        for opened in (open_document(path), recovery.load(tmp_path)):
+            assert fingerprint(opened.state) == fingerprint(version)
+            assert np.array_equal(opened.source.photo.pixels, source.photo.pixels)
+
+
+def test_a_reopened_project_exports_the_same_bytes(tmp_path):
+    exif = Image.Exif()
+    exif[274], exif[271] = 6, "Maker"
+    source = read_photo(save(tmp_path / "in.jpg", scene(260, 200), exif=exif, icc_profile=srgb_profile()))
+    save_document(tmp_path / "work.ora", source, state := worked_on(source.photo))
+    opened = open_document(tmp_path / "work.ora")
+    assert encode_photo(opened.state.flattened(), opened.source, "JPEG") == encode_photo(
+        state.flattened(), source, "JPEG"
+    )
+
+
+@pytest.mark.skipif(not shutil.which("krita"), reason="Krita is not installed")
+@pytest.mark.parametrize(("kind", "suffix"), [("rgb 8", ".ora"), ("rgba 16", ".ora"), ("rgb 16", ".psd")])
+def test_krita_shows_the_same_pixels(tmp_path, kind, suffix):
+    source, state = document(kind)
+    save_document(path := tmp_path / f"work{suffix}", source, state)
+    environment = os.environ | {"HOME": str(tmp_path), "QT_QPA_PLATFORM": "xcb"}
+    command = ["xvfb-run", "-a", "krita", path, "--export", "--export-filename", tmp_path / "krita.png"]
+    subprocess.run(command, env=environment, check=True, capture_output=True, timeout=180)
+    theirs, ours = read_photo(tmp_path / "krita.png").photo.pixels, state.flattened().pixels
+    assert theirs.dtype == ours.dtype
+    solid = state.layers[1].coverage.read() % 255 == 0 if state.has_alpha else np.ones(ours.shape[:2], bool)
+    assert np.abs(to_unit(theirs[..., : ours.shape[2]]) - to_unit(ours))[solid].max() < 1.5 / 255
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "rgba 16"])
+def test_a_psd_keeps_layers_depth_and_profile(tmp_path, kind):
+    source, state = document(kind)
+    save_document(path := tmp_path / "work.psd", source, state)
+    opened, flat = open_document(path), state.flattened().pixels
+    assert [(x.name, x.visible, x.opacity) for x in opened.state.layers] == [
+        (x.name, x.visible, x.opacity) for x in state.layers
+    ]
+    assert opened.state.space == state.space and np.array_equal(opened.state.flattened().pixels, flat)
+    merged = from_unit(PSDImage.open(path).numpy("color"), flat.dtype)
+    assert np.array_equal(~merged if kind == "cmyk" else merged, flat)
+
+
+def over_white(photo):
+    return photo.preview(10_000).astype(np.float32)
+
+
+@needs_formats
+@pytest.mark.parametrize(
+    "name", ["ora/src.ora", "ora/fill_outlines.ora", "psd/2layers.psd", "psd/hidden-groups.psd", "psd/16bit5x5.psd"]
+)
+def test_other_programs_projects_look_as_their_own_merged_picture(name):
+    opened = open_document(FORMATS / name)
+    if name.endswith("ora"):
+        merged = np.asarray(Image.open(zipfile.ZipFile(FORMATS / name).open("mergedimage.png")).convert("RGBA"))
+    else:
+        merged = np.asarray(PSDImage.open(FORMATS / name).topil(apply_icc=False).convert("RGBA"))
+    ours = replace(opened.state.flattened(), space=ColourSpace())
+    if merged.shape[:2] != ours.box.shape:  # MyPaint merged only its frame, and keeps the whole in its thumbnail
+        merged = np.asarray(Image.open(zipfile.ZipFile(FORMATS / name).open("Thumbnails/thumbnail.png")).convert("RGBA"))
+    assert np.abs(resize(over_white(ours), merged.shape) - over_white(Photo(merged))).mean() < 2
+    assert len(opened.state.layers) > 1 and opened.state.layers[-1].name != "Merged picture" and not opened.ours
+
+
+def foreign(path, stack, size=(30, 20), **pictures):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("stack.xml", f'<image w="{size[0]}" h="{size[1]}"><stack>{stack}</stack></image>')
+        for name, pixels in pictures.items():
+            Image.fromarray(pixels).save(out := io.BytesIO(), "PNG")
+            archive.writestr(f"{name}.png", out.getvalue())
+    return path
+
+
+def test_a_blend_mode_is_named_and_the_merged_picture_shown(tmp_path):
+    stack = '<layer src="a.png" composite-op="svg:multiply"/><layer src="a.png"/>'
+    opened = open_document(
+        foreign(tmp_path / "a.ora", stack, a=scene(20, 30), mergedimage=(merged := scene(20, 30, seed=1)))
+    )
+    assert opened.notes == ("the blend mode multiply",) and np.array_equal(opened.state.flattened().pixels, merged)
+
+
+def rezipped(path, change):
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(entries["daftgan/project.json"])
+    change(entries, manifest)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in (entries | {"daftgan/project.json": json.dumps(manifest)}).items():
+            archive.writestr(name, data)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda p: p.write_bytes(p.read_bytes()[:5000]), "damaged"),
+        (lambda p: rezipped(p, lambda entries, _: entries.pop("data/layer1.png")), "damaged"),
+        (lambda p: rezipped(p, lambda _, m: m["layers"][1]["pixels"].update(box=[0, 0, 5, 5])), "damaged"),
+        (lambda p: rezipped(p, lambda _, m: m.update(version=2)), "newer version"),
+        (lambda p: rezipped(p, lambda _, m: m.update(size=[20_000, 20_000])), "250 megapixels"),
+        (
+            lambda p: rezipped(p, lambda e, _: e.update({"data/layer1.png": e["data/layer1.png"] + bytes(20 << 20)})),
+            "unpacks past",
+        ),
+        (lambda p: foreign(p, "", (20_000, 20_000)), "250 megapixels"),
+        (lambda p: foreign(p, '<layer src="a.png"/>' * 1001, a=disc((9, 9))), "1000 layers"),
+        (lambda p: p.write_bytes(b"8BPS" + bytes(12)), "damaged"),
+    ],
+)
+def test_a_bad_project_is_refused_with_the_reason(tmp_path, spoil, cause):
+    save_document(path := tmp_path / "work.ora", *document("rgb 8"))
+    spoil(path)
+    with pytest.raises(InputError, match=rf"work\.ora: .*{cause}"):
+        open_document(path)

@@ -1,0 +1,201 @@
+"""What fills look like, on pictures whose right answer is known."""
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from daftgan_core import DaftganWarning, Inpainter, InputError
+from daftgan_core.errors import Cancelled
+from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
+from daftgan_core.inference.windows import cut_windows
+from tests.helpers import FORMATS, disc, needs_formats, scene
+
+
+def grain(image, where):
+    grey = image.astype(np.float32).mean(2)
+    return np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 1.5))[where].mean()
+
+
+def noisy(image, sigma=4):
+    return (image + np.random.default_rng(0).normal(0, sigma, (*image.shape[:2], 1))).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("slope", [0, 0.4])
+def test_an_edge_continues_through_the_hole(inpainter, slope):
+    y, x = np.indices((400, 500))
+    truth = np.where((y > 200 + slope * (x - 250))[..., None], (50, 110, 40), (140, 180, 240))
+    hole = disc(truth.shape, radius=70)
+    assert (np.abs(inpainter.fill(noisy(truth), hole) - truth).max(2) > 40)[hole].mean() < 0.03
+
+
+def test_a_regular_pattern_continues(inpainter):
+    y, x = np.indices((360, 360))
+    truth = np.where(((y % 24 < 4) | (x % 30 < 4))[..., None], (220, 220, 210), (150, 70, 50))
+    hole = disc(truth.shape, radius=50)
+    assert (np.abs(inpainter.fill(noisy(truth), hole) - truth).max(2) > 40)[hole].mean() < 0.05
+
+
+def test_a_16_bit_sky_stays_smooth(inpainter):
+    y, x = np.indices((600, 700))
+    sky = ((20_000 + 9 * y + 2 * x)[..., None] * np.array([1, 1.3, 1.8])).astype(np.uint16)
+    hole = disc(sky.shape, radius=120)
+    error = inpainter.fill(sky, hole).astype(float) - sky
+    assert np.abs(error).max() < 2 * 257
+    assert max(np.abs(np.diff(error, axis=axis)).max() for axis in (0, 1)) < 257 / 4  # no 8-bit steps
+
+
+@pytest.mark.parametrize("centre", [(400, 450), (0, 450), (799, 899)])
+def test_the_fill_has_the_photos_grain(inpainter, centre):
+    photo, hole = noisy(cv2.blur(scene(800, 900), (9, 9)), 6), disc((800, 900), centre, 230)
+    assert grain(inpainter.fill(photo, hole), hole) / grain(photo, hole) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("shape", ["dust", "wire"])
+def test_scattered_and_thin_holes_cost_their_area_and_are_all_filled(inpainter, shape):
+    photo, hole = scene(1500, 2000), np.zeros((1500, 2000), np.uint8)
+    if shape == "wire":
+        cv2.line(hole, (0, 10), (1999, 1480), 1, 5)
+    for x, y in np.random.default_rng(0).integers(0, 1500, (60 * (shape == "dust"), 2)).tolist():
+        cv2.circle(hole, (x, y), 5, 1, -1)
+    hole = hole.view(bool)
+    windows = cut_windows(Photo(photo), hole)
+    assert sum(window.box.area for window in windows) < 0.4 * hole.size
+    assert sum(np.count_nonzero(window.coverage) for window in windows) == hole.sum()
+    assert np.abs(inpainter.fill(photo, hole).astype(int) - photo).max() < 35
+
+
+def test_a_hole_over_most_of_the_photo(inpainter):
+    photo, hole = scene(300, 400), np.zeros((300, 400), bool)
+    hole[:, 130:] = True
+    filled = inpainter.fill(photo, hole)
+    assert filled.min() > 40 and grain(filled, hole) / grain(photo, hole) == pytest.approx(1, abs=0.3)
+
+
+def test_texture_comes_only_from_the_source_mask(inpainter):
+    photo, source, hole = (
+        np.full((200, 900, 3), 128, np.uint8),
+        np.zeros((200, 900), bool),
+        disc((200, 900), (100, 100), 30),
+    )
+    photo[:, 700:], source[:, 720:] = noisy(photo[:, 700:], 20), True
+    assert grain(inpainter.fill(photo, hole), hole) == pytest.approx(0, abs=0.01)
+    assert grain(inpainter.fill(photo, hole, source=source), hole) > 0.5 * grain(photo, source)
+    with pytest.raises(InputError, match="source mask"):
+        inpainter.fill(photo, hole, source=hole)
+
+
+def test_transparent_pixels_are_never_a_source_and_alpha_continues(inpainter):
+    photo = np.dstack([scene(160, 200), np.full((160, 200), 255, np.uint8)])
+    photo[:, 100:] = (255, 0, 255, 0)
+    hole = disc(photo.shape, radius=30)
+    filled = inpainter.fill(photo, hole)
+    assert filled[hole][:, 1].min() > 60
+    assert filled[80, 75:92, 3].min() == 255 and filled[80, 108:125, 3].max() == 0
+
+
+@pytest.mark.parametrize(
+    ("prompt", "hues"), [("a red flower", (-25, 20)), ("Yellow flower!", (35, 70)), ("purple flower", (-120, -40))]
+)
+def test_a_prompt_sets_the_colour(inpainter, prompt, hues):
+    photo, hole = scene(256, 256, seed=3) // 2, disc((256, 256), radius=96)
+    middle = np.median(
+        [inpainter.fill(photo, hole, prompt, seed)[disc(hole.shape, radius=50)] for seed in range(3)], (0, 1)
+    )
+    hue, saturation, _ = cv2.cvtColor(np.float32([[middle / 255]]), cv2.COLOR_RGB2HSV)[0, 0]
+    assert saturation > 0.2 and hues[0] < (hue + 180) % 360 - 180 < hues[1]
+
+
+def test_a_prompted_fill_takes_the_grain_and_leaves_no_edge(inpainter):
+    clean, hole, subject = (
+        np.full((900, 900, 3), 90, np.uint8),
+        disc((900, 900), radius=300),
+        disc((900, 900), radius=100),
+    )
+    smooth, grainy = (inpainter.fill(photo, hole, "purple flower") for photo in (clean, noisy(clean, 6)))
+    assert (grainy.astype(float) - smooth)[subject].std() == pytest.approx(6, rel=0.25)
+    assert np.abs(smooth[hole & ~disc(hole.shape, radius=298)].astype(int) - 90).max() <= 6
+
+
+@needs_formats
+def test_a_prompted_colour_is_right_under_an_odd_profile(inpainter):
+    space = ColourSpace("rgb", Image.open(FORMATS / "icc" / "rgb-to-gbr-test.jpg").info["icc_profile"])
+    (filled,) = inpainter.variants(Photo(scene(200, 200), space), disc((200, 200), radius=70), "red flower", [0])
+    middle = disc((200, 200), radius=35)
+    assert filled.preview(200)[middle].mean(0).argmax() == 0 != filled.pixels[middle].mean(0).argmax()
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "I;16", "I", "F"])
+def test_a_pillow_image_comes_back_as_it_came(inpainter, mode):
+    image, hole = Image.fromarray(scene()).convert("L" if mode == "I;16" else "RGB").convert(mode), disc((96, 128))
+    image.info["dpi"] = (300, 300)
+    filled = inpainter.fill(image, Image.fromarray(hole))
+    assert (filled.mode, filled.size, filled.info["dpi"], filled.getpalette()) == (
+        mode,
+        image.size,
+        (300, 300),
+        image.getpalette(),
+    )
+    before, after = np.asarray(image), np.asarray(filled)
+    assert np.array_equal(before[~hole], after[~hole]) and not np.array_equal(before[hole], after[hole])
+
+
+def test_unknown_and_surplus_words_are_reported(inpainter):
+    photo, hole = scene(), disc((96, 128))
+    with pytest.warns(
+        DaftganWarning, match=r'"flowr" \(try "flower"\), "zeppelin"; the hole is filled with background'
+    ):
+        assert np.array_equal(inpainter.fill(photo, hole, "flowr zeppelin"), inpainter.fill(photo, hole))
+    with pytest.warns(DaftganWarning, match='ignored: "bird"'):
+        inpainter.fill(photo, hole, "red " * 16 + "bird")
+
+
+@pytest.mark.parametrize(
+    ("image", "mask", "options", "cause"),
+    [
+        (scene(), np.zeros((96, 128), bool), {}, "empty"),
+        (scene(), np.ones((96, 128), bool), {}, "whole photo"),
+        (scene(), disc((128, 96)), {}, "96 x 128, but the photo is 128 x 96"),
+        (scene() / 255, disc((96, 128)), {}, "not float64"),
+        (scene(channels=5), disc((96, 128)), {}, "1 to 4"),
+        (scene(), disc((96, 128)), {"seed": -1}, "seed"),
+        (scene(), disc((96, 128)), {"grow": -1}, "grow"),
+    ],
+)
+def test_bad_input_is_refused(inpainter, image, mask, options, cause):
+    with pytest.raises(InputError, match=cause):
+        inpainter.fill(image, mask, **options)
+
+
+def test_progress_rises_to_one_and_cancelling_stops_it(inpainter):
+    photo, hole, shares = scene(400, 400), disc((400, 400), radius=90), []
+    inpainter.fill(photo, hole, "red flower", control=Control(shares.append))
+    assert shares == sorted(shares) and shares[-1] == 1 and len(shares) > 4
+    shares.clear()
+    with pytest.raises(Cancelled):
+        inpainter.fill(photo, hole, control=Control(shares.append, lambda: len(shares) >= 2))
+    assert len(shares) == 2
+
+
+def test_a_gpu_out_of_memory_finishes_on_the_cpu_and_says_so(inpainter, monkeypatch):
+    strained, photo, hole = Inpainter(device="cpu"), scene(), disc((96, 128))
+    strained._network.device, move = torch.device("cuda"), strained._network.model.generator.to
+
+    def full(device):
+        if device.type == "cuda":
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return move(device)
+
+    monkeypatch.setattr(strained._network.model.generator, "to", full)
+    with pytest.warns(DaftganWarning, match="finished on the CPU"):
+        assert np.array_equal(strained.fill(photo, hole, "red flower"), inpainter.fill(photo, hole, "red flower"))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_on_cuda_a_variant_is_the_same_alone_and_in_a_batch():
+    gpu, photo, hole = Inpainter(device="cuda"), scene(), disc((96, 128), radius=30)
+    variants = list(gpu.variants(Photo(photo), hole, "red flower", range(6)))
+    assert np.array_equal(variants[5].pixels, gpu.fill(photo, hole, "red flower", 5))

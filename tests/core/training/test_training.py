@@ -1,0 +1,136 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from daftgan_core import Inpainter, InputError, resources
+from daftgan_core.networks.backbones import ResNet18, Vgg19, frozen
+from daftgan_core.networks.config import PRESETS
+from daftgan_core.networks.damsm import Text
+from daftgan_core.networks.inception import InceptionV3
+from daftgan_core.networks.model import Model, load_model
+from daftgan_core.networks.vocabulary import Vocabulary
+from daftgan_core.training import losses, masks
+from daftgan_core.training.corpus import list_photos
+from daftgan_core.training.objectives import PaperObjective
+from daftgan_core.training.recipe import RECIPES
+from daftgan_core.training.samples import Batch, Sample
+from daftgan_core.training.trainer import Trainer
+from tests.helpers import disc, save, scene
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("training")
+    (root / "photos").mkdir()
+    for n in range(6):
+        photo = cv2.circle(scene(80, 80, seed=n), (40, 40), 24, (250, 20, 20) if n % 2 else (20, 20, 250), -1)
+        save(root / "photos" / f"{n}.png", photo)
+        (root / "photos" / f"{n}.txt").write_text(["a blue teapot", "a red teapot"][n % 2])
+    (root / "photos" / "broken.jpg").write_bytes(b"not a photo")
+    torch.manual_seed(0)
+    save_file(ResNet18().state_dict(), root / "resnet.safetensors")
+    return root
+
+
+def train(daftgan, folder, out, *more):
+    quick = ["--size", 64, "--batch", 3, "--text-steps", 5, "--save-every", 2, "--device", "cpu"]
+    return daftgan("train", folder / "photos", "-o", out, "--backbone", folder / "resnet.safetensors", *quick, *more)
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(daftgan, folder, tmp_path, monkeypatch):
+    status, errors = train(daftgan, folder, tmp_path / "whole", "--steps", 4)
+    assert status == 0 and "broken.jpg: not a readable photo" in errors
+    step = Trainer.step
+
+    def interrupted(self, *arguments):
+        if self.steps == 3:
+            raise KeyboardInterrupt
+        return step(self, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "step", interrupted)
+        assert train(daftgan, folder, tmp_path / "parts", "--steps", 4)[0] == 130
+    assert "at step 2" in train(daftgan, folder, tmp_path / "parts", "--steps", 4)[1]
+    whole, parts = (load_file(tmp_path / run / "checkpoint.safetensors") for run in ("whole", "parts"))
+    torch.testing.assert_close(whole, parts, atol=1e-6, rtol=1e-4)
+    assert [json.loads(line)["step"] for line in (tmp_path / "parts" / "losses.jsonl").read_text().splitlines()] == [
+        2,
+        4,
+    ]
+    assert cv2.imread(str(tmp_path / "parts" / "sheets" / "0000004.png")).shape[1] == 3 * 64
+    photo, hole = scene(), disc((96, 128))
+    assert (Inpainter(tmp_path / "parts" / "weights.safetensors").fill(photo, hole, "red teapot") != photo)[hole].any()
+
+
+@pytest.mark.parametrize(("steps", "moved"), [(2, False), (3, True)])
+def test_going_on_from_weights_warms_up_the_critic_and_keeps_old_words(daftgan, folder, tmp_path, steps, moved):
+    assert train(daftgan, folder, tmp_path, "--from", "shipped", "--critic-steps", 2, "--steps", steps)[0] == 0
+    old, new = load_model(resources.WEIGHTS), load_model(tmp_path / "weights.safetensors")
+    assert "teapot" in new.vocabulary and "teapot" not in old.vocabulary
+    assert torch.equal(old.read(["red flower"]).sentence, new.read(["red flower"]).sentence)
+    trained = load_file(tmp_path / "checkpoint.safetensors")["generator.head.weight"]
+    assert torch.equal(trained, old.generator.head.weight) != moved
+
+
+def test_the_paper_preset_takes_a_step_with_the_papers_losses():
+    torch.manual_seed(0)
+    model = Model(PRESETS["paper"], Vocabulary(["red", "blue"])).eval().requires_grad_(False)
+    objective = PaperObjective(model, frozen(InceptionV3()), frozen(Vgg19()))
+    trainer, hole = Trainer(model, objective, RECIPES["paper"]), masks.centre(256)
+    watched = [
+        trainer.generator.encoder[0].valid.weight,
+        trainer.generator.head.weight,
+        objective.critic.body[0].weight,
+    ]
+    before = [parameter.detach().clone() for parameter in watched]
+    terms = trainer.step(
+        Batch.of([Sample(scene(256, 256, seed=n), hole, hole, p) for n, p in enumerate(["red", "blue"])]), 0
+    )
+    assert terms.keys() == {"perceptual", "adversarial", "attention", "damsm", "hinge", "penalty"}
+    assert all(np.isfinite(value) and value != 0 for value in terms.values())
+    assert not any(map(torch.equal, before, watched))
+
+
+def test_hinge_and_penalty_have_the_values_of_equation_13():
+    assert losses.hinge(*torch.tensor([0.25, 0.5, -3])).item() == 0.75 + 1.5 / 2
+    penalty = losses.matching_aware_penalty(
+        lambda x, s: 0.5 * x.sum(1) + 2 * s[:, 0], torch.rand(3, 4), torch.rand(3, 2)
+    )
+    assert penalty.item() == pytest.approx(2 * (1 + 2) ** 6)
+
+
+def test_damsm_prefers_matching_pairs_and_ignores_padding_and_alike_pairs():
+    ideas, distinct = torch.eye(4), torch.zeros(4, 4, dtype=torch.bool)
+    text = Text(ideas, torch.stack([ideas, torch.rand(4, 4)], 1), torch.tensor([[False, True]] * 4))
+    regions = ideas[:, None].expand(4, 3, 4)
+    matched = losses.damsm(regions, ideas, text, distinct)
+    assert matched < 0.01 < 10 < losses.damsm(regions.roll(1, 0), ideas.roll(1, 0), text, distinct)
+    assert matched == losses.damsm(regions, ideas, text._replace(words=torch.stack([ideas, -ideas], 1)), distinct)
+    assert losses.damsm(regions.roll(1, 0), ideas, text, ~distinct) == 0
+
+
+def test_irregular_masks_cover_20_to_50_percent():
+    shares = [masks.irregular(128, np.random.default_rng(seed)).mean() for seed in range(40)]
+    assert 0.2 <= min(shares) < 0.25 and 0.42 < max(shares) <= 0.5
+
+
+def test_captions_are_read_as_people_save_them(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("sub/a.JPG", "b.png", "c.png", ".hidden.png"):
+        (tmp_path / name).touch()
+    (tmp_path / "b.TXT").write_bytes(b"\xef\xbb\xbfone\r\n\r\ntwo\r\n")
+    (tmp_path / "metadata.jsonl").write_bytes(
+        b'\xef\xbb\xbf\r\n{"File_Name": "sub\\\\a.JPG", "Caption": "caf\xc3\xa9"}\r\n\r\n'
+    )
+    assert {e.name: e.captions for e in list_photos(tmp_path)} == {
+        "b.png": ("one", "two"),
+        "c.png": (),
+        "sub/a.JPG": ("café",),
+    }
+    (tmp_path / "metadata.jsonl").write_text('\n{"file_name": 3}')
+    with pytest.raises(InputError, match=r"metadata\.jsonl, line 2"):
+        list_photos(tmp_path)

@@ -1,0 +1,53 @@
+"""Pictures and readers that several test modules use."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from daftgan_core.imaging.colour import from_unit
+
+FORMATS = Path(__file__).resolve().parents[2] / "shared" / "formats"
+needs_formats = pytest.mark.skipif(not FORMATS.is_dir(), reason="the outside test files are absent")
+needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
+
+
+def scene(height=96, width=128, channels=3, dtype=np.uint8, seed=0):
+    """Soft blotches with grain, in the middle of the range."""
+    random = np.random.default_rng(seed)
+    blotches = cv2.resize(random.uniform(0.3, 0.6, (5, 6, channels)), (width, height), interpolation=cv2.INTER_CUBIC)
+    return from_unit(np.atleast_3d(blotches) + random.normal(0, 0.012, (height, width, channels)), dtype)
+
+
+def disc(shape, centre=None, radius=14):
+    y, x = np.indices(shape[:2])
+    centre = centre or (shape[0] // 2, shape[1] // 2)
+    return np.hypot(y - centre[0], x - centre[1]) <= radius
+
+
+def save(path, array, **options):
+    array = array.astype(np.uint8) * 255 if array.dtype == bool else array
+    Image.fromarray(array[..., 0] if array.ndim == 3 and array.shape[2] == 1 else array).save(path, **options)
+    return path
+
+
+def exiftool(*arguments):
+    return subprocess.run(["exiftool", *map(str, arguments)], capture_output=True, check=True).stdout
+
+
+def tags(path):
+    return json.loads(exiftool("-j", "-G1", "-a", "-n", "-u", "-e", path))[0]
+
+
+def fingerprint(state):
+    """Everything that a document holds, in a form that compares."""
+    layers = [
+        (x.name, x.visible, x.opacity, x.fill and (x.fill.prompt, x.fill.seed), x.coverage is None)
+        for x in state.layers
+    ]
+    return state.space, layers, [(r.shape, hash(r.read().tobytes())) for r in state.rasters()]
