@@ -112,7 +112,8 @@ def _import(archive: ZipFile) -> Opened:
             importer.add(element.get("name") or "Layer", picture, top, left, visible, opacity)
         else:
             importer.note("text, vector or filter layers", visible)
-    if importer.looks_different and "mergedimage.png" in archive.namelist():
+    merged = "mergedimage.png" in archive.namelist() and parts.png_size(archive, "mergedimage.png") == box.shape[::-1]
+    if importer.looks_different and merged:
         importer.show_merged(parts.read_png(archive, "mergedimage.png"))
     return importer.finish()
 

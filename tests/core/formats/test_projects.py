@@ -19,7 +19,6 @@ from daftgan_core.formats.photos import encode_photo, plain_source, read_photo
 from daftgan_core.formats.projects import recovery
 from daftgan_core.formats.projects.documents import open_document, save_document
 from daftgan_core.imaging.colour import LINEAR, ColourSpace, from_unit, srgb_profile, to_unit
-from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
@@ -108,9 +107,7 @@ def over_white(photo):
 
 
 @needs_formats
-@pytest.mark.parametrize(
-    "name", ["ora/src.ora", "ora/fill_outlines.ora", "psd/2layers.psd", "psd/hidden-groups.psd", "psd/16bit5x5.psd"]
-)
+@pytest.mark.parametrize("name", ["ora/src.ora", "psd/2layers.psd", "psd/hidden-groups.psd", "psd/16bit5x5.psd"])
 def test_other_programs_projects_look_as_their_own_merged_picture(name):
     opened = open_document(FORMATS / name)
     if name.endswith("ora"):
@@ -118,10 +115,17 @@ def test_other_programs_projects_look_as_their_own_merged_picture(name):
     else:
         merged = np.asarray(PSDImage.open(FORMATS / name).topil(apply_icc=False).convert("RGBA"))
     ours = replace(opened.state.flattened(), space=ColourSpace())
-    if merged.shape[:2] != ours.box.shape:  # MyPaint merged only its frame, and keeps the whole in its thumbnail
-        merged = np.asarray(Image.open(zipfile.ZipFile(FORMATS / name).open("Thumbnails/thumbnail.png")).convert("RGBA"))
-    assert np.abs(resize(over_white(ours), merged.shape) - over_white(Photo(merged))).mean() < 2
+    assert np.abs(over_white(ours) - over_white(Photo(merged))).mean() < 0.5
     assert len(opened.state.layers) > 1 and opened.state.layers[-1].name != "Merged picture" and not opened.ours
+
+
+@needs_formats
+def test_mypaint_groups_offsets_and_opacity():
+    opened = open_document(FORMATS / "ora" / "fill_outlines.ora")
+    assert [layer.visible for layer in opened.state.layers].count(True) <= 2 < len(opened.state.layers)
+    assert {"layer groups", "the blend mode spectral-wgm"} <= set(opened.notes)
+    assert opened.state.layers[-1].coverage.extent[:2] == (1088 // 128 * 128, 1664)
+    assert min(layer.opacity for layer in open_document(FORMATS / "ora" / "smallimage.ora").state.layers) < 1
 
 
 def foreign(path, stack, size=(30, 20), **pictures):

@@ -1,0 +1,123 @@
+"""Every command's label, icon and shortcut, in menu order. `None` is a separator."""
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    name: str
+    """Of the method that runs it, in `commands`; or of a tool in the toolbox."""
+    label: str
+    keys: str = ""
+    """Shortcuts, separated by spaces."""
+    icon: str = ""
+    needs_document: bool = True
+    checkable: bool = False
+
+
+MENUS: dict[str, list[Command | None]] = {
+    "&File": [
+        Command("open", "&Open…", "Ctrl+O", "folder-open-outline", needs_document=False),
+        Command("previous_photo", "Pre&vious Photo in Folder", "PgUp"),
+        Command("next_photo", "&Next Photo in Folder", "PgDown"),
+        None,
+        Command("save", "&Save Project", "Ctrl+S", "content-save-outline"),
+        Command("save_as", "Save Project &As…", "Ctrl+Shift+S"),
+        Command("export", "&Export…", "Ctrl+Shift+E", "export"),
+        None,
+        Command("batch", "&Batch…", "Ctrl+B", needs_document=False),
+        None,
+        Command("close", "&Close", "Ctrl+W"),
+        Command("quit", "&Quit", "Ctrl+Q", needs_document=False),
+    ],
+    "&Edit": [
+        Command("undo", "&Undo", "Ctrl+Z", "undo"),
+        Command("redo", "&Redo", "Ctrl+Shift+Z Ctrl+Y", "redo"),
+        None,
+        Command("copy", "&Copy Picture", "Ctrl+C"),
+        Command("paste", "&Paste as Layer", "Ctrl+V", needs_document=False),
+    ],
+    "&Tools": [
+        Command("brush", "Mask &Brush", "B", "brush", checkable=True),
+        Command("eraser", "Mask &Eraser", "E", "eraser", checkable=True),
+        Command("lasso", "&Lasso", "L", "lasso", checkable=True),
+        Command("rectangle", "&Rectangle", "M", "select", checkable=True),
+        Command("ellipse", "Elli&pse", "Shift+M", "selection-ellipse", checkable=True),
+        None,
+        Command("spot_heal", "&Spot Heal", "J", "auto-fix", checkable=True),
+        Command("clone", "&Clone", "S", "stamper", checkable=True),
+        Command("heal", "&Heal", "Shift+J", "bandage", checkable=True),
+        None,
+        Command("erase_layer", "Er&ase Layer", "Shift+E", "image-minus", checkable=True),
+        Command("restore_layer", "Res&tore Layer", "Shift+R", "image-plus", checkable=True),
+        None,
+        Command("smaller_brush", "S&maller Brush", "["),
+        Command("larger_brush", "Lar&ger Brush", "]"),
+    ],
+    "&Mask": [
+        Command("invert_mask", "&Invert", "Ctrl+Shift+I"),
+        Command("clear_mask", "&Clear", "Ctrl+D"),
+        Command("grow_mask", "&Grow…"),
+        Command("feather_mask", "&Feather…", "Shift+F6"),
+        None,
+        Command("load_mask", "&Load…"),
+        Command("save_mask", "&Save…"),
+    ],
+    "F&ill": [
+        Command("fill", "&Fill", "Ctrl+Return Ctrl+Enter", "creation"),
+        Command("more_variants", "&More Variants", "Ctrl+Shift+Return"),
+        Command("cancel_fill", "&Cancel Fill", "Esc"),
+        Command("edit_prompt", "Edit &Prompt", "Ctrl+L"),
+    ],
+    "&Layer": [
+        Command("fill_again", "Fill &Again", "Ctrl+R", "refresh"),
+        Command("reuse_fill", "Reuse Mask and &Prompt"),
+        None,
+        Command("rename_layer", "Re&name", "F2"),
+        Command("duplicate_layer", "D&uplicate", "Ctrl+J", "content-duplicate"),
+        Command("raise_layer", "&Raise", "Ctrl+]", "arrow-up"),
+        Command("lower_layer", "&Lower", "Ctrl+[", "arrow-down"),
+        Command("merge_down", "&Merge Down", "Ctrl+E", "arrow-collapse-down"),
+        Command("delete_layer", "&Delete", "Shift+Del", "delete-outline"),
+    ],
+    "&View": [
+        Command("zoom_in", "Zoom &In", "Ctrl++ Ctrl+=", "magnify-plus-outline"),
+        Command("zoom_out", "Zoom &Out", "Ctrl+-", "magnify-minus-outline"),
+        Command("fit", "&Fit to Window", "Ctrl+0", "fit-to-screen-outline"),
+        Command("actual_size", "&100%", "Ctrl+1"),
+        Command("split", "&Split Before and After", "Y", "compare", checkable=True),
+        None,
+        Command("dark_theme", "&Dark Theme", needs_document=False, checkable=True),
+    ],
+    "&Help": [
+        Command("show_shortcuts", "&Shortcuts", "F1", needs_document=False),
+        Command("show_log", "Show &Log", needs_document=False),
+        Command("about", "&About", needs_document=False),
+    ],
+}
+
+COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
+
+TOOLBAR = ("open", "save", "export", None, "undo", "redo", None, "fit", "split", None)
+LAYER_BUTTONS = ("fill_again", "duplicate_layer", "raise_layer", "lower_layer", "merge_down", "delete_layer")
+
+GESTURES = {
+    "Hold Space and drag, or drag the middle button": "Pan",
+    "Wheel, or pinch": "Zoom at the cursor",
+    "Hold \\": "Show the original",
+    "Shift-click": "Draw a straight line",
+    "Alt": "Swap adding and subtracting; with Clone or Heal, click the source",
+    "Arrows, with Return held to paint": "Move the brush (Shift: by one pixel; Ctrl: pan)",
+}
+
+
+def plain(label: str) -> str:
+    return label.replace("&", "").removesuffix("…")
+
+
+def shortcuts() -> list[tuple[str, str]]:
+    """Keys and what they do, for the help window and the user guide."""
+    keyed = [(menu, c) for menu, commands in MENUS.items() for c in commands if c and c.keys]
+    return [
+        *((" or ".join(c.keys.split()), f"{plain(menu)} > {plain(c.label)}") for menu, c in keyed),
+        *GESTURES.items(),
+    ]

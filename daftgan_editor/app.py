@@ -1,0 +1,49 @@
+"""The `daftgan-editor` command."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from daftgan_core import __version__, resources
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="daftgan-editor", description="Paint over part of a photo and have it filled."
+    )
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a photo, or an .ora or .psd project")
+    parser.add_argument("--sample", action="store_true", help="open a sample photo")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    options = parser.parse_args(arguments)
+
+    from PySide6.QtCore import QTimer
+    from PySide6.QtGui import QIcon
+    from PySide6.QtWidgets import QApplication
+
+    from daftgan_editor.dialogs import messages
+    from daftgan_editor.main_window import MainWindow
+    from daftgan_editor.places import log_file
+    from daftgan_editor.workspace.worker import explain
+
+    application = QApplication(sys.argv[:1])
+    application.setWindowIcon(QIcon(str(resources.ICON)))
+    handler = RotatingFileHandler(log_file(), maxBytes=1 << 20, backupCount=1, encoding="utf-8", errors="replace")
+    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s %(message)s")
+    window = MainWindow()
+    sys.excepthook = lambda kind, error, trace: messages.tell(window, explain(error))
+    window.show()
+
+    def begin() -> None:
+        path = options.file or (resources.samples()[0] if options.sample else None)
+        if not window.files.offer_recovery() and path:
+            window.files.open_path(path)
+
+    QTimer.singleShot(0, begin)
+    return application.exec()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

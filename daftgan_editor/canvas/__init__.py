@@ -1,0 +1,1 @@
+"""Drawing the document, and turning pointer events into strokes."""

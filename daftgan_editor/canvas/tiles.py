@@ -1,0 +1,117 @@
+"""Display caches of the composite and of the masks. A tile of level n shows 2**n pixels of the photo in each of its own."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Iterable
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from daftgan_core.document import raster
+from daftgan_core.document.state import State
+from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import Photo
+from daftgan_editor.canvas.pictures import to_display
+
+SIDE, LEVELS, KEPT = 256, 7, 160
+Key = tuple[int, int, int]
+"""Level, row, column."""
+
+
+class Tiles:
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self._images: OrderedDict[Key, QImage | None] = OrderedDict()
+        self._stale: set[Key] = set()
+
+    def show(self, state: State) -> None:
+        old, self.state = self.state, state
+        changed = {(row * raster.TILE // SIDE, column * raster.TILE // SIDE) for row, column in self._changed(old)}
+        for level in range(LEVELS):
+            self._stale |= {(level, *place) for place in changed} & self._images.keys()
+            changed = {(row // 2, column // 2) for row, column in changed}
+
+    def draw(self, painter: QPainter, visible: Box, level: int, deadline: float) -> bool:
+        """Draw `visible`, rendering tiles until `deadline` and using stand-ins after it. Return whether all were fresh."""
+        span, complete, rendered = SIDE << level, True, False
+        rows = range(visible.top // span, -(-visible.bottom // span))
+        keys = [
+            (level, row, column) for row in rows for column in range(visible.left // span, -(-visible.right // span))
+        ]
+        for key in sorted(keys, key=lambda key: key not in self._stale):  # what the user just changed comes first
+            if key in self._stale or key not in self._images:
+                if rendered and time.perf_counter() > deadline:
+                    complete = False
+                    continue
+                self._images[key] = self._render(self._box(key), level)
+                rendered |= self._images[key] is not None
+                self._stale.discard(key)
+            self._images.move_to_end(key)
+        for key in keys:
+            for stand_in in self._stand_ins(key):
+                self._draw(painter, stand_in, self._box(key) & self._box(stand_in))
+        while len(self._images) > KEPT + 2 * len(keys):
+            self._stale.discard(self._images.popitem(last=False)[0])
+        return complete
+
+    def _stand_ins(self, key: Key) -> list[Key]:
+        level, row, column = key
+        for up in range(LEVELS - level):
+            if (coarser := (level + up, row >> up, column >> up)) in self._images:
+                return [coarser]
+        return [k for y in (0, 1) for x in (0, 1) if (k := (level - 1, 2 * row + y, 2 * column + x)) in self._images]
+
+    def _draw(self, painter: QPainter, key: Key, part: Box) -> None:
+        if (image := self._images[key]) is not None:
+            box, step = self._box(key), 1 << key[0]
+            inside = (part.left - box.left, part.top - box.top, part.width, part.height)
+            painter.drawImage(
+                QRectF(part.left, part.top, part.width, part.height), image, QRectF(*(n / step for n in inside))
+            )
+
+    def _box(self, key: Key) -> Box:
+        level, row, column = key
+        return Box(row, column, row + 1, column + 1).scaled(SIDE << level) & self.state.box
+
+    def _changed(self, old: State) -> Iterable[raster.Key]:
+        raise NotImplementedError
+
+    def _render(self, box: Box, level: int) -> QImage | None:
+        raise NotImplementedError
+
+
+class PictureTiles(Tiles):
+    def _changed(self, old: State) -> Iterable[raster.Key]:
+        return () if old.layers is self.state.layers else self.state.repainted(old)
+
+    def _render(self, box: Box, level: int) -> QImage | None:
+        # Four samples to a pixel: a tile costs the same at every zoom, and fine patterns barely alias.
+        pixels = self.state.read(box, 1 << max(level - 1, 0))
+        return to_display(Photo(resize(pixels, tuple(-(-n >> level) for n in box.shape)), self.state.space))
+
+
+class MaskTiles(Tiles):
+    """The mask in red, and the source area in green."""
+
+    def _changed(self, old: State) -> Iterable[raster.Key]:
+        return self.state.mask.differing(old.mask) | self.state.source.differing(old.source)
+
+    def _render(self, box: Box, level: int) -> QImage | None:
+        pixels = None
+        for mask, colours in ((self.state.source, _GREEN), (self.state.mask, _RED)):
+            if mask.keys_within(box):
+                values = mask.read(box, 1 << level)
+                pixels = colours[values] if pixels is None else np.where(values > 0, colours[values], pixels)
+        if pixels is None:
+            return None
+        return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32_Premultiplied).copy()
+
+
+def _tints(red: int, green: int, blue: int, alpha: float) -> np.ndarray:
+    channels = np.outer(np.linspace(0, alpha, 256), (255, red, green, blue)).astype(np.uint32)
+    return np.asarray((channels << np.array([24, 16, 8, 0], np.uint32)).sum(1), np.uint32)
+
+
+_RED, _GREEN = _tints(255, 50, 70, 0.55), _tints(40, 220, 120, 0.35)

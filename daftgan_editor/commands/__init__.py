@@ -1,0 +1,1 @@
+"""What each menu item does: one class a menu, one method an entry of `actions.MENUS`."""

@@ -1,0 +1,75 @@
+"""The Mask menu. It works on the source area while the tools do."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QInputDialog
+
+from daftgan_core.document import mask_edits
+from daftgan_core.document.raster import Raster
+from daftgan_core.errors import InputError
+from daftgan_core.formats.atomic import write_bytes
+from daftgan_core.formats.capabilities import READABLE_SUFFIXES
+from daftgan_core.formats.photos import encode_mask, read_mask
+from daftgan_editor.commands.base import Commands
+from daftgan_editor.dialogs import messages
+from daftgan_editor.dialogs.destination import DestinationDialog
+from daftgan_editor.tools.masking import painted, with_painted
+
+
+class MaskCommands(Commands):
+    def invert_mask(self) -> None:
+        self._edit("Invert mask", mask_edits.inverted)
+
+    def clear_mask(self) -> None:
+        self._edit("Clear mask", Raster.cleared)
+
+    def grow_mask(self) -> None:
+        if pixels := self._ask_pixels("Grow"):
+            self._edit("Grow mask", partial(mask_edits.widened, grow=pixels))
+
+    def feather_mask(self) -> None:
+        if pixels := self._ask_pixels("Feather"):
+            self._edit("Feather mask", partial(mask_edits.widened, feather=pixels))
+
+    def load_mask(self) -> None:
+        document = self.document
+
+        def loaded(mask: Raster) -> None:
+            if self.window.document is document:
+                self._edit("Load mask", lambda _: mask)
+
+        if path := messages.pick_file(self.window, "Load Mask", self._beside_photo().parent, READABLE_SUFFIXES):
+            photo = document.source.photo
+            self.window.run("Loading the mask", lambda: Raster.sparse(read_mask(path, photo).view("u1") * 255), loaded)
+
+    def save_mask(self) -> None:
+        mask = painted(self.document.state, self.window.toolbox.options)
+
+        def remarks(path: Path, strip: bool) -> list[str]:
+            if path.suffix.lower() != ".png":
+                raise InputError("A mask's name must end in .png")
+            return ["White is the hole. A feathered rim is left out."]
+
+        def write(path: Path) -> None:
+            write_bytes(path, encode_mask(mask.read() == 255))
+
+        dialog = DestinationDialog(self.window, "Save Mask", self._beside_photo(), {"PNG": (".png",)}, remarks)
+        if dialog.exec():
+            self.window.run(
+                "Saving the mask", partial(write, dialog.path), lambda _: self.window.hint("Saved the mask.")
+            )
+        dialog.deleteLater()
+
+    def _beside_photo(self) -> Path:
+        path = self.document.path or Path.home() / "untitled"
+        return path.with_name(f"{path.stem}_mask.png")
+
+    def _ask_pixels(self, title: str) -> int:
+        pixels, accepted = QInputDialog.getInt(self.window, f"{title} Mask", f"{title} by pixels:", 8, 1, 2000)
+        return pixels if accepted else 0
+
+    def _edit(self, label: str, change: Callable[[Raster], Raster]) -> None:
+        options = self.window.toolbox.options
+        self.document.edit(label, lambda state: with_painted(state, options, change(painted(state, options))))

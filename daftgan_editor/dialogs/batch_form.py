@@ -1,0 +1,105 @@
+"""The folders and options of a batch."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
+
+from daftgan_core.batch.jobs import Settings
+from daftgan_core.batch.plan import Request
+from daftgan_core.formats.capabilities import FORMATS
+from daftgan_editor.dialogs import messages
+from daftgan_editor.widgets import configured
+
+
+class BatchForm(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.photos, self.masks, self.output, self.table = (QLineEdit() for _ in range(4))
+        self.prompt = configured(QLineEdit(), placeholderText="Empty removes", accessibleName="Prompt")
+        self.current_mask = configured(
+            QPushButton("Use Current Mask"), toolTip="Use the mask painted in the editor for every photo"
+        )
+        self.anchor, self.format = (
+            configured(QComboBox(), accessibleName="Anchor"),
+            configured(QComboBox(), accessibleName="Format"),
+        )
+        self.grow = configured(QSpinBox(), maximum=2000, prefix="Grow ", suffix=" px", accessibleName="Grow")
+        self.recursive, self.overwrite, self.strip = (
+            QCheckBox("Subfolders"),
+            QCheckBox("Overwrite"),
+            QCheckBox("Strip metadata"),
+        )
+        for label, anchor in (
+            ("Anchor: not chosen", None),
+            ("Anchor: upright (watermark)", "upright"),
+            ("Anchor: sensor (dust)", "sensor"),
+        ):
+            self.anchor.addItem(label, anchor)
+        self.format.addItem("Same format", None)
+        for name, kind in FORMATS.items():
+            self.format.addItem(name, kind.suffixes[0])
+        self.table.setPlaceholderText("Optional: columns file, prompt, seed")
+
+        grid, row = QGridLayout(self), QHBoxLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        for n, (label, line) in enumerate(
+            {"Photos": self.photos, "Masks": self.masks, "Output": self.output, "Prompts CSV": self.table}.items()
+        ):
+            line.setAccessibleName(label)
+            browse = configured(QPushButton("Browse…"), accessibleName=f"Browse for {label}")
+            browse.clicked.connect(lambda _=False, line=line: self._browse(line))
+            for column, widget in enumerate((QLabel(label), line, browse)):
+                grid.addWidget(widget, n, column)
+        grid.addWidget(self.current_mask, 1, 3)
+        grid.addWidget(QLabel("Prompt"), 4, 0)
+        grid.addLayout(row, 4, 1, 1, 3)
+        for option in (self.prompt, self.anchor, self.format, self.grow, self.recursive, self.strip, self.overwrite):
+            row.addWidget(option)
+        lines = (self.photos, self.masks, self.output, self.table, self.prompt)
+        for signal in (
+            *(line.textChanged for line in lines),
+            *(box.currentIndexChanged for box in (self.anchor, self.format)),
+            *(check.toggled for check in (self.recursive, self.overwrite, self.strip)),
+            self.grow.valueChanged,
+        ):
+            signal.connect(self.changed)
+
+    def request(self, model: Path | None, device: str, seed: int) -> Request | None:
+        """None until the three folders are given."""
+        photos, masks, output, table = (
+            Path(text).expanduser() if (text := line.text().strip()) else None
+            for line in (self.photos, self.masks, self.output, self.table)
+        )
+        if not (photos and masks and output):
+            return None
+        settings = Settings(
+            self.grow.value(),
+            strip_metadata=self.strip.isChecked(),
+            anchor=self.anchor.currentData(),
+            model=str(model) if model else None,
+            device=device,
+        )
+        choices = self.format.currentData(), self.recursive.isChecked(), self.overwrite.isChecked()
+        return Request(photos, masks, output, self.prompt.text().strip(), seed, table, *choices, settings)
+
+    def _browse(self, line: QLineEdit) -> None:
+        if line is self.table:
+            chosen = str(messages.pick_file(self, "Prompts", self.photos.text(), (".csv", ".tsv", ".txt")) or "")
+        else:
+            chosen = QFileDialog.getExistingDirectory(self, line.accessibleName(), line.text() or self.photos.text())
+        if chosen:
+            line.setText(chosen)

@@ -1,0 +1,222 @@
+"""The window: puts the parts together and hands each the open document."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QDockWidget, QLabel, QMainWindow, QMenu, QStackedWidget, QToolBar
+
+from daftgan_editor import actions
+from daftgan_editor.canvas.widget import Canvas
+from daftgan_editor.commands.files import FileCommands
+from daftgan_editor.commands.layers import LayerCommands
+from daftgan_editor.commands.masks import MaskCommands
+from daftgan_editor.commands.views import ViewCommands
+from daftgan_editor.dialogs import messages
+from daftgan_editor.panels.history import HistoryPanel
+from daftgan_editor.panels.layers import LayersPanel
+from daftgan_editor.panels.prompt import PromptPanel
+from daftgan_editor.panels.start import StartScreen
+from daftgan_editor.panels.tool_options import ToolOptions
+from daftgan_editor.places import remembered, settings
+from daftgan_editor.tools.toolbox import Toolbox
+from daftgan_editor.widgets import configured
+from daftgan_editor.workspace.autosave import Autosave, Copy
+from daftgan_editor.workspace.document import Document
+from daftgan_editor.workspace.filler import Filler
+from daftgan_editor.workspace.worker import Worker
+
+if TYPE_CHECKING:
+    from daftgan_editor.dialogs.batch import BatchWindow
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.document: Document | None = None
+        self.batch: BatchWindow | None = None
+        self.filler, self.autosave, self.file_thread = Filler(self), Autosave(self), Worker(self)
+        self.toolbox, self.files, self.layers = Toolbox(), FileCommands(self), LayerCommands(self)
+        self.commands = self._make_actions()
+        self.canvas, self.start = Canvas(self.toolbox.tools["brush"]), StartScreen(self.commands["open"])
+        self.tool_options, self.prompt_panel = (
+            ToolOptions(self.toolbox.options),
+            PromptPanel(self.filler, self.commands),
+        )
+        self.layers_panel, self.history_panel = LayersPanel(self.commands), HistoryPanel()
+        self._pages, self._zoom, self._facts = QStackedWidget(), QLabel(), QLabel()
+        self._may_close = False
+        self._lay_out()
+        self._make_menus()
+        self._connect()
+        self.commands["dark_theme"].setChecked(settings().value("theme", "dark") == "dark")
+        ViewCommands(self).dark_theme()
+        self.commands["brush"].setChecked(True)
+        self._use_tool("brush")
+        self.set_document(None)
+        self.setAcceptDrops(True)
+        self.resize(1280, 820)
+        for restore, key in ((self.restoreGeometry, "geometry"), (self.restoreState, "layout")):
+            if isinstance(stored := settings().value(key), QByteArray):
+                restore(stored)
+
+    def set_document(self, document: Document | None, recovered: Copy | None = None) -> None:
+        if self.document:
+            self.document.settle()
+        self.filler.forget()
+        self.document = document
+        self.autosave.watch(document, recovered)
+        for part in (self.canvas, self.layers_panel, self.history_panel):
+            part.set_document(document)
+        for tool in self.toolbox.tools.values():
+            tool.reset()
+        self._pages.setCurrentWidget(self.canvas if document else self.start)
+        self._facts.clear()
+        self._zoom.clear()
+        if document:
+            source, box = document.source, document.state.box
+            self._facts.setText(f"{box.width} × {box.height}, {source.bits}-bit {source.photo.space.model.upper()}")  # noqa: RUF001
+            self.tool_options.diameter.setValue(max(8, max(box.shape) // 30))
+            document.edited.connect(self._refresh)
+            document.edited.connect(self.prompt_panel.variants.mark_shown)
+            self.canvas.setFocus()
+            self.filler.warm_up()
+        self._refresh()
+
+    def run(self, doing: str, job: Callable[[], Any], done: Callable[[Any], object]) -> None:
+        """Do file work in the background, in the order it was asked for."""
+
+        def finish(report: Callable[[Any], object], value: object) -> None:
+            self.statusBar().clearMessage()
+            report(value)
+
+        self.statusBar().showMessage(f"{doing}…")
+        self.file_thread.submit(job, partial(finish, done), partial(finish, self._fail), self._close_if_asked)
+
+    def hint(self, text: str) -> None:
+        self.statusBar().showMessage(text, 10_000)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasImage() or any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """On the canvas or the layers, a picture becomes a layer. Anywhere else it is opened."""
+        under = self.childAt(event.position())
+        self.files.receive(
+            event.mimeData(), under is self.canvas or bool(under and self.layers_panel.isAncestorOf(under))
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and (self.batch is None or self.batch.close()):
+            self.files.after_asking(lambda: setattr(self, "_may_close", True))
+        # A save or export still under way must be seen to succeed first.
+        if not self._may_close or self.file_thread.pending:
+            event.ignore()
+            return
+        settings().setValue("geometry", self.saveGeometry())
+        settings().setValue("layout", self.saveState())
+        self.hide()
+        self.filler.stop()
+        self.file_thread.stop()
+        self.autosave.stop()
+        if self.batch:
+            self.batch.stop()
+
+    def _close_if_asked(self) -> None:
+        if self._may_close:
+            self.close()
+
+    def _fail(self, text: str) -> None:
+        self._may_close = False
+        messages.tell(self, text)
+
+    def _make_actions(self) -> dict[str, QAction]:
+        groups, tools, made = (self.files, self.layers, MaskCommands(self), ViewCommands(self)), QActionGroup(self), {}
+        for name, command in actions.COMMANDS.items():
+            made[name] = action = QAction(command.label, self, checkable=command.checkable)
+            action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+            action.setToolTip(actions.plain(command.label) + f" ({keys})" * bool(keys))
+            if name in self.toolbox.tools:
+                tools.addAction(action)
+                run = partial(self._use_tool, name)
+            else:
+                run = next(getattr(group, name) for group in groups if hasattr(group, name))
+            action.triggered.connect(lambda _=False, run=run: run())
+        return made
+
+    def _make_menus(self) -> None:
+        menus = {}
+        for title, commands in actions.MENUS.items():
+            menus[title] = self.menuBar().addMenu(title)
+            self._add(menus[title], [command and command.name for command in commands])
+        menus["&View"].addActions([dock.toggleViewAction() for dock in self.docks.values()])
+        self.recent = QMenu("Open &Recent", self)
+        self.recent.aboutToShow.connect(self._list_recent)
+        menus["&File"].insertMenu(self.commands["previous_photo"], self.recent)
+
+    def _lay_out(self) -> None:
+        self._pages.addWidget(self.start)
+        self._pages.addWidget(self.canvas)
+        self.setCentralWidget(self._pages)
+        top, side = (configured(QToolBar(name), objectName=name, movable=False) for name in ("Main", "Tools"))
+        self._add(top, list(actions.TOOLBAR))
+        top.addWidget(self.tool_options)
+        self._add(
+            side, [command and command.name for command in actions.MENUS["&Tools"] if not command or command.icon][:-1]
+        )
+        self.addToolBar(top)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, side)
+        self.docks = {}
+        for name, panel in (
+            ("Prompt", self.prompt_panel),
+            ("Layers", self.layers_panel),
+            ("History", self.history_panel),
+        ):
+            self.docks[name] = dock = configured(QDockWidget(name), objectName=name)
+            dock.setWidget(panel)
+            self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+        self.resizeDocks(list(self.docks.values()), [290, 300, 140], Qt.Orientation.Vertical)
+        self.statusBar().addPermanentWidget(self._facts)
+        self.statusBar().addPermanentWidget(self._zoom)
+
+    def _add(self, bar: QMenu | QToolBar, names: list[str | None]) -> None:
+        for name in names:
+            if name:
+                bar.addAction(self.commands[name])
+            else:
+                bar.addSeparator()
+
+    def _connect(self) -> None:
+        self.start.chosen.connect(self.files.open_path)
+        self.canvas.zoomed.connect(lambda zoom: self._zoom.setText(f"{zoom:.0%}"))
+        self.tool_options.changed.connect(self.canvas.update)
+        self.toolbox.spot_heal.stroked.connect(self.layers.heal_spot)
+        for tool in self.toolbox.tools.values():
+            tool.hinted.connect(self.hint)
+        self.filler.failed.connect(lambda text: messages.tell(self, text))
+        self.filler.busy_changed.connect(self._refresh)
+        self.filler.variants_changed.connect(self._refresh)
+        self.autosave.failed.connect(self.hint)
+
+    def _use_tool(self, name: str) -> None:
+        self.canvas.set_tool(self.toolbox.tools[name])
+        self.tool_options.show_for(self.canvas.tool)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for name in remembered("files"):
+            self.recent.addAction(name.replace("&", "&&"), partial(self.files.open_path, Path(name)))
+
+    def _refresh(self) -> None:
+        document, available = self.document, self.layers.available()
+        for name, action in self.commands.items():
+            action.setEnabled(available.get(name, bool(document) or not actions.COMMANDS[name].needs_document))
+        self.setWindowTitle(
+            f"{document.name.replace('[*]', '[*][*]')}[*] - {messages.TITLE}" if document else messages.TITLE
+        )
+        self.setWindowModified(bool(document and document.modified))

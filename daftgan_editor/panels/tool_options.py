@@ -1,0 +1,56 @@
+"""The current tool's options."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QSpinBox, QWidget
+
+from daftgan_editor.tools.base import Options, Tool
+from daftgan_editor.widgets import configured
+
+
+class ToolOptions(QWidget):
+    changed = Signal()
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self._options = options
+        self.diameter = configured(
+            QSpinBox(), minimum=1, maximum=2000, value=options.size, suffix=" px", toolTip="Brush size ([ and ])"
+        )
+        self.hardness = QSpinBox(maximum=100, value=round(100 * options.hardness), suffix="%", singleStep=10)
+        self.opacity = QSpinBox(minimum=1, maximum=100, value=round(100 * options.opacity), suffix="%", singleStep=10)
+        self.subtract = configured(QCheckBox("Subtract"), toolTip="Take away from the mask (or hold Alt)")
+        self.on_source = configured(
+            QCheckBox("Source area"), toolTip="Paint, in green, where fills may take texture from"
+        )
+        self._rows: dict[str, list[QWidget]] = {"subtract": [self.subtract], "on_source": [self.on_source]}
+        for name, box in (("opacity", self.opacity), ("hardness", self.hardness), ("size", self.diameter)):
+            box.setAccessibleName(f"Brush {name}")
+            box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            box.valueChanged.connect(self._store)
+            self._rows = {name: [QLabel(name.title()), box], **self._rows}
+        row = QHBoxLayout(self)
+        row.setContentsMargins(8, 0, 0, 0)
+        for widget in (widget for widgets in self._rows.values() for widget in widgets):
+            row.addWidget(widget)
+        row.addStretch()
+        for check in (self.subtract, self.on_source):
+            check.toggled.connect(self._store)
+
+    def show_for(self, tool: Tool) -> None:
+        for name, widgets in self._rows.items():
+            for widget in widgets:
+                widget.setVisible(name in tool.uses)
+
+    def scale_brush(self, direction: int) -> None:
+        size = self.diameter.value()
+        self.diameter.setValue(size + direction * max(1, size // 6))
+
+    def _store(self) -> None:
+        options = self._options
+        options.size, options.hardness, options.opacity = (
+            self.diameter.value(),
+            self.hardness.value() / 100,
+            self.opacity.value() / 100,
+        )
+        options.subtract, options.on_source = self.subtract.isChecked(), self.on_source.isChecked()
+        self.changed.emit()

@@ -1,0 +1,31 @@
+"""Where the editor keeps its own files."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths
+
+
+def settings() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "daftgan", "editor")
+
+
+def remembered(key: str) -> list[str]:
+    stored = settings().value(key, [], list)
+    return [str(item) for item in stored] if isinstance(stored, list) else []
+
+
+def remember(key: str, item: str, most: int = 10) -> None:
+    """Put `item` first in a list of recent ones."""
+    settings().setValue(key, [item, *(other for other in remembered(key) if other != item)][:most])
+
+
+def data_folder(*parts: str) -> Path:
+    folder = Path(
+        QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation), "daftgan", *parts
+    )
+    folder.mkdir(0o700, parents=True, exist_ok=True)  # it holds copies of photos
+    return folder
+
+
+def log_file() -> Path:
+    return data_folder() / "editor.log"

@@ -1,0 +1,99 @@
+"""What every tool shares."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QPainterPath
+
+from daftgan_core.document.mask_edits import Dab
+from daftgan_editor.workspace.document import Document
+
+
+class Pointer(NamedTuple):
+    position: QPointF
+    """In the photo's pixels."""
+    pressure: float
+    modifiers: Qt.KeyboardModifier
+
+    @property
+    def point(self) -> tuple[float, float]:
+        return self.position.x(), self.position.y()
+
+    @property
+    def shift(self) -> bool:
+        return bool(self.modifiers & Qt.KeyboardModifier.ShiftModifier)
+
+    @property
+    def alt(self) -> bool:
+        return bool(self.modifiers & Qt.KeyboardModifier.AltModifier)
+
+
+@dataclass
+class Options:
+    size: int = 60
+    hardness: float = 0.5
+    opacity: float = 1.0
+    subtract: bool = False
+    on_source: bool = False
+    """Mask tools paint the source area in place of the mask."""
+
+
+class Tool(QObject):
+    hinted = Signal(str)
+    uses: tuple[str, ...] = ()
+    """The fields of `Options` that it reads."""
+
+    def __init__(self, label: str, options: Options) -> None:
+        super().__init__()
+        self.label, self.options = label, options
+
+    def press(self, document: Document, pointer: Pointer) -> None:
+        """Begin a gesture on `document`, if there is something to do."""
+        raise NotImplementedError
+
+    def move(self, document: Document, pointer: Pointer) -> None:
+        raise NotImplementedError
+
+    def outline(self, position: QPointF | None) -> QPainterPath:
+        """What to draw over the photo while the pointer is at `position`."""
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        """Forget places in the last document."""
+
+
+class Brush(Tool):
+    """Turns the pointer's path into pieces of stroke. Shift-click draws a line from the end of the last one."""
+
+    _last: Dab | None = None
+
+    def press(self, document: Document, pointer: Pointer) -> None:
+        document.settle()
+        if self.begin(document, pointer):
+            document.begin_gesture(lambda: self.end(document))
+            self._last = self._last if pointer.shift else None
+            self.move(document, pointer)
+
+    def move(self, document: Document, pointer: Pointer) -> None:
+        dab = Dab(*pointer.point, self.options.size / 2 * max(pointer.pressure, 0.05))
+        self.paint(document, self._last or dab, dab)
+        self._last = dab
+
+    def outline(self, position: QPointF | None) -> QPainterPath:
+        path = QPainterPath()
+        if position is not None:
+            path.addEllipse(position, self.options.size / 2, self.options.size / 2)
+        return path
+
+    def reset(self) -> None:
+        self._last = None
+
+    def begin(self, document: Document, pointer: Pointer) -> bool:
+        raise NotImplementedError
+
+    def paint(self, document: Document, start: Dab, end: Dab) -> None:
+        raise NotImplementedError
+
+    def end(self, document: Document) -> None:
+        raise NotImplementedError

@@ -1,0 +1,102 @@
+"""Tools that paint the mask, or the source area."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtGui import QPainterPath, QPolygonF
+
+from daftgan_core.document import mask_edits
+from daftgan_core.document.mask_edits import Dab, Point
+from daftgan_core.document.raster import Raster
+from daftgan_core.document.state import State
+from daftgan_editor.tools.base import Brush, Options, Pointer, Tool
+from daftgan_editor.workspace.document import Document
+
+
+def painted(state: State, options: Options) -> Raster:
+    return state.source if options.on_source else state.mask
+
+
+def with_painted(state: State, options: Options, mask: Raster) -> State:
+    return replace(state, source=mask) if options.on_source else replace(state, mask=mask)
+
+
+class MaskBrush(Brush):
+    """Alt swaps painting and erasing."""
+
+    uses = ("size", "on_source")
+
+    def __init__(self, label: str, options: Options, adds: bool) -> None:
+        super().__init__(label, options)
+        self._adds = adds
+
+    def begin(self, document: Document, pointer: Pointer) -> bool:
+        self._state, self._adding = document.state, self._adds != pointer.alt
+        return True
+
+    def paint(self, document: Document, start: Dab, end: Dab) -> None:
+        mask = mask_edits.stroke(painted(self._state, self.options), start, end, self._adding)
+        self._state = with_painted(self._state, self.options, mask)
+        document.preview(self._state)
+
+    def end(self, document: Document) -> None:
+        document.edit(self.label, lambda _: self._state)
+
+
+class SpotHeal(Brush):
+    """Fills each stroke as it ends, and leaves the rest of the mask alone."""
+
+    uses = ("size",)
+    stroked = Signal(object)
+
+    def begin(self, document: Document, pointer: Pointer) -> bool:
+        self._spot, self._shown = document.state.mask.cleared(), document.state.mask
+        return True
+
+    def paint(self, document: Document, start: Dab, end: Dab) -> None:
+        self._spot, self._shown = (mask_edits.stroke(mask, start, end, True) for mask in (self._spot, self._shown))
+        document.preview(replace(document.state, mask=self._shown))
+
+    def end(self, document: Document) -> None:
+        document.preview(None)
+        if not self._spot.empty:
+            self.stroked.emit(self._spot)
+
+
+class Shape(Tool):
+    """A lasso, rectangle or ellipse. Alt swaps adding and subtracting."""
+
+    uses = ("subtract", "on_source")
+
+    def __init__(self, label: str, options: Options, kind: str) -> None:
+        super().__init__(label, options)
+        self._kind, self._points = kind, list[Point]()
+
+    def press(self, document: Document, pointer: Pointer) -> None:
+        document.begin_gesture(lambda: self._end(document, adds=self.options.subtract == pointer.alt))
+        self._points = [pointer.point]
+
+    def move(self, document: Document, pointer: Pointer) -> None:
+        self._points = [*(self._points if self._kind == "lasso" else self._points[:1]), pointer.point]
+
+    def outline(self, position: QPointF | None) -> QPainterPath:
+        path = QPainterPath()
+        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in self._corners()]))
+        path.closeSubpath()
+        return path
+
+    def _corners(self) -> list[Point]:
+        if self._kind == "lasso" or len(self._points) < 2:
+            return self._points
+        first, last = self._points
+        if self._kind == "ellipse":
+            return [(x, y) for x, y in mask_edits.ellipse_outline(first, last)]
+        return [first, (last[0], first[1]), last, (first[0], last[1])]
+
+    def _end(self, document: Document, adds: bool) -> None:
+        corners, self._points, mask = self._corners(), [], painted(document.state, self.options)
+        if len(corners) > 2 and self._kind == "rectangle":
+            mask = mask_edits.rectangle(mask, corners[0], corners[2], adds)
+        elif len(corners) > 2:
+            mask = mask_edits.polygon(mask, corners, adds)
+        document.edit(self.label, lambda state: with_painted(state, self.options, mask))

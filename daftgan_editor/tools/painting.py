@@ -1,0 +1,80 @@
+"""Tools that paint on a layer."""
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainterPath
+
+from daftgan_core.document import brushes, layer_edits
+from daftgan_core.document.mask_edits import Dab
+from daftgan_editor.tools.base import Brush, Options, Pointer
+from daftgan_editor.workspace.document import Document
+
+
+class LayerBrush(Brush):
+    uses = ("size", "hardness", "opacity")
+    _stroke: brushes.Stroke
+
+    def paint(self, document: Document, start: Dab, end: Dab) -> None:
+        document.preview(self._stroke.extend(start, end))
+
+    def end(self, document: Document) -> None:
+        finished = self._stroke.finish()
+        document.edit(self.label, lambda state: state if finished is self._stroke.before else finished)
+        del self._stroke
+
+
+class EraseBrush(LayerBrush):
+    """Hides part of the active layer, or restores it. Alt swaps the two."""
+
+    def __init__(self, label: str, options: Options, restores: bool) -> None:
+        super().__init__(label, options)
+        self._restores = restores
+
+    def begin(self, document: Document, pointer: Pointer) -> bool:
+        layer, options = document.active, self.options
+        if layer is None or not layer.visible or layer.coverage is None:
+            self.hinted.emit("Select a visible fill, retouch or pasted layer first.")
+            return False
+        self._stroke = brushes.Erase(
+            document.state, layer, options.hardness, options.opacity, self._restores != pointer.alt
+        )
+        return True
+
+
+class CloneBrush(LayerBrush):
+    """Alt-click picks the source. It then keeps its distance from the brush, stroke after stroke."""
+
+    def __init__(self, label: str, options: Options, heals: bool) -> None:
+        super().__init__(label, options)
+        self._heals = heals
+        self.reset()
+
+    def reset(self) -> None:
+        super().reset()
+        self._source: QPointF | None = None
+        self._offset: QPointF | None = None
+
+    def begin(self, document: Document, pointer: Pointer) -> bool:
+        if pointer.alt:
+            self._source, self._offset = pointer.position, None
+            return False
+        if self._source is None:
+            self.hinted.emit("Alt-click where to copy from first.")
+            return False
+        if self._offset is None:
+            self._offset = self._source - pointer.position
+        state, layer, options = document.state, document.active, self.options
+        # The photo and the fills stay as they are, and paint under other layers might not show.
+        if not (layer and layer is state.layers[-1] and layer.visible and layer.coverage and layer.fill is None):
+            state = layer_edits.add(state, layer := state.layer_of("Retouch", []))
+        offset = round(self._offset.y()), round(self._offset.x())
+        self._stroke = brushes.Clone(state, layer, options.hardness, options.opacity, offset, self._heals)
+        return True
+
+    def outline(self, position: QPointF | None) -> QPainterPath:
+        path = super().outline(position)
+        source = self._source if self._offset is None or position is None else position + self._offset
+        if source is not None:
+            for arm in (QPointF(self.options.size / 4, 0), QPointF(0, self.options.size / 4)):
+                path.moveTo(source - arm)
+                path.lineTo(source + arm)
+        return path

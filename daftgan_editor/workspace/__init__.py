@@ -1,0 +1,1 @@
+"""The open document, and the threads that fill, load and save it."""

@@ -1,0 +1,153 @@
+"""Fills, off the GUI thread. The model lives on that thread and is loaded on first need."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from daftgan_core.document import layer_edits, mask_edits
+from daftgan_core.document.state import Fill, Layer, State
+from daftgan_core.inference.control import Control
+from daftgan_core.inference.windows import cut_windows
+from daftgan_editor.workspace.document import Document
+from daftgan_editor.workspace.worker import Worker
+
+if TYPE_CHECKING:
+    from daftgan_core import Inpainter
+
+THUMBNAIL = 112
+
+
+@dataclass(eq=False)
+class Variants:
+    """One hole and prompt, and the results so far."""
+
+    document: Document
+    fill: Fill
+    layer: int | None = None
+    """The layer that shows one of them, once there is one."""
+    below: State | None = None
+    """What they were filled from, frozen when the first was started."""
+    results: list[tuple[Layer, np.ndarray]] = field(default_factory=list)
+    asked: int = 0
+
+    def showing(self, state: State, variant: Layer) -> State:
+        """Return `state` with `variant` in this fill's layer, or in a new one if that is gone."""
+        if layer := state.find(self.layer):
+            return state.swapped(layer_edits.refilled(layer, variant))
+        added = variant.twin() if self.layer is None else replace(variant, identity=self.layer)
+        self.layer = added.identity
+        return replace(layer_edits.add(state, added), mask=mask_edits.without(state.mask, self.fill.mask))
+
+
+class Filler(QObject):
+    busy_changed = Signal(bool)
+    progressed = Signal(float)
+    variants_changed = Signal()
+    noticed = Signal(str)
+    failed = Signal(str)
+    loaded = Signal(str)
+    """The model is ready, on the named device."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.weights: Path | None = None
+        self.device = "auto"
+        self.variants: Variants | None = None
+        self._worker, self._cancel = Worker(self), threading.Event()
+        self._queue: deque[tuple[Variants, int]] = deque()
+        self._model: tuple[tuple[Path | None, str], Inpainter] | None = None
+        self.busy = False
+
+    def warm_up(self) -> None:
+        """Load the model while the user paints. Any fault is reported by the fill that needs it."""
+        self._worker.submit(partial(self._load, self.weights, self.device), lambda _: None, lambda _: None)
+
+    def request(self, variants: Variants, count: int) -> None:
+        """Make `count` more variants. The first of all is applied when it arrives."""
+        self._queue.append((variants, count))
+        if not self.busy:
+            self._next()
+
+    def choose(self, index: int) -> None:
+        if variants := self.variants:
+            variants.document.edit(
+                "Choose variant", lambda s: variants.showing(s, variants.results[index][0]), amend=True
+            )
+
+    def preview(self, index: int | None) -> None:
+        if (variants := self.variants) and not variants.document.in_gesture:
+            document = variants.document
+            document.preview(None if index is None else variants.showing(document.state, variants.results[index][0]))
+
+    def cancel(self) -> None:
+        self._queue.clear()
+        self._cancel.set()
+
+    def forget(self) -> None:
+        """The document is closing."""
+        self.cancel()
+        self.variants = None
+        self.variants_changed.emit()
+
+    def stop(self) -> None:
+        self.cancel()
+        self._worker.stop()
+
+    def _next(self) -> None:
+        if self.busy != bool(self._queue):
+            self.busy = bool(self._queue)
+            self.busy_changed.emit(self.busy)
+        if not self._queue:
+            return
+        variants, count = self._queue.popleft()
+        variants.below = variants.below or variants.document.state  # read now, so that earlier fills are in it
+        seeds = range(variants.fill.seed + variants.asked, variants.fill.seed + variants.asked + count)
+        variants.asked += count
+        self._cancel = threading.Event()
+        job = partial(self._fill, variants, variants.below, seeds, self._cancel, self.weights, self.device)
+        settled = partial(variants.document.when_settled, self._next)
+        self._worker.submit(job, lambda _: None, self.failed.emit, settled)
+
+    def _receive(self, variants: Variants, layer: Layer, thumbnail: np.ndarray, cancel: threading.Event) -> None:
+        if cancel.is_set():
+            return
+        variants.results.append((layer, thumbnail))
+        if len(variants.results) == 1:
+            label = "Fill again" if variants.document.state.find(variants.layer) else "Fill"
+            variants.document.edit(label, lambda state: variants.showing(state, layer))
+        self.variants = variants
+        self.variants_changed.emit()
+
+    # The rest runs on the worker.
+
+    def _load(self, weights: Path | None, device: str) -> "Inpainter":
+        from daftgan_core import Inpainter
+
+        if self._model is None or self._model[0] != (weights, device):
+            self._model = (weights, device), Inpainter(weights, device)
+            self._worker.post(self.loaded.emit, self._model[1].device)
+        return self._model[1]
+
+    def _fill(
+        self, variants: Variants, below: State, seeds: range, cancel: threading.Event, weights: Path | None, device: str
+    ) -> None:
+        post, fill = self._worker.post, variants.fill
+        control = Control(partial(post, self.progressed.emit), cancel.is_set, partial(post, self.noticed.emit))
+        control.reached(0)
+        inpainter = self._load(weights, device)
+        source = None if fill.source.empty else fill.source.read() > 127
+        windows = cut_windows(
+            below, fill.mask.read(), prompted=bool(inpainter.vocabulary.known(fill.prompt)), source=source
+        )
+        target = windows[0].target
+        around = target.grown(max(target.shape) // 6) & below.box
+        for seed, patches in zip(seeds, inpainter.patches(windows, fill.prompt, seeds, control), strict=True):
+            layer = layer_edits.fill_layer(below, replace(fill, seed=seed), patches)
+            thumbnail = layer_edits.add(below, layer).preview(around, 2 * THUMBNAIL).preview(THUMBNAIL)
+            post(variants.document.when_settled, partial(self._receive, variants, layer, thumbnail, cancel))
