@@ -23,6 +23,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("save", "&Save Project", "Ctrl+S", "content-save-outline"),
         Command("save_as", "Save Project &As…", "Ctrl+Shift+S"),
         Command("export", "&Export…", "Ctrl+Shift+E", "export"),
+        Command("save_and_return", "Save and Re&turn", "Ctrl+Alt+S", "check"),
         None,
         Command("batch", "&Batch…", "Ctrl+B", needs_document=False),
         None,
@@ -39,6 +40,7 @@ MENUS: dict[str, list[Command | None]] = {
     "&Tools": [
         Command("brush", "Mask &Brush", "B", "brush", checkable=True),
         Command("eraser", "Mask &Eraser", "E", "eraser", checkable=True),
+        Command("select_object", "Select &Object", "W", "cursor-default-click-outline", checkable=True),
         Command("lasso", "&Lasso", "L", "lasso", checkable=True),
         Command("rectangle", "&Rectangle", "M", "select", checkable=True),
         Command("ellipse", "Elli&pse", "Shift+M", "selection-ellipse", checkable=True),
@@ -46,6 +48,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("spot_heal", "&Spot Heal", "J", "auto-fix", checkable=True),
         Command("clone", "&Clone", "S", "stamper", checkable=True),
         Command("heal", "&Heal", "Shift+J", "bandage", checkable=True),
+        Command("extend_tool", "E&xtend Canvas", "C", "arrow-expand-all", checkable=True),
         None,
         Command("erase_layer", "Er&ase Layer", "Shift+E", "image-minus", checkable=True),
         Command("restore_layer", "Res&tore Layer", "Shift+R", "image-plus", checkable=True),
@@ -61,12 +64,20 @@ MENUS: dict[str, list[Command | None]] = {
         None,
         Command("load_mask", "&Load…"),
         Command("save_mask", "&Save…"),
+        None,
+        Command("find_dust", "Find &Dust"),
+        Command("find_dust_in_folder", "Find Dust &Across the Folder"),
+        Command("batch_with_mask", "&Batch with This Mask…"),
+        None,
+        Command("set_up_selection", "Set &Up Click to Select…", needs_document=False),
     ],
     "F&ill": [
         Command("fill", "&Fill", "Ctrl+Return Ctrl+Enter", "creation"),
         Command("more_variants", "&More Variants", "Ctrl+Shift+Return"),
         Command("cancel_fill", "&Cancel Fill", "Esc"),
         Command("edit_prompt", "Edit &Prompt", "Ctrl+L"),
+        None,
+        Command("extend_canvas", "&Extend Canvas…", "Ctrl+Alt+C"),
     ],
     "&Layer": [
         Command("fill_again", "Fill &Again", "Ctrl+R", "refresh"),
@@ -97,7 +108,7 @@ MENUS: dict[str, list[Command | None]] = {
 
 COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
 
-TOOLBAR = ("open", "save", "export", None, "undo", "redo", None, "fit", "split", None)
+TOOLBAR = ("open", "save", "export", "save_and_return", None, "undo", "redo", None, "fit", "split", None)
 LAYER_BUTTONS = ("fill_again", "duplicate_layer", "raise_layer", "lower_layer", "merge_down", "delete_layer")
 
 GESTURES = {

@@ -8,6 +8,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from daftgan_core import __version__, resources
+from daftgan_core.system import window_problem
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,6 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     options = parser.parse_args(arguments)
 
+    if problem := window_problem():
+        print(f"daftgan-editor: {problem}", file=sys.stderr)
+        return 1
+
     from PySide6.QtCore import QTimer
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
@@ -29,12 +34,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from daftgan_editor.workspace.worker import explain
 
     application = QApplication(sys.argv[:1])
+    application.setDesktopFileName("daftgan-editor")
     application.setWindowIcon(QIcon(str(resources.ICON)))
     handler = RotatingFileHandler(log_file(), maxBytes=1 << 20, backupCount=1, encoding="utf-8", errors="replace")
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s %(message)s")
     window = MainWindow()
     sys.excepthook = lambda kind, error, trace: messages.tell(window, explain(error))
     window.show()
+    if sys.platform == "darwin":  # Finder and photo managers send files as events there, not as arguments
+        application.installEventFilter(window)
 
     def begin() -> None:
         path = options.file or (resources.samples()[0] if options.sample else None)

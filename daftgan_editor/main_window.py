@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QFileOpenEvent, QKeySequence
 from PySide6.QtWidgets import QDockWidget, QLabel, QMainWindow, QMenu, QStackedWidget, QToolBar
 
+from daftgan_core.imaging.geometry import Box
 from daftgan_editor import actions
 from daftgan_editor.canvas.widget import Canvas
+from daftgan_editor.commands.assists import AssistCommands
 from daftgan_editor.commands.files import FileCommands
 from daftgan_editor.commands.layers import LayerCommands
 from daftgan_editor.commands.masks import MaskCommands
@@ -27,6 +29,7 @@ from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.autosave import Autosave, Copy
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.filler import Filler
+from daftgan_editor.workspace.selector import Selector
 from daftgan_editor.workspace.worker import Worker
 
 if TYPE_CHECKING:
@@ -39,6 +42,8 @@ class MainWindow(QMainWindow):
         self.document: Document | None = None
         self.batch: BatchWindow | None = None
         self.filler, self.autosave, self.file_thread = Filler(self), Autosave(self), Worker(self)
+        self.selector, self.slow_thread, self.assists = Selector(self), Worker(self), AssistCommands(self)
+        self._frame: Box | None = None
         self.toolbox, self.files, self.layers = Toolbox(), FileCommands(self), LayerCommands(self)
         self.commands = self._make_actions()
         self.canvas, self.start = Canvas(self.toolbox.tools["brush"]), StartScreen(self.commands["open"])
@@ -66,20 +71,16 @@ class MainWindow(QMainWindow):
     def set_document(self, document: Document | None, recovered: Copy | None = None) -> None:
         if self.document:
             self.document.settle()
-        self.filler.forget()
-        self.document = document
+        self.document, self._frame = document, None
+        self._reframe()
         self.autosave.watch(document, recovered)
         for part in (self.canvas, self.layers_panel, self.history_panel):
             part.set_document(document)
-        for tool in self.toolbox.tools.values():
-            tool.reset()
         self._pages.setCurrentWidget(self.canvas if document else self.start)
-        self._facts.clear()
         self._zoom.clear()
         if document:
-            source, box = document.source, document.state.box
-            self._facts.setText(f"{box.width} × {box.height}, {source.bits}-bit {source.photo.space.model.upper()}")  # noqa: RUF001
-            self.tool_options.diameter.setValue(max(8, max(box.shape) // 30))
+            self.tool_options.diameter.setValue(max(8, max(document.state.box.shape) // 30))
+            document.edited.connect(self._reframe)
             document.edited.connect(self._refresh)
             document.edited.connect(self.prompt_panel.variants.mark_shown)
             self.canvas.setFocus()
@@ -98,6 +99,11 @@ class MainWindow(QMainWindow):
 
     def hint(self, text: str) -> None:
         self.statusBar().showMessage(text, 10_000)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.files.open_path(Path(event.file()))
+        return False
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasImage() or any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -121,10 +127,27 @@ class MainWindow(QMainWindow):
         settings().setValue("layout", self.saveState())
         self.hide()
         self.filler.stop()
+        self.selector.stop()
+        self.slow_thread.stop()
         self.file_thread.stop()
         self.autosave.stop()
         if self.batch:
             self.batch.stop()
+
+    def _reframe(self) -> None:
+        """With another document or canvas, work under way and remembered places no longer fit."""
+        document = self.document
+        if document and document.state.frame == self._frame:
+            return
+        self._frame = document.state.frame if document else None
+        self.filler.forget()
+        self.selector.cancel()
+        for tool in self.toolbox.tools.values():
+            tool.reset()
+        self._facts.clear()
+        if document:
+            box, model = document.state.box, document.state.space.model
+            self._facts.setText(f"{box.width} x {box.height}, {document.source.bits}-bit {model.upper()}")
 
     def _close_if_asked(self) -> None:
         if self._may_close:
@@ -135,7 +158,11 @@ class MainWindow(QMainWindow):
         messages.tell(self, text)
 
     def _make_actions(self) -> dict[str, QAction]:
-        groups, tools, made = (self.files, self.layers, MaskCommands(self), ViewCommands(self)), QActionGroup(self), {}
+        groups, tools, made = (
+            (self.files, self.layers, self.assists, MaskCommands(self), ViewCommands(self)),
+            QActionGroup(self),
+            {},
+        )
         for name, command in actions.COMMANDS.items():
             made[name] = action = QAction(command.label, self, checkable=command.checkable)
             action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
@@ -201,6 +228,10 @@ class MainWindow(QMainWindow):
         self.filler.failed.connect(lambda text: messages.tell(self, text))
         self.filler.busy_changed.connect(self._refresh)
         self.filler.variants_changed.connect(self._refresh)
+        self.toolbox.select.boxed.connect(self.assists.select)
+        self.toolbox.select.clicked.connect(self.assists.select)
+        self.toolbox.extend.extended.connect(self.assists.extend)
+        self.selector.hinted.connect(self.hint)
         self.autosave.failed.connect(self.hint)
 
     def _use_tool(self, name: str) -> None:
@@ -214,6 +245,7 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         document, available = self.document, self.layers.available()
+        available["save_and_return"] = self.files.can_return()
         for name, action in self.commands.items():
             action.setEnabled(available.get(name, bool(document) or not actions.COMMANDS[name].needs_document))
         self.setWindowTitle(

@@ -16,6 +16,7 @@ class Settings:
     """What one mask for all is fixed to: the `upright` picture or the `sensor`."""
     model: str | None = None
     device: str = "auto"
+    extend: str | None = None
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from daftgan_core.batch.scan import File, fold, scan
 from daftgan_core.errors import InputError
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES, WRITABLE_SUFFIXES, default_suffix
 from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.extend import parse_margins
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.networks.header import read_header
 
 _READABLE = frozenset(READABLE_SUFFIXES)
@@ -21,8 +23,8 @@ _READABLE = frozenset(READABLE_SUFFIXES)
 @dataclass(frozen=True)
 class Request:
     images: Path
-    masks: Path
-    """A folder, or one mask for every photo."""
+    masks: Path | None
+    """A folder, one mask for every photo, or none when the batch only extends."""
     output: Path
     prompt: str = ""
     seed: int = 0
@@ -54,9 +56,10 @@ class Plan:
 
 
 def make_plan(request: Request) -> Plan:
-    images, masks, output = (os.path.realpath(path) for path in (request.images, request.masks, request.output))
+    images, masks, output = (os.path.realpath(p) if p else "" for p in (request.images, request.masks, request.output))
+    parse_margins(request.settings.extend or "0", Box(0, 0, 1, 1))
     for given in (request.images, request.masks):
-        if not given.exists():
+        if given and not given.exists():
             raise InputError(f"{given}: no such file or folder")
     if os.path.isfile(output):
         raise InputError(f"{request.output}: is a file; the output must be a folder")
@@ -123,8 +126,8 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
         raise InputError(
             f"{request.images}: holds no photos" + " (--recursive looks in subfolders)" * (not request.recursive)
         )
-    if os.path.isfile(masks):
-        _check_anchor(photos, request.settings)
+    if not os.path.isdir(masks):
+        _check_anchor(photos if masks else [], request.settings)
         return photos, [[File.at(masks, os.path.basename(masks))]] * len(photos), texts
     candidates, orphans = pairing.pair(photos, mask_files, shared_folder=masks == folder)
     plan.notes += [f"{mask.name}: this mask has no photo" for mask in orphans if not single]

@@ -4,7 +4,6 @@ import json
 import os
 import queue
 import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from daftgan_core.batch.work import process
 from daftgan_core.batch.worker import DEPTH
 from daftgan_core.errors import DaftganError
 from daftgan_core.inference.control import cores
+from daftgan_core.system import own_command
 
 PATIENCE = 0.1
 CRASHED = "it crashed the worker, or the worker ran out of memory"
@@ -36,10 +36,11 @@ class _Process:
         self.ready = False
         # In its own session, so that Ctrl+C reaches only the parent, which then stops it.
         self.popen = subprocess.Popen(
-            [sys.executable, "-P", "-m", "daftgan_core.batch.worker"],
+            [*own_command(), "--batch-worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             env=os.environ | {"OPENCV_FOR_THREADS_NUM": str(setup["threads"]), "OPENBLAS_NUM_THREADS": "1"},
         )
         self.send(setup)

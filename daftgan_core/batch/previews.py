@@ -31,9 +31,8 @@ def previews(job: Job, settings: Settings, side: int, done: bool) -> Previews:
         masked[painted] = masked[painted] // 2 + np.array([127, 20, 30], np.uint8)
         box = Box.around(hole)
         box = box.grown(max(max(box.shape) // 3, (side - min(box.shape)) // 2)) & photo.box
-    before, after = (
-        None if whole is None else Photo(whole.pixels[box.slices], whole.space).preview(side)
-        for whole in (photo, read_photo(Path(job.output)).photo if done else None)
-    )
-    assert before is not None
-    return Previews(masked, before, after)
+
+    def shown(whole: Photo) -> np.ndarray:
+        return (whole if settings.extend else Photo(whole.pixels[box.slices], whole.space)).preview(side)
+
+    return Previews(masked, shown(photo), shown(read_photo(Path(job.output)).photo) if done else None)

@@ -18,6 +18,7 @@ from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.capabilities import format_for, losses
 from daftgan_core.formats.photos import blaming, blaming_input, encode_photo, read_mask, read_photo
 from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.masks import check_fit
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo
@@ -42,6 +43,8 @@ def inpainter_for(settings: Settings) -> "Inpainter":
 
 
 def hole_for(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
+    if not job.mask:
+        return np.zeros(photo.box.shape, bool)
     hole = _mask(job.mask, stamp(job.mask), settings.invert_mask)
     if settings.anchor == "sensor":
         hole = upright(hole, sensor_orientation(job.photo) or 1)
@@ -66,19 +69,20 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
 
 def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float]:
     source = read_photo(Path(job.photo))
-    photo, hole, name = source.photo, hole_for(job, source.photo, settings), format_for(Path(job.output), source)
-    empty, waited, data = not hole.any(), 0.0, None
-    if empty:
-        control.notify("the mask is empty")
-    if not (empty and name == source.format and not settings.strip_metadata):
-        for loss in losses(photo, source, name, settings.strip_metadata):
+    photo, name = source.photo, format_for(Path(job.output), source)
+    hole, margins = hole_for(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
+    idle, waited, data = not (hole.any() or any(margins)), 0.0, None
+    if idle:
+        control.notify("the mask is empty" if job.mask else "it already has that shape")
+    if not (idle and name == source.format and not settings.strip_metadata):
+        for loss in losses(photo, source, name, settings.strip_metadata, resized=any(margins)):
             if job.output == job.photo:
                 raise InputError(f"not overwritten, because {loss}")
             control.notify(loss)
-        if not empty:
-            asked = time.perf_counter()
-            with _filling:
-                inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
+        asked = time.perf_counter()
+        with _filling:
+            inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
+            if hole.any():
                 with blaming_input(job.mask):
                     (photo,) = inpainter.variants(
                         photo,
@@ -89,6 +93,7 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
                         feather=settings.feather,
                         control=control,
                     )
+            photo = inpainter.extend(photo, margins, job.seed, control)
         with blaming(job.output, "cannot be encoded"):
             data, dropped = encode_photo(photo, source, name, settings.strip_metadata)
         if dropped:
@@ -99,7 +104,7 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
         os.fsync(file.fileno())
         if os.path.isfile(job.output):
             shutil.copymode(job.output, staged)
-    return Status.COPIED if empty else Status.FILLED, waited
+    return Status.COPIED if idle else Status.FILLED, waited
 
 
 @lru_cache(1)

@@ -15,7 +15,7 @@ DEPTH = 3
 """Photos in hand at once: one being read, one filled and one written."""
 
 
-def main() -> None:
+def serve() -> int:
     answers, writing = os.fdopen(os.dup(1), "w", encoding="ascii"), threading.Lock()
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
 
@@ -29,14 +29,10 @@ def main() -> None:
         inpainter_for(settings)
     except DaftganError as error:
         answer({"fatal": str(error)})
-        return
+        return 1
     answer({"ready": True})
     pool = ThreadPoolExecutor(DEPTH)
     for line in sys.stdin:
         job = Job(**json.loads(line))
         pool.submit(lambda job: answer(asdict(process(job, settings, setup["folder"], setup["threads"]))), job)
     os._exit(0)  # the parent is done or dead: stop now, and leave nothing new behind
-
-
-if __name__ == "__main__":
-    main()

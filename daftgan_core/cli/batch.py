@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from daftgan_core.cli.common import add_fill_options, printable, say, whole_number
+from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 
 IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
 
@@ -11,7 +11,7 @@ IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--image", type=Path, required=True, metavar="DIR", help="the photos")
-    add("--mask", type=Path, required=True, metavar="DIR|FILE", help="masks named after the photos, or one for all")
+    add("--mask", type=Path, metavar="DIR|FILE", help="masks named after the photos, or one for all")
     add("--output", type=Path, required=True, metavar="DIR")
     add("--prompts", type=Path, metavar="CSV", help="columns file, prompt and optionally seed")
     add("--anchor", type=str.lower, choices=("upright", "sensor"), help="what one mask for all is fixed to")
@@ -33,13 +33,14 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.batch.plan import Request, make_plan
     from daftgan_core.batch.run import run_plan
 
+    require_work(options)
     model = options.model and str(options.model)
     if model in IOPAINT_MODELS and not options.model.exists():
         say(f"{model} is one of IOPaint's models; the built-in model is used")
         model = None
     shared = {
         name: getattr(options, name)
-        for name in ("grow", "feather", "invert_mask", "strip_metadata", "anchor", "device")
+        for name in ("grow", "feather", "invert_mask", "strip_metadata", "anchor", "device", "extend")
     }
     same = {name: getattr(options, name) for name in ("output", "prompt", "seed", "format", "recursive", "overwrite")}
     plan = make_plan(

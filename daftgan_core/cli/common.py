@@ -31,6 +31,13 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def require_work(options: argparse.Namespace) -> None:
+    if not (options.mask or options.extend):
+        options.parser.error("give --mask, --extend or both")
+    if options.prompt and not options.mask:
+        options.parser.error("--prompt says what to put in the mask, so it needs --mask")
+
+
 def add_fill_options(parser: argparse.ArgumentParser) -> None:
     pixels = whole_number(0, 2_000)
     add = parser.add_argument
@@ -38,6 +45,7 @@ def add_fill_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=whole_number(0, 2**62), default=0, metavar="N", help="another seed gives another variant")
     add("--grow", type=pixels, default=0, metavar="PX", help="widen the mask")
     add("--feather", type=pixels, default=0, metavar="PX", help="fade the fill out over this much more")
+    add("--extend", metavar="SIZE", help="enlarge the canvas and fill it: 16:9, 200, 10%% or top,right,bottom,left")
     add("--invert-mask", action="store_true", help="fill the black part of the mask")
     add("--strip-metadata", action="store_true", help="keep only the colour profile, resolution and orientation")
     add("--model", type=Path, metavar="WEIGHTS", help="a weights file from `daftgan train`")

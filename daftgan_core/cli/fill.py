@@ -3,14 +3,14 @@
 import argparse
 from pathlib import Path
 
-from daftgan_core.cli.common import add_fill_options, printable, say, whole_number
+from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 from daftgan_core.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("image", type=Path, metavar="IMAGE")
-    add("--mask", type=Path, required=True, help="the photo's size; white is filled")
+    add("--mask", type=Path, help="the photo's size; white is filled")
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="its extension picks the format")
     add(
         "--variants",
@@ -28,9 +28,12 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.formats.atomic import check_writable
     from daftgan_core.formats.capabilities import format_for, losses
     from daftgan_core.formats.photos import blaming_input, read_mask, read_photo, write_photo
+    from daftgan_core.imaging.extend import parse_margins
 
+    require_work(options)
     source, out = read_photo(options.image), options.output
-    lost = losses(source.photo, source, format_for(out, source), options.strip_metadata)
+    margins = parse_margins(options.extend or "0", source.photo.box)
+    lost = losses(source.photo, source, format_for(out, source), options.strip_metadata, resized=any(margins))
     outputs = [out.with_stem(f"{out.stem}-{n + 1}") for n in range(options.variants)] if options.variants > 1 else [out]
     inputs = [p for p in (options.image, options.mask, options.source_mask, options.model) if p and p.exists()]
     for path in outputs:
@@ -40,27 +43,26 @@ def run(options: argparse.Namespace) -> int:
                 raise InputError(f"{path}: is one of the input files; choose another output, or add --overwrite")
             if lost:
                 raise InputError(f"{path}: not overwritten, because {lost[0]}; choose another output")
-    hole = read_mask(options.mask, source.photo, options.invert_mask)
-    allowed = read_mask(options.source_mask, source.photo) if options.source_mask else None
+    hole = read_mask(options.mask, source.photo.box, options.invert_mask) if options.mask else None
+    allowed = read_mask(options.source_mask, source.photo.box) if options.source_mask else None
     for loss in lost:
         say(f"warning: {out}: {loss}")
 
     from daftgan_core.inference.control import Control
     from daftgan_core.inference.inpainter import Inpainter
 
-    variants = Inpainter(options.model, options.device).variants(
-        source.photo,
-        hole,
-        options.prompt,
-        range(options.seed, options.seed + options.variants),
-        grow=options.grow,
-        feather=options.feather,
-        source=allowed,
-        control=Control(notify=lambda text: say(f"warning: {text}")),
-    )
-    for path in outputs:
+    inpainter, control = Inpainter(options.model, options.device), Control(notify=lambda text: say(f"warning: {text}"))
+    seeds, variants = range(options.seed, options.seed + options.variants), None
+    if hole is not None:
+        widening = {"grow": options.grow, "feather": options.feather}
+        variants = inpainter.variants(
+            source.photo, hole, options.prompt, seeds, source=allowed, control=control, **widening
+        )
+    for path, seed in zip(outputs, seeds, strict=True):
         with blaming_input(options.mask):
-            filled = next(variants)
+            filled = next(variants) if variants else source.photo
+        with blaming_input(options.image):
+            filled = inpainter.extend(filled, margins, seed, control)
         if dropped := write_photo(path, filled, source, options.strip_metadata):
             say(f"{path}: left out, since it could show what was removed: {'; '.join(dropped)}")
         print(printable(str(path)))

@@ -5,22 +5,26 @@ import sys
 from collections.abc import Sequence
 
 from daftgan_core import __version__
-from daftgan_core.cli import batch, fill, train
+from daftgan_core.cli import batch, doctor, dust, fill, pipe, train
 from daftgan_core.cli.common import say
 from daftgan_core.errors import DaftganError
 
-COMMANDS = {"fill": fill, "batch": batch, "train": train}
+COMMANDS = {"fill": fill, "batch": batch, "dust": dust, "train": train, "doctor": doctor, "pipe": pipe}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Return the exit status: 0 done, 1 some work failed, 2 bad usage."""
+    if (sys.argv[1:] if arguments is None else arguments) == ["--batch-worker"]:
+        from daftgan_core.batch.worker import serve
+
+        return serve()
     parser = argparse.ArgumentParser(prog="daftgan", description="Fill masked parts of photos, offline.")
     parser.add_argument("--version", action="version", version=f"daftgan {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         aliases = ["run"] * (module is batch)  # IOPaint's name for it
         command = commands.add_parser(name, aliases=aliases, help=module.__doc__, description=module.__doc__)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, parser=command)
         module.configure(command)
     options = parser.parse_args(arguments)
     try:

@@ -19,6 +19,7 @@ class Step:
 class History:
     def __init__(self, state: State, label: str = "Open", budget: int = BUDGET) -> None:
         self.steps, self.position, self.budget = [Step(label, state, 0)], 0, budget
+        self._originals = {id(raster.base) for raster in state.rasters()}  # the document holds its photo anyway
 
     @property
     def state(self) -> State:
@@ -32,8 +33,8 @@ class History:
         """Record an edit. With `amend`, it replaces a latest step of the same label, as a slider's drag should."""
         if amend and 0 < self.position == len(self.steps) - 1 and self.steps[-1].label == label:
             self.position -= 1
-        kept = {id(tile) for raster in state.rasters() for tile in raster.tiles.values()}
-        lost = {id(t): t.nbytes for raster in self.state.rasters() for t in raster.tiles.values() if id(t) not in kept}
+        kept = {id(array) for raster in state.rasters() for array in raster.arrays()} | self._originals
+        lost = {id(t): t.nbytes for raster in self.state.rasters() for t in raster.arrays() if id(t) not in kept}
         self.steps[self.position + 1 :] = [Step(label, state, sum(lost.values()))]
         while len(self.steps) > 2 and (
             self.cost > self.budget or len(self.steps) > MOST_STEPS

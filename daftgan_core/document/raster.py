@@ -41,6 +41,10 @@ class Raster:
         """Copy the tiles of `array` that are not all zero."""
         return cls(array.shape, array.dtype).written(Box.of(array), array)
 
+    @classmethod
+    def of_hole(cls, hole: np.ndarray) -> "Raster":
+        return cls(hole.shape).written(Box.of(hole), np.broadcast_to(np.uint8(255), hole.shape), hole)
+
     @property
     def box(self) -> Box:
         return Box(0, 0, self.shape[0], self.shape[1])
@@ -102,6 +106,9 @@ class Raster:
 
     def cleared(self) -> "Raster":
         return self if self.empty else Raster(self.shape, self.dtype)
+
+    def arrays(self) -> list[np.ndarray]:
+        return [*self.tiles.values(), *([] if self.base is None else [self.base])]
 
     def differing(self, other: "Raster") -> set[Key]:
         """The tiles that may not be equal in the two."""

@@ -64,6 +64,8 @@ class State:
     """255 where it is painted; less where it is feathered."""
     source: Raster
     """Where fills may take texture from. Empty means anywhere."""
+    origin: tuple[int, int] = (0, 0)
+    """The row and column of the original photo's corner, once the canvas has been extended."""
 
     @classmethod
     def of(cls, photo: Photo) -> "State":
@@ -73,6 +75,11 @@ class State:
     @property
     def box(self) -> Box:
         return self.mask.box
+
+    @property
+    def frame(self) -> Box:
+        """The canvas, in the original photo's coordinates. Pixels computed for one frame fit no other."""
+        return self.box.moved(-self.origin[0], -self.origin[1])
 
     @cached_property
     def _showing(self) -> tuple[Layer, ...]:

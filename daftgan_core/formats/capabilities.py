@@ -58,7 +58,7 @@ def format_for(path: Path, source: Source | None = None) -> str:
     raise InputError(f"{path}: cannot write this format; end the name in .jpg, .png, .tif, .webp, .avif or .bmp")
 
 
-def losses(photo: Photo, source: Source, name: str, strip_metadata: bool = False) -> list[str]:
+def losses(photo: Photo, source: Source, name: str, strip_metadata: bool = False, resized: bool = False) -> list[str]:
     """Say what writing `photo`, an edit of `source`, as format `name` would lose."""
     kind, lost = FORMATS[name], []
     bits = source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize
@@ -74,6 +74,8 @@ def losses(photo: Photo, source: Source, name: str, strip_metadata: bool = False
         lost.append(f"only the first of {source.frames} pages or frames is kept")
     if source.lossless and source.format and name == "JPEG":
         lost.append("JPEG is lossy: every pixel changes slightly")
+    elif name == source.format == "JPEG" and resized:
+        lost.append("a JPEG of a new size is compressed again: every pixel changes slightly")
     present = {"EXIF": _has_exif(source), "XMP": source.metadata.xmp, "IPTC": photoshop.iptc(source.metadata.photoshop)}
     if not strip_metadata and (missing := [k for k, value in present.items() if value and k not in kind.metadata]):
         lost.append(f"{name} cannot hold {' or '.join(missing)}")

@@ -19,6 +19,7 @@ from daftgan_core.formats.capabilities import RAW_SUFFIXES, fit, format_for
 from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo
 
@@ -79,12 +80,12 @@ def decode_photo(data: bytes, suffix: str = "") -> Source:
     return replace(source, suffix=suffix.lower())
 
 
-def read_mask(path: Path, photo: Photo | None = None, invert: bool = False) -> np.ndarray:
-    """Return the hole that a mask file means, upright. It must be the size of `photo`, if one is given."""
+def read_mask(path: Path, canvas: Box | None = None, invert: bool = False) -> np.ndarray:
+    """Return the hole that a mask file means, upright. It must be the size of `canvas`, if one is given."""
     mask = read_photo(path).photo
     with blaming_input(path):
-        if photo:
-            check_fit(mask.box.shape, photo.box.shape)
+        if canvas:
+            check_fit(mask.box.shape, canvas.shape)
         return to_hole((mask.converted(ColourSpace(), np.uint8) if mask.space.model == "cmyk" else mask).pixels, invert)
 
 

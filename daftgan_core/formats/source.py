@@ -55,6 +55,7 @@ class Output:
         if self.strip_metadata:
             return self.source.metadata.stripped(self.orientation)
         stored = Photo(self.stored, self.photo.space)
-        metadata, dropped = self.source.metadata.refreshed(stored, self.orientation, gain_map)
+        size = None if self.photo.box == self.source.photo.box else stored.box.shape[::-1]
+        metadata, dropped = self.source.metadata.refreshed(stored, self.orientation, gain_map, size)
         self.dropped.extend(dropped)
         return metadata

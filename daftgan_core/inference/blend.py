@@ -20,9 +20,10 @@ def fill_window(
     window: Window, background: Guide | None, prompted: Guide | None, random: Generator, control: Control
 ) -> Patch:
     working = Working(window)
-    # The network sees nothing above white, so it cannot guide such a window.
-    guide = working.encode(background.colours) if background and working.brightest < 300 else None
-    synthesis = synthesise(window, working, guide, random, control.part(0, 0.95))
+    correction = None
+    if background and working.brightest < 300:  # the network sees nothing above white, so cannot guide such a window
+        correction = working.encode(background.colours) - working.encode(background.start)
+    synthesis = synthesise(window, working, correction, random, control.part(0, 0.95))
     subject = prompted and Subject(window, working, prompted, synthesis.image, random)
     membrane, target = _membrane(synthesis), window.target.moved(-window.box.top, -window.box.left)
     alpha = _alpha(window, target) if window.has_alpha else None

@@ -41,13 +41,13 @@ def wants_guide(window: Window) -> bool:
 
 
 def synthesise(
-    window: Window, working: Working, guide: np.ndarray | None, random: Generator, control: Control
+    window: Window, working: Working, correction: np.ndarray | None, random: Generator, control: Control
 ) -> Synthesis:
     image, levels = pyramid.build(window, working, control)
     if not levels:
         return Synthesis(spread(image, ~window.hole), Box.of(image), None)
     control.reached(0.15)
-    layout, field, miss = lay_out(levels, guide, control), None, None
+    layout, field, miss = lay_out(levels, correction, control), None, None
     for number, level in enumerate(reversed(levels), 1):
         if field is None and not level.hole.any():
             continue
@@ -170,6 +170,6 @@ def _wear(field: Field, active: np.ndarray) -> None:
 
 def _vote(field: Field, bias: float, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
     taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
-    control.bands(partial(field.measure_bias, bias, TUNING.slight), len(field.ys), _rows(field))
+    control.bands(partial(field.measure_bias, bias, TUNING.slight, TUNING.most_bias), len(field.ys), _rows(field))
     band = min(-(-_rows(field) * field.pitch // CELL) * CELL, BAND)
     control.bands(partial(field.vote, taper, typical, miss), field.box.height, band)

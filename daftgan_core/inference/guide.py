@@ -11,6 +11,7 @@ import torch
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.bridges import bridged
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import Window, subject_square
 from daftgan_core.networks.devices import choose_device
@@ -27,6 +28,8 @@ class Guide:
     """What the small pictures below cover, in the photo's coordinates."""
     colours: np.ndarray
     """Unit floats in the photo's colour space."""
+    start: np.ndarray
+    """The same, before the network corrected it."""
     matte: np.ndarray
     """Logits that a pixel shows what the prompt names."""
 
@@ -42,6 +45,8 @@ class Network:
         scale = config.size / math.sqrt(box.area) / config.stride
         shape = [config.stride * min(max(round(n * scale), 1), 2 * config.size // config.stride) for n in box.shape]
         rgb, hole = _shrink(window, box, (shape[0], shape[1]))
+        if not prompt:
+            rgb = bridged(rgb * 255, ~hole, control) / 255
         try:
             pictures = self._generate(rgb, hole, prompt, seeds, self.device, control)
         except RuntimeError as error:
@@ -49,7 +54,8 @@ class Network:
                 raise
             control.notify(f"the {self.device.type} device ran out of memory, so the fill was finished on the CPU")
             pictures = self._generate(rgb, hole, prompt, seeds, torch.device("cpu"), control)
-        return [Guide(box, window.space.from_srgb(p[..., :3] / 2 + 0.5), p[..., 3]) for p in pictures]
+        start = window.space.from_srgb(rgb)
+        return [Guide(box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3]) for p in pictures]
 
     def _generate(
         self,
@@ -79,7 +85,7 @@ class Network:
                 for start in range(0, len(noises), size):
                     control.check()
                     noise = torch.cat((noises[start : start + size] * size)[:size]).to(device)
-                    out = model.generator(image, region, text, noise)
+                    out = model.generator(image, region, text, noise, None if prompt else image)
                     matte = 8 * region if out.matte is None else out.matte
                     pictures += list(torch.cat([out.image, matte], 1).nan_to_num().permute(0, 2, 3, 1).cpu().numpy())
         finally:

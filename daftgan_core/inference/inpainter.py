@@ -13,6 +13,7 @@ from PIL import Image
 
 from daftgan_core import resources
 from daftgan_core.errors import InputError
+from daftgan_core.imaging.extend import Margins, new_area, padded
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
@@ -91,6 +92,12 @@ class Inpainter:
             for patch in patches:
                 patch.lay_on(pixels, photo.box, photo.has_alpha)
             yield Photo(pixels, photo.space)
+
+    def extend(self, photo: Photo, margins: Margins, seed: int = 0, control: Control | None = None) -> Photo:
+        """Return `photo` on a larger canvas, with the new area filled."""
+        if not any(margins):
+            return photo
+        return next(self.variants(padded(photo, margins), new_area(photo.box, margins), "", [seed], control=control))
 
     def patches(
         self, windows: Sequence[Window], prompt: str, seeds: Sequence[int], control: Control | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass
 class Tuning:
     # What patches are compared on.
-    chroma: float = 2.0
+    chroma: float = 2.5
     """Weight of colour against brightness."""
     most_gain: float = 2.0
     grain: float = 5.0
@@ -15,7 +15,7 @@ class Tuning:
     """Weight of each coarser level's own contrast."""
 
     # Where the pyramid stops.
-    start_depth: float = 8.0
+    start_depth: float = 6.0
     """Synthesis starts at the level where no hole pixel is deeper than this."""
     smallest: int = 24
     enough: float = 0.125
@@ -27,14 +27,14 @@ class Tuning:
     layout_side: int = 136
     horizontal: float = 4.0
     """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
-    guide: float = 0.0
-    """The network's share of the layout, beside those bridges."""
-    hold: float = 0.2
+    guide: float = 0.5
+    """How much of the network's correction to those bridges is taken."""
+    hold: float = 0.1
     hold_area: int = 10_000
 
     # The search. Distances are in units of the hole's width.
     near_y: float = 4.0
-    near_x: float = 1.2
+    near_x: float = 1.6
     wear: float = 0.15
     most_wear: int = 40
     loyalty: float = 0.8
@@ -44,18 +44,19 @@ class Tuning:
     """Share of the step in mean colour, from a source to its target, that is made up."""
     slight: float = 4.0
     """A step this small is made up whole, or it would show in a clear sky."""
+    most_bias: float = 40.0
     inward: float = 2.5
     """At coarse levels a patch's vote falls by this factor for each pixel that it lies deeper in the hole."""
     inward_pitch: int = 2
     misfit: float = 3.0
     """A patch's vote falls by 1/e when its cost is this many times the upper quartile."""
-    taper: float = 3.0
+    taper: float = 4.0
     last_taper: float = 1.0
     """The last vote is this narrow, as averaging would smooth the grain away."""
 
-    areas: tuple[int, ...] = (4_000, 40_000, 160_000)
+    areas: tuple[int, ...] = (8_000, 80_000, 250_000)
     """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
-    rounds: tuple[int, ...] = (8, 4, 2, 1)
+    rounds: tuple[int, ...] = (8, 5, 3, 1)
 
 
 TUNING = Tuning()

@@ -15,3 +15,13 @@ def choose_device(name: str) -> torch.device:
     if not present[name]():
         raise InputError(f"device {name} is not available on this computer; use auto or cpu")
     return torch.device(name)
+
+
+def why_chosen(name: str) -> str:
+    if name != "auto":
+        return "it was asked for"
+    kind = choose_device(name).type
+    if kind == "cuda":
+        return f"CUDA found {torch.cuda.get_device_name()}"
+    no_cuda = "CUDA found no GPU or driver" if torch.version.cuda else "this build of torch has no CUDA"
+    return f"{no_cuda}, and Apple's MPS is {'available' if kind == 'mps' else 'not available'}"

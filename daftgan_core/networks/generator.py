@@ -77,12 +77,17 @@ class Generator(nn.Module):
         if config.correct_prefill:
             zeroed(self.head)
 
-    def forward(self, image: Tensor, hole: Tensor, text: Text, noise: Tensor) -> Generated:
-        """Fill N x 3 x H x W `image`, in [-1, 1], where N x 1 x H x W `hole` is 1."""
+    def forward(
+        self, image: Tensor, hole: Tensor, text: Text, noise: Tensor, prefill: Tensor | None = None
+    ) -> Generated:
+        """Fill N x 3 x H x W `image`, in [-1, 1], where N x 1 x H x W `hole` is 1.
+
+        A model that corrects a first fill takes `prefill` for that, or else makes a smooth one.
+        """
         config = self.config
         base = image * (1 - hole)
         if config.correct_prefill:
-            base = push_pull(base, hole)
+            base = push_pull(base, hole) if prefill is None else base + hole * prefill
         skips = self.encode(base, hole)
 
         steps = 2 * config.affines

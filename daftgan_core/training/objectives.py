@@ -39,15 +39,12 @@ class Objective(nn.Module):
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
         raise NotImplementedError
 
-    def critic_terms(self, text: Text, views: Views) -> Terms:
+    def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
         raise NotImplementedError
 
-    def _damsm(self, batch: Batch, text: Text, features: list[Tensor]) -> Tensor:
-        rows = batch.prompted
-        if not rows.any():
-            return text.sentence.new_zeros(())
-        regions, whole = self.image_encoder(*self.backbone.describe([f[rows] for f in features]))
-        return losses.damsm(regions, whole, text.rows(rows), losses.same_words([p for p in batch.prompts if p]))
+    def _damsm(self, prompts: list[str], text: Text, features: list[Tensor]) -> Tensor:
+        regions, whole = self.image_encoder(*self.backbone.describe(features))
+        return losses.damsm(regions, whole, text, losses.same_words(prompts))
 
 
 class PaperObjective(Objective):
@@ -65,10 +62,10 @@ class PaperObjective(Objective):
             "perceptual": 0.2 * losses.perceptual(views.fake_features, views.real_features),
             "adversarial": -self._score(views.fake, text.sentence).mean(),
             "attention": losses.attention_weighted(views.fake, views.real, generated.attention),
-            "damsm": 0.01 * self._damsm(batch, text, self.backbone(views.fake)),
+            "damsm": 0.01 * self._damsm(batch.prompts, text, self.backbone(views.fake)),
         }
 
-    def critic_terms(self, text: Text, views: Views) -> Terms:
+    def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
         seen = self.critic.look(views.real, [])
         (real,), (mismatched,) = (self.critic.score(seen, s) for s in (text.sentence, text.sentence.roll(1, 0)))
         return {
@@ -81,7 +78,11 @@ class PaperObjective(Objective):
 
 
 class FeatureObjective(Objective):
-    """The CPU recipe: one ResNet-18 pass serves the perceptual loss, DAMSM and the critic."""
+    """The CPU recipe: one ResNet-18 pass serves the perceptual loss, DAMSM and the critic.
+
+    Those judge only prompted samples. With an empty prompt they would teach the generator to invent things, and the
+    detail stage wants only its broad shapes, so pixels alone judge those.
+    """
 
     def __init__(self, model: Model, backbone: Backbone) -> None:
         super().__init__(backbone, model.image_encoder, FeatureCritic(ResNet18.channels, model.config.text))
@@ -91,11 +92,13 @@ class FeatureObjective(Objective):
         side = fake.shape[2]
         top, left = torch.randint(side // 16 - 3, side // 16 + 4, (2,), generator=random).clamp(0, side // 8).tolist()
         real, fake, hole = (
-            x[..., top : top + side * 7 // 8, left : left + side * 7 // 8] for x in (batch.image, fake, batch.hole)
+            x[batch.prompted, :, top : top + side * 7 // 8, left : left + side * 7 // 8]
+            for x in (batch.image, fake, batch.hole)
         )
         return Views(real, fake, hole, self.backbone(real), self.backbone(fake))
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
+        text = text.rows(batch.prompted)
         errors = batch.shown(generated) - batch.image, F.avg_pool2d(generated.image - batch.image, 8)
         pixel = [error.abs().mean(1, keepdim=True) for error in errors]
         pairs = list(zip(views.fake_features, views.real_features, strict=True))
@@ -104,23 +107,22 @@ class FeatureObjective(Objective):
         fooled = _over_hole([F.softplus(-score) for score in scores], views.hole)
         terms = {
             "pixel": 3 * _over_hole(pixel, batch.hole).mean(),
-            "perceptual": _over_hole(gaps, views.hole).mean(),
-            "texture": (batch.prompted * _texture_gap(pairs, views.hole)).mean(),
-            # A strong critic makes an empty prompt invent things.
-            "adversarial": (torch.where(batch.prompted, 0.6, 0.12) * fooled).mean(),
-            "damsm": 0.02 * self._damsm(batch, text, views.fake_features),
+            "perceptual": 0.7 * _over_hole(gaps, views.hole).mean(),
+            "texture": 0.7 * _texture_gap(pairs, views.hole).mean(),
+            "adversarial": 0.45 * fooled.mean(),
+            "damsm": 0.02 * self._damsm([prompt for prompt in batch.prompts if prompt], text, views.fake_features),
         }
         if generated.matte is not None:
             missed = F.binary_cross_entropy_with_logits(generated.matte, batch.matte, reduction="none")
             terms["matte"] = _over_hole([missed], batch.hole).mean()
         return terms
 
-    def critic_terms(self, text: Text, views: Views) -> Terms:
-        seen = self.critic.look(views.real, views.real_features)
+    def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
+        text, seen = text.rows(batch.prompted), self.critic.look(views.real, views.real_features)
         real = self.critic.score(seen, text.sentence)
         seen_fake = self.critic.look(views.fake.detach(), [f.detach() for f in views.fake_features])
         fake = self.critic.score(seen_fake, text.sentence)
-        # Only the last head reads the sentence, and two empty prompts are no mismatch.
+        # Only the last head reads the sentence, and the same prompt twice is no mismatch.
         other = text.sentence.roll(1, 0)
         differs = (other != text.sentence).any(1)[:, None, None, None]
         mismatched = [*fake[:-1], torch.where(differs, self.critic.score(seen, other)[-1], fake[-1])]

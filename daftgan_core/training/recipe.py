@@ -23,6 +23,6 @@ class Recipe:
 RECIPES = {
     "paper": Recipe(8, 1e-4, 4e-4, 0.0, False, pasted=0, background=0, short_prompts=0, objective="paper"),
     "compact": Recipe(
-        12, 1.2e-3, 1e-3, 0.5, True, pasted=0.58, background=0.33, short_prompts=0.7, objective="features"
+        14, 1.2e-3, 1e-3, 0.5, True, pasted=0.52, background=0.42, short_prompts=0.7, objective="features"
     ),
 }

@@ -11,7 +11,9 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from daftgan_core.errors import InputError
-from daftgan_core.networks.generator import Generated
+from daftgan_core.inference.bridges import bridged
+from daftgan_core.inference.control import Control
+from daftgan_core.networks.generator import Generated, push_pull
 from daftgan_core.training import masks
 from daftgan_core.training.corpus import Entry
 from daftgan_core.training.prompts import draw_prompt
@@ -26,6 +28,7 @@ class Sample(NamedTuple):
     prompt: str
     backdrop: np.ndarray | None = None
     """What a pasted subject covers."""
+    prefill: np.ndarray | None = None
 
 
 def to_tensor(pictures: Sequence[np.ndarray]) -> Tensor:
@@ -37,18 +40,22 @@ class Batch(NamedTuple):
     hole: Tensor  # N, 1, H, W
     matte: Tensor  # N, 1, H, W
     backdrop: Tensor  # N, 3, H, W
+    prefill: Tensor  # N, 3, H, W: the fill that the generator corrects
     pasted: Tensor  # N
     prompted: Tensor  # N
     prompts: list[str]
 
     @classmethod
     def of(cls, samples: list[Sample]) -> "Batch":
-        rgb, hole, matte, prompts, backdrops = zip(*samples, strict=True)
+        rgb, hole, matte, prompts, backdrops, prefills = zip(*samples, strict=True)
+        image, holes = to_tensor(rgb), torch.from_numpy(np.stack(hole))[:, None].float()
+        smooth = push_pull(image * (1 - holes), holes)
         return cls(
-            to_tensor(rgb),
-            torch.from_numpy(np.stack(hole))[:, None].float(),
+            image,
+            holes,
             torch.from_numpy(np.stack(matte))[:, None].float(),
             to_tensor([s.rgb if s.backdrop is None else s.backdrop for s in samples]),
+            torch.stack([smooth[n] if given is None else to_tensor([given])[0] for n, given in enumerate(prefills)]),
             torch.tensor([backdrop is not None for backdrop in backdrops]),
             torch.tensor([bool(prompt) for prompt in prompts]),
             list(prompts),
@@ -141,7 +148,7 @@ class Sampler(Dataset[Batch]):
         """Removal. Crop and hole fall anywhere: a centred hole over a subject would teach inventing one."""
         rgb = crop(_pick(self.backgrounds, random).read(), self.side, 0.4, random)
         hole = (masks.blot if random.random() < 0.75 else masks.diverse)(self.side, random)
-        return Sample(rgb, hole, np.zeros_like(hole), "")
+        return Sample(rgb, hole, np.zeros_like(hole), "", prefill=bridged(rgb, hole == 0, Control(threads=1)))
 
     def _prompt(self, entry: Entry, random: Generator) -> str:
         return draw_prompt(entry.captions, self.recipe.short_prompts, random)

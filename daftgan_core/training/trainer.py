@@ -39,7 +39,7 @@ class Trainer:
         terms: Terms = {}
         self.objective.critic.requires_grad_(False)
         with torch.set_grad_enabled(learnt > 0):
-            generated = self.generator(batch.image, batch.hole, text, noise)
+            generated = self.generator(batch.image, batch.hole, text, noise, batch.prefill)
             views = self.objective.view(batch, batch.shown(generated), random)
         if learnt > 0:
             decay = min(1, 2.05 - 2 * progress) if self.recipe.decay else 1
@@ -50,7 +50,7 @@ class Trainer:
             self._average(max(0.004, 8 / (8 + self.model.samples / len(noise))))
             self.model.samples += len(noise)
         self.objective.critic.requires_grad_(True)
-        critic_terms = self.objective.critic_terms(text, views)
+        critic_terms = self.objective.critic_terms(batch, text, views)
         self._descend("critic", self.objective.critic, critic_terms)
         self.steps += 1
         return {name: value.item() for name, value in (terms | critic_terms).items()}

@@ -104,6 +104,8 @@ class Canvas(QWidget):
 
     def _paint_picture(self, painter: QPainter, state: State) -> None:
         view, size = self.view, QSizeF(self.size())
+        if state.frame != self._tiles[1].state.frame:
+            self._tiles[1:], view.fitted = [PictureTiles(state), MaskTiles(state)], True
         view.ratio = self.devicePixelRatioF()
         if view.fitted:
             view.fit(state.box, size)
@@ -121,10 +123,13 @@ class Canvas(QWidget):
             painter.setClipRect(side)
             if isinstance(tiles, PictureTiles) and tiles.state.has_alpha:
                 painter.fillRect(frame, _checkerboard())
-            painter.setTransform(view.transform)
+            down, right = state.origin if tiles is self._tiles[0] else (0, 0)
+            painter.setTransform(view.transform.translate(right, down))
             smooth = isinstance(tiles, PictureTiles) and view.zoom < 2 and view.zoom != 1
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-            self.complete &= tiles.draw(painter, view.visible(size) & state.box, view.level, deadline)
+            self.complete &= tiles.draw(
+                painter, view.visible(size).moved(-down, -right) & tiles.state.box, view.level, deadline
+            )
             painter.restore()
 
     def _paint_outlines(self, painter: QPainter) -> None:
@@ -230,7 +235,7 @@ class Canvas(QWidget):
     def _begin(self, position: QPointF, pressure: float, modifiers: Qt.KeyboardModifier) -> None:
         if self.document:
             self._drag, self._pointer = "tool", position
-            self.tool.press(self.document, Pointer(self.view.to_photo(position), pressure, modifiers))
+            self.tool.press(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self.view.zoom))
 
     def _move(self, event: QSinglePointEvent, pressure: float) -> None:
         self._drag_to(event.position(), pressure, event.modifiers())
@@ -242,7 +247,7 @@ class Canvas(QWidget):
         elif self._drag == "split":
             self.split = min(max(position.x() / self.width(), 0.01), 0.99)
         elif self._drag == "tool" and self.document and self.document.in_gesture:
-            self.tool.move(self.document, Pointer(self.view.to_photo(position), pressure, modifiers))
+            self.tool.move(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self.view.zoom))
         self._refresh()
 
     def _release(self) -> None:

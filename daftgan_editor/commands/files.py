@@ -80,7 +80,11 @@ class FileCommands(Commands):
                 for extra in source.extras
                 if not (extra == GAIN_MAP and name == "JPEG" and not strip)
             ]
-            return ["The visible layers are flattened into one picture.", *losses(sample, source, name, strip), *extras]
+            return [
+                "The visible layers are flattened into one picture.",
+                *losses(sample, source, name, strip, resized=document.state.box != source.photo.box),
+                *extras,
+            ]
 
         suffix = default_suffix(source.suffix) if source.format else ".png"
         formats = {name: kind.suffixes for name, kind in FORMATS.items()}
@@ -97,6 +101,33 @@ class FileCommands(Commands):
                 ),
             )
         dialog.deleteLater()
+
+    def can_return(self) -> bool:
+        document = self.window.document
+        path = document and document.path
+        return bool(
+            document
+            and path
+            and document.source.format in FORMATS
+            and path.suffix.lower() == document.source.suffix
+            and not _is_sample(path)
+        )
+
+    def save_and_return(self) -> None:
+        """Replace the opened photo with the result and quit, as a photo manager that handed it over expects."""
+        document = self.document
+        path, source, state = document.path, document.source, document.state
+        assert path
+        lost = losses(state.preview(state.box, 256), source, source.format, resized=state.box != source.photo.box)
+        lost += ["Photoshop's layers in it are dropped" for extra in source.extras if "layers" in extra]
+        if lost and not messages.ask(self.window, f"In replacing {path.name}: {'; '.join(lost)}.", "Replace"):
+            return
+
+        def saved(_: object) -> None:
+            document.mark_saved(state)
+            self.window.close()
+
+        self.window.run(f"Saving {path.name}", lambda: write_photo(path, state.flattened(), source), saved)
 
     def batch(self) -> None:
         from daftgan_editor.dialogs.batch import BatchWindow  # most sittings never need it
@@ -211,7 +242,8 @@ class FileCommands(Commands):
         def job() -> Callable[[State], State]:
             picture = read()
             top, left = ((mine - its) // 2 for mine, its in zip(state.box.shape, picture.box.shape, strict=True))
-            return partial(layer_edits.add, layer=layer_edits.picture_layer(state, name, picture, top, left))
+            layer = layer_edits.picture_layer(state, name, picture, top, left)
+            return lambda now: layer_edits.add(now, layer) if now.frame == state.frame else now
 
         self.window.run(
             "Adding a layer", job, lambda add: document.when_settled(lambda: document.edit("Add layer", add))

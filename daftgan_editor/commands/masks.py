@@ -34,15 +34,14 @@ class MaskCommands(Commands):
             self._edit("Feather mask", partial(mask_edits.widened, feather=pixels))
 
     def load_mask(self) -> None:
-        document = self.document
+        document, state = self.document, self.document.state
 
         def loaded(mask: Raster) -> None:
-            if self.window.document is document:
+            if self.window.document is document and document.state.frame == state.frame:
                 self._edit("Load mask", lambda _: mask)
 
         if path := messages.pick_file(self.window, "Load Mask", self._beside_photo().parent, READABLE_SUFFIXES):
-            photo = document.source.photo
-            self.window.run("Loading the mask", lambda: Raster.sparse(read_mask(path, photo).view("u1") * 255), loaded)
+            self.window.run("Loading the mask", lambda: Raster.of_hole(read_mask(path, state.box)), loaded)
 
     def save_mask(self) -> None:
         mask = painted(self.document.state, self.window.toolbox.options)

@@ -69,6 +69,14 @@ class BatchWindow(QWidget):
             button.clicked.connect(lambda _=False, slot=slot: slot())
         self._enable()
 
+    def take_over(self, folder: Path) -> None:
+        """Get ready to apply the editor's mask, as dust on the sensor, to every photo in `folder`."""
+        if not self.running:
+            self.form.photos.setText(str(folder))
+            self.form.output.setText(str(folder / "retouched"))
+            self.form.anchor.setCurrentIndex(self.form.anchor.findData("sensor"))
+            self._borrow_mask()
+
     def stop(self) -> None:
         self._soon.stop()
         self._cancel.set()

@@ -15,6 +15,7 @@ class Pointer(NamedTuple):
     """In the photo's pixels."""
     pressure: float
     modifiers: Qt.KeyboardModifier
+    zoom: float
 
     @property
     def point(self) -> tuple[float, float]:

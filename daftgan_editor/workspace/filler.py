@@ -35,6 +35,8 @@ class Variants:
     """What they were filled from, frozen when the first was started."""
     results: list[tuple[Layer, np.ndarray]] = field(default_factory=list)
     asked: int = 0
+    continues: str = ""
+    """The label of a step in the history that this fill completes."""
 
     def showing(self, state: State, variant: Layer) -> State:
         """Return `state` with `variant` in this fill's layer, or in a new one if that is gone."""
@@ -90,7 +92,7 @@ class Filler(QObject):
         self._cancel.set()
 
     def forget(self) -> None:
-        """The document is closing."""
+        """The document is closing, or its canvas changed size."""
         self.cancel()
         self.variants = None
         self.variants_changed.emit()
@@ -120,7 +122,11 @@ class Filler(QObject):
         variants.results.append((layer, thumbnail))
         if len(variants.results) == 1:
             label = "Fill again" if variants.document.state.find(variants.layer) else "Fill"
-            variants.document.edit(label, lambda state: variants.showing(state, layer))
+            variants.document.edit(
+                variants.continues or label,
+                lambda state: variants.showing(state, layer),
+                amend=bool(variants.continues),
+            )
         self.variants = variants
         self.variants_changed.emit()
 

@@ -30,7 +30,7 @@ class Worker(QThread):
         super().__init__(parent)
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._stopped, self.pending = False, 0
+        self.stopping, self.pending = False, 0
 
     def submit(
         self,
@@ -55,7 +55,7 @@ class Worker(QThread):
             except Exception as error:
                 self.post(finish, partial(failed, explain(error)))
 
-        if not self._stopped:
+        if not self.stopping:
             self.pending += 1
             self._jobs.put(run)
             self.start()
@@ -66,7 +66,7 @@ class Worker(QThread):
 
     def stop(self) -> None:
         """Wait for the jobs already submitted. Their reports are dropped."""
-        self._stopped = True
+        self.stopping = True
         self._jobs.put(None)
         self.wait()
 
@@ -76,5 +76,5 @@ class Worker(QThread):
             del job  # it holds pixels
 
     def _deliver(self, call: Callable[[], object]) -> None:
-        if not self._stopped:
+        if not self.stopping:
             call()

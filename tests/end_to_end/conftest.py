@@ -45,7 +45,10 @@ class Driver:
         self.window.tool_options.diameter.setValue(40)
 
     def settle(self):
-        self.qtbot.waitUntil(lambda: not (self.window.file_thread.pending or self.window.filler.busy), timeout=60_000)
+        workers = self.window.file_thread, self.window.slow_thread, self.window.selector.worker
+        self.qtbot.waitUntil(
+            lambda: not (any(worker.pending for worker in workers) or self.window.filler.busy), timeout=60_000
+        )
         self.qtbot.wait(1)
         self.canvas.repaint()
 

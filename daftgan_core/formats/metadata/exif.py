@@ -41,7 +41,9 @@ def blank_previews(data: bytes) -> bytes:
     return bytes(out)
 
 
-def refreshed(exif: bytes, turn: int, size: tuple[int, int], thumbnail: Thumbnailer) -> tuple[bytes, bool]:
+def refreshed(
+    exif: bytes, turn: int, size: tuple[int, int], thumbnail: Thumbnailer, resized: bool
+) -> tuple[bytes, bool]:
     """Return `exif` for a picture stored at orientation `turn` with `size` (width, height), and a new thumbnail.
 
     Also return whether a preview was blanked that cannot be made again.
@@ -61,9 +63,10 @@ def refreshed(exif: bytes, turn: int, size: tuple[int, int], thumbnail: Thumbnai
     cleaned = blank_previews(bytes(out))
     blanked, out = cleaned != out, bytearray(cleaned)
 
+    resized = resized or turn != orientation(exif)
     details = root.children.get(ifd.EXIF, root)
-    resized = ((details, 40962, size[0]), (details, 40963, size[1])) if turn != orientation(exif) else ()
-    for directory, code, value in ((root, ifd.ORIENTATION, turn), *resized):
+    sides = ((details, 40962, size[0]), (details, 40963, size[1])) if resized else ()
+    for directory, code, value in ((root, ifd.ORIENTATION, turn), *sides):
         if (tag := directory.tags.get(code)) and directory.numbers(code) and value < 256 ** len(tag.value):
             encoded = value.to_bytes(len(tag.value), "little" if root.order == "<" else "big")
             out[tag.position : tag.position + len(encoded)] = encoded

@@ -39,7 +39,8 @@ class Metadata:
     ) -> tuple["Metadata", list[str]]:
         """Return metadata with no trace of the old picture, and what had to be dropped for that.
 
-        `stored` is the new picture as it will be stored, at orientation `turn`, or a small copy if `size` is given.
+        `stored` is the new picture as it will be stored, at orientation `turn`.
+        Give its width and height as `size` if they have changed, or if `stored` is only a small copy.
         """
 
         @cache
@@ -50,7 +51,9 @@ class Metadata:
         new, dropped = self, []
         if self.exif:
             try:
-                block, blanked = exif.refreshed(self.exif, turn, size or stored.box.shape[::-1], thumbnail)
+                block, blanked = exif.refreshed(
+                    self.exif, turn, size or stored.box.shape[::-1], thumbnail, size is not None
+                )
                 new, dropped = replace(new, exif=block), ["the maker note's preview"] * blanked
             except UNREADABLE:
                 new, dropped = replace(new, exif=self.stripped(turn).exif), ["damaged EXIF"]

@@ -40,6 +40,7 @@ class Writer:
         manifest = {
             "version": FORMAT_VERSION,
             "size": state.box.shape,
+            "origin": state.origin,
             "dtype": state.dtype.name,
             "space": asdict(state.space) | {"icc": self._blob(state.space.icc)},
             "mask": self._raster(state.mask),
@@ -123,7 +124,9 @@ class Reader:
 
     def state(self, source: Source) -> State:
         layers = tuple(self._layer(entry, source) for entry in self.manifest["layers"])
-        return State(self.space, self.dtype, layers, *(self._raster(self.manifest[k]) for k in ("mask", "source_mask")))
+        mask, allowed = (self._raster(self.manifest[name]) for name in ("mask", "source_mask"))
+        top, left = map(int, self.manifest["origin"])
+        return State(self.space, self.dtype, layers, mask, allowed, (top, left))
 
     def _layer(self, entry: dict[str, Any], source: Source) -> Layer:
         pixels = (

@@ -1,0 +1,134 @@
+"""The editor on a 50 MP, 16-bit photo with 20 fill layers.
+
+    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/editor.py
+
+Needs Linux and xdotool.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+from common import hardware, memory, rerun, row, tiled
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from daftgan_core import resources
+from daftgan_core.document import mask_edits
+from daftgan_core.document.mask_edits import Dab
+from daftgan_core.imaging.colour import srgb_profile
+from daftgan_editor.main_window import MainWindow
+
+HEIGHT, WIDTH = 5_800, 8_700
+
+
+def launch_time():
+    start = time.perf_counter()
+    with subprocess.Popen([Path(sys.executable).with_name("daftgan-editor")]) as editor:
+        while subprocess.run(
+            ["xdotool", "search", "--onlyvisible", "--name", "DAFT-GAN"], capture_output=True
+        ).returncode:
+            time.sleep(0.03)
+        seconds = time.perf_counter() - start
+        editor.kill()
+    return seconds
+
+
+def longest_stall(busy):
+    """Run the event loop while `busy()`, and return its longest silence in milliseconds."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()) or busy() or loop.quit())
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return 1000 * np.diff(ticks).max()
+
+
+def frames(name, canvas, act):
+    times = []
+    for n in range(200):
+        start = time.perf_counter()
+        act(n)
+        canvas.repaint()
+        times.append(1000 * (time.perf_counter() - start))
+    row(f"{name}, 95th percentile", f"{(slow := np.percentile(times, 95)):.1f} ms", "16 ms", slow <= 16)
+
+
+def main(folder):
+    print(hardware())
+    rerun(__file__, folder)
+    seconds = np.median([launch_time() for _ in range(3)])
+    row("launch to a visible window", f"{seconds:.2f} s", "1.5 s", seconds <= 1.5)
+    application, window = QApplication([]), MainWindow()
+    window.resize(1920, 1080)
+    window.show()
+    canvas, filler = window.canvas, window.filler
+
+    def working():
+        return filler.busy or filler._worker.pending or window.file_thread.pending or not canvas.complete
+
+    filler.warm_up()
+    row("longest stall while the model loads, once", f"{longest_stall(working):.0f} ms")
+    idle = memory()
+    window.files.open_path(folder / "photo.tif")
+    longest_stall(working)
+    window.prompt_panel.count.setValue(1)
+    stalls = []
+    for x, y in np.random.default_rng(0).uniform(600, (WIDTH - 600, HEIGHT - 600), (20, 2)):
+        dabs = Dab(x, y, 200), Dab(x + 250, y + 100, 200)
+        window.document.edit("Mask", lambda s, dabs=dabs: replace(s, mask=mask_edits.stroke(s.mask, *dabs, True)))
+        window.commands["fill"].trigger()
+        stalls.append(longest_stall(working))
+    assert len(window.document.state.layers) == 21
+    row("longest stall in 20 fills", f"{max(stalls):.0f} ms", "100 ms", max(stalls) <= 100)
+    window.document.project = folder / "work.ora"
+    window.commands["save"].trigger()
+    row("longest stall in a save", f"{(stall := longest_stall(working)):.0f} ms", "100 ms", stall <= 100)
+    longest_stall(lambda: window.autosave._worker.pending)
+
+    for view, zoom in (("fitted", canvas.view.zoom), ("at 100%", 1)):
+        canvas.zoom_to(zoom)
+        longest_stall(working)
+        QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=QPoint(200, 500))
+        frames(
+            f"brush move, {view}",
+            canvas,
+            lambda n: QTest.mouseMove(canvas, QPoint(200 + 6 * n, 500 + int(250 * np.sin(n / 15)))),
+        )
+        QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
+        frames(f"pan step, {view}", canvas, lambda n: canvas.pan(QPointF(30 * np.cos(n / 20), 20 * np.sin(n / 20))))
+    frames("zoom step", canvas, lambda n: canvas.zoom_to(2 ** (2.5 * np.cos(n / 12) - 0.7), QPointF(700, 500)))
+    raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
+    row(
+        "peak memory above idle, with the model loaded",
+        f"{peak:.0f} MB, {peak / raw:.1f} x the photo",
+        "3 x",
+        peak <= 3 * raw,
+    )
+    window.set_document(None)
+    window.close()
+    application.quit()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 2:  # in a process of its own, so that making the photo is not counted as the editor's memory
+        photo = cv2.imread(str(resources.samples()[1]), cv2.IMREAD_COLOR_RGB) * np.uint16(257)
+        tifffile.imwrite(
+            Path(sys.argv[1], "photo.tif"),
+            tiled(photo, HEIGHT, WIDTH),
+            iccprofile=srgb_profile(),
+            compression="zlib",
+            compressionargs={"level": 1},
+        )
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ.update(XDG_DATA_HOME=scratch, XDG_CONFIG_HOME=scratch)
+            main(Path(scratch))

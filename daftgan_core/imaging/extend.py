@@ -1,0 +1,58 @@
+"""Making a photo's canvas larger."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from daftgan_core.errors import InputError
+from daftgan_core.imaging.colour import from_unit
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import Photo, check_size
+
+_NUMBER = r"(\d{1,7}(?:\.\d{1,7})?)"
+HOW = "an aspect ratio such as 16:9, or margins such as 200, 10% or top,right,bottom,left"
+
+
+class Margins(NamedTuple):
+    top: int
+    right: int
+    bottom: int
+    left: int
+
+    def canvas(self, box: Box) -> Box:
+        return Box(0, 0, self.top + box.height + self.bottom, self.left + box.width + self.right)
+
+
+def parse_margins(text: str, box: Box) -> Margins:
+    """Read `HOW` for a photo of `box`. As in CSS, two margins are vertical and horizontal."""
+    text = text.strip().lower()
+    if (ratio := re.fullmatch(rf"{_NUMBER} ?[:x/] ?{_NUMBER}", text)) and (
+        aspect := float(ratio[1]) / (float(ratio[2]) or np.inf)
+    ):
+        down, across = max(round(box.width / aspect) - box.height, 0), max(round(box.height * aspect) - box.width, 0)
+        return Margins(down // 2, across - across // 2, down - down // 2, across // 2)
+    sides = [found for part in re.split(r"\s*,\s*|\s+", text) if (found := re.fullmatch(rf"{_NUMBER}(%|px|)", part))]
+    if len(sides) not in (1, 2, 4) or len(sides) != len(re.split(r"\s*,\s*|\s+", text)):
+        raise InputError(f'"{text}" is not {HOW}')
+    lengths = (box.height, box.width) * 2
+    return Margins(
+        *(round(float(s[1]) * (n / 100 if s[2] == "%" else 1)) for s, n in zip(sides * 4, lengths, strict=False))
+    )
+
+
+def padded(photo: Photo, margins: Margins) -> Photo:
+    """Return the photo on a larger canvas of white."""
+    canvas = margins.canvas(photo.box)
+    check_size(canvas.width, canvas.height)
+    white = [photo.space.model != "cmyk"] * photo.space.channels + [1] * photo.has_alpha
+    pixels = np.empty((*canvas.shape, photo.pixels.shape[2]), photo.pixels.dtype)
+    pixels[:] = from_unit(np.tile(np.array(white, np.float32), (canvas.width, 1)), pixels.dtype)
+    pixels[photo.box.moved(margins.top, margins.left).slices] = photo.pixels
+    return Photo(pixels, photo.space)
+
+
+def new_area(box: Box, margins: Margins) -> np.ndarray:
+    hole = np.ones(margins.canvas(box).shape, bool)
+    hole[box.moved(margins.top, margins.left).slices] = False
+    return hole

@@ -1,0 +1,19 @@
+"""A first fill that continues edges: straight lines across the hole, between places that look alike."""
+
+import numpy as np
+
+from daftgan_core.imaging.filters import blur, depth, spread
+from daftgan_core.inference import kernels
+from daftgan_core.inference.control import Control
+from daftgan_core.inference.tuning import TUNING
+
+
+def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarray:
+    """Return a small `image` of 3 to 5 channels, with white at 255, filled where it is not `known`."""
+    filled = spread(image, known)
+    down, across = np.gradient(blur(filled[..., :3], 0.7), axis=(0, 1))
+    inside = (depth(known) > 1.5) + np.float32(1e-4)  # on the border, gradients are partly of the smooth fill
+    products = np.dstack([(a * b).sum(2) * inside for a, b in ((down, down), (down, across), (across, across))])
+    tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
+    control.bands(lambda a, b: kernels.bridge(filled, smooth, tensor, deep, TUNING.horizontal, a, b), len(filled), 16)
+    return filled

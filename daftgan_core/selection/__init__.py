@@ -1,0 +1,1 @@
+"""Making the mask for the user: selecting an object, and finding dust."""

@@ -1,0 +1,137 @@
+"""Finding sensor dust: small, round, soft, colourless shadows on smooth parts of a photo."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from daftgan_core.errors import InputError
+from daftgan_core.formats.capabilities import READABLE_SUFFIXES
+from daftgan_core.formats.photos import read_photo
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.filters import blur, resize
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.orientation import as_stored
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
+
+LONGEST_SIDE = 4_200
+SURE, FAINT = 6.0, 3.5
+"""How many times deeper than its surroundings' unevenness a spot must be: in one photo, and if it recurs."""
+
+
+class Spot(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    clarity: float
+
+
+def find_spots(photo: Photo, control: Control | None = None, least: float = SURE) -> list[Spot]:
+    control, rgb = control or Control(), photo.preview(LONGEST_SIDE)
+    scale, image, spots = photo.box.width / rgb.shape[1], rgb.astype(np.float32), list[Spot]()
+    for octave in range(5):
+        for sigma in (2.0, 2.8):
+            for x, y, roughness in _dips(image, sigma):
+                control.check()
+                if (spot := _examine(image, x, y, sigma, roughness)) and spot.clarity >= least:
+                    spots.append(Spot(*(value * scale * 2**octave for value in spot[:3]), spot.clarity))
+        control.reached(1 - 0.4 ** (octave + 1))
+        if min(image.shape[:2]) < 64:
+            break
+        image = resize(image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2], (len(image) // 2, image.shape[1] // 2))
+    kept: list[Spot] = []
+    for spot in sorted(spots, key=lambda spot: -spot.clarity):
+        if not any(_same(spot, other) for other in kept):
+            kept.append(spot)
+    return [spot for spot in kept if not _opaque(rgb, *(value / scale for value in spot[:3]))]
+
+
+def _opaque(rgb: np.ndarray, x: float, y: float, radius: float) -> bool:
+    """A small black thing, such as a distant bird, looks like a soft shadow once the picture is shrunk."""
+    patch = rgb[(Box(int(y), int(x), int(y) + 1, int(x) + 1).grown(round(2.5 * radius)) & Box.of(rgb)).slices].mean(2)
+    return bool(np.percentile(patch, 0.5) < 0.4 * np.median(patch))
+
+
+def find_fixed_spots(paths: Sequence[Path], control: Control | None = None) -> tuple[list[Spot], tuple[int, int]]:
+    """Return the spots that stay in one place across photos, and the sensor's height and width. Both are unrotated."""
+    control, groups, shape, count = control or Control(), list[list[Spot]](), None, 0
+    for number, path in enumerate(paths):
+        try:
+            photo = read_photo(path).photo
+        except InputError as error:
+            control.notify(f"skipped {error}")
+            continue
+        photo = Photo(as_stored(photo.pixels, sensor_orientation(str(path)) or 1), photo.space)
+        if photo.box.shape != (shape := shape or photo.box.shape):
+            control.notify(f"skipped {path}: it is not {shape[1]} x {shape[0]} like the first")
+            continue
+        count += 1
+        for spot in find_spots(photo, control.part(number / len(paths), (number + 1) / len(paths)), FAINT):
+            if group := next((group for group in groups if _same(spot, group[0], 0.6)), None):
+                group.append(spot)
+            else:
+                groups.append([spot])
+    if shape is None:
+        raise InputError("there is no readable photo to look for dust in")
+    # Dust shows only where a photo is smooth, so it need not be seen in most of them.
+    fixed = [g for g in groups if len(g) >= max(2, count / 5) or (count == 1 and g[0].clarity >= SURE)]
+    return [Spot(*np.median(group, 0).tolist())._replace(radius=max(s.radius for s in group)) for group in fixed], shape
+
+
+def sample_folder(folder: Path, most: int = 24) -> list[Path]:
+    """Up to `most` of a folder's photos, spread evenly through it."""
+    paths = sorted(p for p in folder.iterdir() if p.suffix.lower() in READABLE_SUFFIXES and not p.name.startswith("."))
+    return paths[:: len(paths) // (most + 1) + 1]
+
+
+def to_mask(spots: Sequence[Spot], shape: tuple[int, int]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    for spot in spots:
+        cv2.circle(mask, (int(spot.x), int(spot.y)), round(1.9 * spot.radius + 2), 1, -1)
+    return mask.view(bool)
+
+
+def _same(a: Spot, b: Spot, reach: float = 1.5) -> bool:
+    return bool((a.x - b.x) ** 2 + (a.y - b.y) ** 2 < (reach * max(a.radius, b.radius)) ** 2)
+
+
+def _dips(image: np.ndarray, sigma: float) -> Iterator[tuple[int, int, float]]:
+    """Yield the dark blobs of about this size that stand out from the others near them, and how rough it is there."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    dip = blur(grey, 1.6 * sigma) - blur(grey, sigma)
+    usual = cv2.blur(np.abs(dip), (round(14 * sigma) | 1,) * 2)
+    peaks = (dip >= cv2.dilate(dip, np.ones((7, 7), np.uint8))) & (dip > 4 * usual + 0.15)
+    for y, x in np.argwhere(peaks).tolist():
+        around = (Box(y, x, y + 1, x + 1).grown(round(12 * sigma)) & Box.of(dip)).slices
+        if (roughness := float(np.median(np.abs(dip[around][::2, ::2])))) < 0.003 * (grey[y, x] + 30):
+            yield x, y, roughness
+
+
+def _examine(image: np.ndarray, x: int, y: int, sigma: float, roughness: float) -> Spot | None:
+    """Fit a smooth ground around the place, and ask whether what is left is a round shadow and little else."""
+    radius = 1.8 * sigma
+    square = Box(y, x, y + 1, x + 1).grown(round(3.2 * radius))
+    if (box := square & Box.of(image)).area < 0.6 * square.area:
+        return None
+    patch = blur(image[box.slices].copy(), 0.4 * sigma).reshape(-1, 3)
+    down, across = (np.mgrid[box.slices].reshape(2, -1) - [[y], [x]]) / radius
+    away = np.hypot(down, across)
+    ring, core = (away > 1.8) & (away < 3.3), away < 0.7
+    terms = np.stack([np.ones_like(away), down, across, down * down, across * across, down * across], 1)
+    ground = terms @ np.linalg.lstsq(terms[ring], patch[ring], rcond=None)[0]
+    shadow = (ground - patch).mean(1)
+    depth, dimming = shadow[core].mean(), (ground - patch)[core].mean(0) / (ground[core].mean(0) + 20)
+    if not (0.012 < dimming.mean() < 0.55 and np.ptp(dimming) < 0.8 * dimming.mean()):
+        return None
+    # Whatever does not depend on the distance from the shadow's centre counts against it.
+    inside = away <= 1.8
+    weights = shadow[inside].clip(0) ** 2
+    centre = np.average(np.stack([down, across])[:, inside], 1, weights + 1e-9)
+    rings = (3 * np.hypot(down - centre[0], across - centre[1])[inside]) ** np.arange(5)[:, None]
+    lopsided = shadow[inside] - rings.T @ np.linalg.lstsq(rings.T, shadow[inside], rcond=None)[0]
+    clarity = depth / (max(shadow[ring].std(), 0.8 * lopsided.std()) + 2 * roughness + 0.12)
+    size = radius * (np.count_nonzero(shadow[inside] > depth / 2) / np.count_nonzero(away < 1)) ** 0.5
+    return Spot(x + 0.5 + centre[1] * radius, y + 0.5 + centre[0] * radius, size, float(clarity))

@@ -1,0 +1,50 @@
+"""What the program needs of the system around it."""
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+_ODD_NAMES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgthread-2.0.so.0": "libglib2.0-0",
+}
+
+
+def own_command() -> list[str]:
+    """How to start `daftgan` as a child process."""
+    if getattr(sys, "frozen", False):
+        return [str(Path(sys.executable).with_stem("daftgan"))]
+    return [sys.executable, "-P", "-m", "daftgan_core.cli.main"]
+
+
+def debian_package(library: str) -> str:
+    """Debian names a package after its library: libxcb-cursor.so.0 is in libxcb-cursor0."""
+    name, _, version = library.lower().partition(".so.")
+    return _ODD_NAMES.get(library, f"{name}{'-' * name[-1].isdigit()}{version}")
+
+
+def window_problem() -> str | None:
+    """Say why no window could open. Qt would abort the process."""
+    if sys.platform != "linux":
+        return None
+    chosen = os.environ.get("QT_QPA_PLATFORM", "").partition(":")[0]
+    x11 = chosen == "xcb" or not (chosen or os.environ.get("WAYLAND_DISPLAY"))
+    spec = find_spec("PySide6")
+    qt = Path(spec.origin if spec and spec.origin else "").parent / "Qt"
+    for library in (qt / "lib" / "libQt6Gui.so.6", *[qt / "plugins" / "platforms" / "libqxcb.so"] * x11):
+        try:
+            ctypes.CDLL(library)
+        except OSError as error:
+            listed = subprocess.run(["/usr/bin/env", "ldd", library], capture_output=True, text=True).stdout
+            missing = sorted(set(re.findall(r"(\S+) => not found", listed))) or [str(error).partition(":")[0]]
+            packages = " ".join(dict.fromkeys(map(debian_package, missing)))
+            return f"the window needs {', '.join(missing)}. On Debian or Ubuntu: sudo apt install {packages}"
+    if x11 and not os.environ.get("DISPLAY"):
+        return "there is no display to open a window on: DISPLAY is not set"
+    return None

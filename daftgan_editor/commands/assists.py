@@ -1,0 +1,154 @@
+"""Commands that make the mask for the user: select, find dust, extend the canvas."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QSizeF
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QProgressDialog
+
+from daftgan_core.document.canvas_edits import extended
+from daftgan_core.document.raster import Raster
+from daftgan_core.document.state import Fill, State
+from daftgan_core.errors import InputError
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.extend import HOW, Margins, new_area, parse_margins
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import check_fit
+from daftgan_core.imaging.orientation import upright
+from daftgan_core.inference.control import Control
+from daftgan_core.selection import dust, sam_files
+from daftgan_core.selection.objects import Click
+from daftgan_editor.commands.base import Commands
+from daftgan_editor.dialogs import messages
+from daftgan_editor.places import data_folder, settings
+from daftgan_editor.workspace.filler import Variants
+from daftgan_editor.workspace.selector import Request
+
+EXTEND = "Extend canvas"
+
+
+class AssistCommands(Commands):
+    def select(self, mark: Box | Click) -> None:
+        window, folder = self.window, Path(str(settings().value("segment_anything", "")))
+        visible = window.canvas.view.visible(QSizeF(window.canvas.size())) & self.document.state.box
+        model = folder if folder.is_absolute() and (folder / sam_files.FILE).exists() else None
+        if not settings().contains("segment_anything"):
+            self.set_up_selection()
+        if window.document:
+            window.selector.request(Request(window.document, mark, visible, model, window.filler.device))
+
+    def set_up_selection(self) -> None:
+        question = (
+            "Selecting with a click, and following outlines closely, needs Meta's Segment Anything model (Apache 2.0 licence): "
+            f"a {sam_files.SIZE // 10**6} MB download from huggingface.co. Your photos stay on this computer.\n\n"
+            "Without it, drag a box around the object. You can change this under Mask > Set Up Click to Select."
+        )
+        answer = messages.ask(self.window, question, "Download", "Choose a Folder…", refusal="Not Now")
+        settings().setValue("segment_anything", settings().value("segment_anything", ""))
+
+        def use(folder: Path) -> None:
+            settings().setValue("segment_anything", str(folder))
+            self.window.hint("Click to select is ready.")
+
+        if answer == "Download":
+            folder = data_folder("segment-anything")
+            self._slowly("Downloading Segment Anything", partial(sam_files.download, folder), lambda _: use(folder))
+        elif answer and (
+            name := QFileDialog.getExistingDirectory(self.window, f"The folder of {sam_files.REPOSITORY}")
+        ):
+            self.window.run(
+                "Checking the model", partial(sam_files.weights_in, Path(name)), lambda path: use(path.parent)
+            )
+
+    def find_dust(self) -> None:
+        state = self.document.state
+
+        def job(control: Control) -> tuple[int, np.ndarray]:
+            spots = dust.find_spots(state.flattened(), control)
+            return len(spots), dust.to_mask(spots, state.box.shape)
+
+        self._propose(job)
+
+    def find_dust_in_folder(self) -> None:
+        path, box = self.document.path, self.document.state.box
+
+        def job(control: Control) -> tuple[int, np.ndarray]:
+            if path is None:
+                raise InputError("This picture is not in a folder.")
+            spots, shape = dust.find_fixed_spots(
+                [path, *(p for p in dust.sample_folder(path.parent) if p != path)], control
+            )
+            mask = upright(dust.to_mask(spots, shape), sensor_orientation(str(path)) or 1)
+            check_fit(mask.shape, box.shape)
+            return len(spots), mask
+
+        self._propose(job)
+
+    def batch_with_mask(self) -> None:
+        self.window.files.batch()
+        if self.window.batch and (path := self.document.path):
+            self.window.batch.take_over(path.parent)
+
+    def extend_canvas(self) -> None:
+        ratios = ["16:9", "3:2", "4:3", "5:4", "1:1", "4:5", "2:3", "9:16", "10%"]
+        text, accepted = QInputDialog.getItem(self.window, "Extend Canvas", f"Give {HOW}:", ratios)
+        try:
+            if accepted:
+                self.extend(parse_margins(text, self.document.state.box))
+        except InputError as error:
+            messages.tell(self.window, str(error))
+
+    def extend(self, margins: Margins) -> None:
+        document, state = self.document, self.document.state
+
+        def grown(result: tuple[State, Raster]) -> None:
+            if self.window.document is not document or document.state.frame != state.frame:
+                return
+            document.edit(EXTEND, lambda now: result[0] if now is state else extended(now, margins))
+            fill = Fill(result[1], document.state.source, "", self.window.prompt_panel.seed.value())
+            self.window.filler.request(
+                Variants(document, fill, continues=EXTEND), self.window.prompt_panel.count.value()
+            )
+
+        if not any(margins):
+            self.window.hint("The canvas already has that shape.")
+            return
+        self.window.run(
+            "Extending", lambda: (extended(state, margins), Raster.of_hole(new_area(state.box, margins))), grown
+        )
+
+    def _propose(self, job: Callable[[Control], tuple[int, np.ndarray]]) -> None:
+        document, frame = self.document, self.document.state.frame
+
+        def found(result: tuple[int, np.ndarray]) -> None:
+            if document.state.frame == frame:
+                count, hole = result
+                white = np.broadcast_to(np.uint8(255), hole.shape)
+                document.edit(
+                    "Find dust", lambda state: replace(state, mask=state.mask.written(state.box, white, hole))
+                )
+                self.window.hint(f"{count} spots found. Check them, then fill, or use Mask > Batch with This Mask.")
+
+        self._slowly("Looking for dust", job, found)
+
+    def _slowly(self, doing: str, job: Callable[[Control], Any], done: Callable[[Any], object]) -> None:
+        """Run a job beside the editor's work, with a progress window that can cancel it."""
+        dialog, worker, stop = (
+            QProgressDialog(f"{doing}…", "Cancel", 0, 101, self.window),
+            self.window.slow_thread,
+            threading.Event(),
+        )
+        dialog.setWindowTitle(messages.TITLE)
+        dialog.setMinimumDuration(300)
+        dialog.canceled.connect(stop.set)
+        control = Control(
+            lambda share: worker.post(lambda: None if stop.is_set() else dialog.setValue(round(100 * share))),
+            lambda: stop.is_set() or worker.stopping,
+            partial(worker.post, self.window.hint),
+        )
+        worker.submit(partial(job, control), done, partial(messages.tell, self.window), dialog.deleteLater)

@@ -1,0 +1,133 @@
+"""Selecting objects, off the GUI thread."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from daftgan_core.document.raster import Raster
+from daftgan_core.document.state import State
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
+from daftgan_core.selection import objects
+from daftgan_core.selection.grabcut import GrabCut
+from daftgan_core.selection.objects import Click, Hints, Segmenter
+from daftgan_editor.workspace.document import Document
+from daftgan_editor.workspace.worker import Worker
+
+
+@dataclass(frozen=True)
+class Request:
+    document: Document
+    mark: Box | Click
+    visible: Box
+    model: Path | None
+    """Segment Anything's folder, or None for GrabCut."""
+    device: str
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The object last selected. Clicks refine it for as long as nothing else changes the mask."""
+
+    hints: Hints
+    box: Box
+    under: Raster
+    mask: Raster
+
+
+class Selector(QObject):
+    hinted = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.worker, self._cancel, self._queue = Worker(self), threading.Event(), deque[Request]()
+        self._last: Selection | None = None
+        self._seen: tuple[object, Box, Segmenter] | None = None
+
+    def request(self, request: Request) -> None:
+        self._queue.append(request)
+        self._next()
+
+    def cancel(self) -> None:
+        self._queue.clear()
+        self._cancel.set()
+
+    def stop(self) -> None:
+        self.cancel()
+        self.worker.stop()
+
+    def _next(self) -> None:
+        if not self._queue or self.worker.pending:
+            return
+        request, self._cancel = self._queue.popleft(), threading.Event()
+        state, mark = request.document.state, request.mark
+        last = self._last if self._last and self._last.mask is state.mask else None
+        if isinstance(mark, Box):
+            hints, last = Hints(mark), None
+        elif last and (
+            not mark[2] or not request.model or (_spot(mark) & last.box.grown(max(last.box.shape) // 3)).area
+        ):
+            hints = replace(last.hints, clicks=(*last.hints.clicks, mark))
+        elif mark[2]:
+            hints, last = Hints(clicks=(mark,)), None
+        else:
+            self.hinted.emit("Select something first; then Alt-click takes away from it.")
+            self._next()
+            return
+        done = partial(self._receive, request.document, state, hints, last, self._cancel)
+        job = partial(self._select, request, state, hints, self._cancel)
+        settled = partial(request.document.when_settled, self._next)
+        self.worker.submit(
+            job, lambda found: request.document.when_settled(partial(done, *found)), self.hinted.emit, settled
+        )
+
+    def _receive(
+        self,
+        document: Document,
+        asked: State,
+        hints: Hints,
+        last: Selection | None,
+        cancel: threading.Event,
+        box: Box,
+        found: np.ndarray,
+    ) -> None:
+        if cancel.is_set() or document.state.frame != asked.frame:
+            return
+        under = last.under if last and last.mask is document.state.mask else document.state.mask
+        mask = under.written(box, np.broadcast_to(np.uint8(255), box.shape), found)
+        document.edit("Select", lambda state: replace(state, mask=mask))
+        self._last = Selection(hints, box | (hints.box or box), under, document.state.mask)
+        self.hinted.emit("Click to add to it; Alt-click to take away." if box.area else "No object was found there.")
+
+    def _select(self, request: Request, state: State, hints: Hints, cancel: threading.Event) -> tuple[Box, np.ndarray]:
+        """On the worker. The picture in view is looked at once, and again only when it no longer serves."""
+        wanted, key = hints.box or Box(0, 0, 0, 0), (state.layers, state.frame, request.model)
+        for click in hints.clicks:
+            wanted |= _spot(click)
+        seen = self._seen
+        if not (seen and seen[0] == key and (wanted & seen[1]) == wanted and seen[1].area < 9 * request.visible.area):
+            region = (request.visible | wanted).grown(16) & state.box
+            step = min(128, 1 << max(0, (max(region.shape) // objects.SIDE).bit_length() - 2))
+            region = region._replace(top=region.top // step * step, left=region.left // step * step)
+            rgb = Photo(state.read(region, step), state.space).preview(objects.SIDE)
+            if request.model:
+                control = Control(
+                    lambda share: self.worker.post(self.hinted.emit, f"Looking at the photo… {share:.0%}"),
+                    cancel.is_set,
+                )
+                sam = import_module("daftgan_core.selection.sam")  # this loads torch
+                self._seen = seen = key, region, sam.SegmentAnything(rgb, request.model, request.device, control)
+            else:
+                self._seen = seen = key, region, GrabCut(rgb)
+        return objects.select(seen[2], seen[1], hints)
+
+
+def _spot(click: Click) -> Box:
+    return Box(int(click[1]), int(click[0]), int(click[1]) + 1, int(click[0]) + 1)

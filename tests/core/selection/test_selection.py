@@ -1,0 +1,156 @@
+import hashlib
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from daftgan_core import DaftganError, InputError
+from daftgan_core.errors import Cancelled
+from daftgan_core.formats.photos import read_mask, read_photo
+from daftgan_core.imaging.extend import parse_margins
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
+from daftgan_core.selection import dust, sam_files
+from daftgan_core.selection.grabcut import GrabCut
+from daftgan_core.selection.objects import Hints, select
+from tests.helpers import disc, save, scene
+
+BALL = disc((240, 320), (110, 180), 50)
+PHOTO = np.where(
+    BALL[..., None], scene(240, 320, seed=1) // np.uint8([1, 4, 4]) + np.uint8([90, 0, 0]), scene(240, 320)
+)
+
+
+def selected(segmenter, hints):
+    """As if the picture were a third of the size of a region in a larger photo."""
+    mask = np.zeros((820, 1060), bool)
+    box, found = select(segmenter, Box(100, 100, 820, 1060), hints)
+    mask[box.slices] = found
+    return mask[101::3, 101::3]
+
+
+def test_a_box_selects_the_object_and_its_fringe():
+    mask = selected(GrabCut(PHOTO), Hints(Box(220, 420, 640, 850)))
+    assert mask[disc(BALL.shape, (110, 180), 52)].all() and not mask[~disc(BALL.shape, (110, 180), 57)].any()
+    with pytest.raises(InputError, match="drag a box"):
+        selected(GrabCut(PHOTO), Hints(clicks=((640, 430, True),)))
+
+
+def test_segment_anything_selects_from_a_click_and_a_box():
+    from huggingface_hub import hf_hub_download
+
+    from daftgan_core.selection.sam import SegmentAnything
+
+    try:
+        path = Path(hf_hub_download(sam_files.REPOSITORY, sam_files.FILE, local_files_only=not os.environ.get("CI")))
+    except OSError:
+        pytest.skip("Segment Anything has not been downloaded")
+    segmenter = SegmentAnything(PHOTO, path.parent, "cpu")
+    for hints in (Hints(clicks=((640, 430, True),)), Hints(Box(270, 480, 590, 800))):
+        mask = selected(segmenter, hints)
+        assert mask[BALL].all() and not mask[~disc(BALL.shape, (110, 180), 60)].any()
+
+
+@pytest.mark.parametrize("ending", ["whole", "cut", "cancelled"])
+def test_only_a_whole_download_is_kept(tmp_path, monkeypatch, ending):
+    data, shares = bytes(range(256)) * 20_000, []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.request.send(data[:1000]) if ending != "whole" else self.wfile.write(data)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.handle_request).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(sam_files, "SIZE", len(data))
+        monkeypatch.setattr(sam_files, "SHA256", hashlib.sha256(data).hexdigest())
+        if ending == "whole":
+            sam_files.download(tmp_path, Control(shares.append))
+            assert (tmp_path / sam_files.FILE).read_bytes() == data and shares[-1] == 1
+        else:
+            with pytest.raises({"cut": DaftganError, "cancelled": Cancelled}[ending]):
+                sam_files.download(tmp_path, Control(cancelled=lambda: ending == "cancelled"))
+            assert not any(tmp_path.iterdir())
+    with pytest.raises(InputError, match="does not hold"):
+        sam_files.weights_in(tmp_path)
+
+
+def dusty(spots, seed=0):
+    photo, (y, x) = scene(600, 800, seed=seed).astype(float) + 50, np.indices((600, 800))
+    for u, v, radius in spots:
+        photo *= 1 - 0.1 * np.exp(-0.7 * (np.hypot(x - u, y - v) / radius) ** 3)[..., None]
+    return photo.astype(np.uint8)
+
+
+def test_dust_is_found_and_other_dark_things_are_not():
+    photo = dusty(spots := [(100, 100, 6), (400, 300, 12), (650, 450, 25), (20, 500, 8)])
+    cv2.circle(photo, (600, 100), 9, (20, 20, 20), -1)
+    cv2.circle(photo, (250, 450), 9, (180, 120, 170), -1)
+    cv2.line(photo, (200, 50), (300, 200), (140, 140, 140), 5)
+    found = sorted(dust.find_spots(Photo(photo)))
+    assert np.array(found)[:, :3] == pytest.approx(np.array(sorted(spots)), abs=3)
+
+
+def test_a_folders_fixed_dust_goes_to_the_batch_whatever_the_orientation(daftgan, tmp_path):
+    (photos := tmp_path / "p").mkdir()
+    for n, orientation in enumerate((6, 1, 8)):
+        exif = Image.Exif()
+        exif[274] = orientation
+        save(photos / f"{n}.png", dusty([(200, 150, 10), (400 + 100 * n, 400, 10)], n), exif=exif)
+    assert daftgan("dust", photos, "-o", mask := tmp_path / "dust.png")[0] == 0
+    assert read_mask(mask)[150, 200] and not read_mask(mask)[200:].any()
+    assert (
+        daftgan(
+            "batch", "--image", photos, "--mask", mask, "--anchor", "sensor", "--output", tmp_path / "o", "--workers", 1
+        )[0]
+        == 0
+    )
+    assert [len(dust.find_spots(read_photo(folder / "0.png").photo)) for folder in (photos, tmp_path / "o")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "margins"),
+    [
+        ("2:1", (0, 50, 0, 50)),
+        ("1 X 1", (50, 0, 50, 0)),
+        ("3:2", (0, 0, 0, 0)),
+        ("10%", (20, 30, 20, 30)),
+        ("5, 7px", (5, 7, 5, 7)),
+        ("1,2,3,4", (1, 2, 3, 4)),
+    ],
+)
+def test_margins(text, margins):
+    assert parse_margins(text, Box(0, 0, 200, 300)) == margins
+
+
+@pytest.mark.parametrize("text", ["", "wide", "16:0", "0:9", "-5", "1,2,3"])
+def test_bad_margins(text):
+    with pytest.raises(InputError, match="aspect ratio"):
+        parse_margins(text, Box(0, 0, 200, 300))
+
+
+def test_fill_and_batch_extend_alike(daftgan, tmp_path):
+    (tmp_path / "p").mkdir()
+    exif = Image.Exif()
+    exif[34665] = {40962: 128, 40963: 96}
+    path, out = save(tmp_path / "p" / "a.png", photo := scene(), exif=exif), tmp_path / "out.png"
+    assert daftgan("fill", path, "--extend", "10,0,20,40", "-o", out) == (0, "")
+    assert daftgan("batch", "--image", path.parent, "--extend", "10,0,20,40", "--output", tmp_path / "o")[0] == 0
+    wide = np.asarray(Image.open(out))
+    assert (
+        wide.shape == (126, 168, 3) and np.array_equal(wide[10:106, 40:], photo) and 40 < wide.min() < wide.max() < 200
+    )
+    assert (
+        out.read_bytes() == (tmp_path / "o" / "a.png").read_bytes()
+        and Image.open(out).getexif().get_ifd(34665)[40962] == 168
+    )
+    assert "250 megapixels" in daftgan("fill", path, "--extend", "9000", "-o", out)[1]

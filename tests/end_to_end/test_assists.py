@@ -1,0 +1,82 @@
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from daftgan_core.formats.projects.documents import open_document, save_document
+from daftgan_core.imaging.extend import Margins
+from daftgan_core.imaging.photo import Photo
+from tests.core.selection.test_selection import BALL, PHOTO, dusty
+from tests.helpers import fingerprint, save, scene
+
+
+def test_box_an_object_then_click_to_take_away_and_undo(launch):
+    editor = launch()
+    editor.open(PHOTO)
+    editor.keys("W")
+    editor.answering("Not Now")
+    editor.drag((110, 40), (250, 180))
+    editor.settle()
+    boxed = editor.mask
+    assert boxed[BALL].all() and boxed.sum() < 1.3 * BALL.sum()
+    editor.drag((222, 110), modifier=Qt.KeyboardModifier.AltModifier)  # it asks only once
+    editor.settle()
+    assert editor.mask.sum() < boxed.sum()
+    editor.activate()
+    editor.keys("Ctrl+Z")
+    assert np.array_equal(editor.mask, boxed)
+
+
+def test_a_failed_download_leaves_the_editor_working(editor, monkeypatch):
+    def offline(*_, **__):
+        raise OSError("no network")
+
+    monkeypatch.setattr("daftgan_core.selection.sam_files.urlopen", offline)
+    editor.answering("Download")
+    editor.window.commands["set_up_selection"].trigger()
+    assert "no network" in editor.notice()
+    editor.fill()
+    assert len(editor.state.layers) == 2
+
+
+def test_dragging_an_edge_extends_in_one_step_and_the_project_keeps_it(editor, inpainter):
+    editor.fill()
+    before, filled = fingerprint(editor.state), editor.pixels
+    editor.keys("C")
+    editor.drag((2, 2), (-38, -18))
+    editor.settle()
+    assert np.array_equal(editor.pixels, inpainter.extend(Photo(filled), Margins(20, 0, 0, 40)).pixels)
+    assert np.array_equal(editor.shown(10, 10), editor.pixels[10, 10]) and len(editor.state.layers) == 3
+    save_document(path := editor.folder / "work.ora", editor.window.document.source, editor.state)
+    opened = open_document(path)
+    assert (fingerprint(opened.state), opened.state.origin) == (fingerprint(editor.state), (20, 40))
+    assert np.array_equal(opened.source.photo.pixels, editor.photo)
+    editor.keys("Ctrl+Z")
+    assert fingerprint(editor.state) == before and editor.window.filler.variants is None
+
+
+def test_dust_becomes_a_mask_and_is_handed_to_the_batch(launch, qtbot):
+    editor = launch()
+    save(editor.folder / "other.png", dusty([(200, 150, 10)], 1))
+    editor.open(dusty([(200, 150, 10), (500, 400, 10)]))
+    for command, both in (("find_dust", True), ("find_dust_in_folder", False)):
+        editor.window.document.go_to(0)
+        editor.window.commands[command].trigger()
+        editor.settle()
+        assert editor.mask[150, 200] and editor.mask[400, 500] == both
+    editor.window.commands["batch_with_mask"].trigger()
+    qtbot.waitUntil(lambda: editor.window.batch.plan is not None)
+    assert len(editor.window.batch.plan.waiting) == 2 and editor.window.batch.plan.request.settings.anchor == "sensor"
+
+
+def test_save_and_return_replaces_the_file_and_quits(launch, qtbot):
+    editor = launch()
+    editor.open(scene(300, 400), "handed over.tif", dpi=(240, 240))
+    editor.fill()
+    editor.keys("Ctrl+Alt+S")
+    qtbot.waitUntil(lambda: not editor.window.isVisible())
+    saved = Image.open(editor.folder / "handed over.tif")
+    assert (
+        np.array_equal(saved, editor.pixels)
+        and not np.array_equal(saved, editor.photo)
+        and saved.info["dpi"] == (240, 240)
+    )
