@@ -5,11 +5,19 @@ import sys
 from collections.abc import Sequence
 
 from daftgan_core import __version__
-from daftgan_core.cli import batch, doctor, dust, fill, pipe, train
+from daftgan_core.cli import batch, doctor, dust, evaluate, fill, pipe, train
 from daftgan_core.cli.common import say
 from daftgan_core.errors import DaftganError
 
-COMMANDS = {"fill": fill, "batch": batch, "dust": dust, "train": train, "doctor": doctor, "pipe": pipe}
+COMMANDS = {
+    "fill": fill,
+    "batch": batch,
+    "dust": dust,
+    "train": train,
+    "evaluate": evaluate,
+    "doctor": doctor,
+    "pipe": pipe,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -42,6 +42,10 @@ class Objective(nn.Module):
     def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
         raise NotImplementedError
 
+    def forward(self, batch: Batch, text: Text, views: Views) -> Terms:
+        """The critic's side, under the name that DistributedDataParallel calls."""
+        return self.critic_terms(batch, text, views)
+
     def _damsm(self, prompts: list[str], text: Text, features: list[Tensor]) -> Tensor:
         regions, whole = self.image_encoder(*self.backbone.describe(features))
         return losses.damsm(regions, whole, text, losses.same_words(prompts))
@@ -69,7 +73,7 @@ class PaperObjective(Objective):
         seen = self.critic.look(views.real, [])
         (real,), (mismatched,) = (self.critic.score(seen, s) for s in (text.sentence, text.sentence.roll(1, 0)))
         return {
-            "hinge": losses.hinge(real, self._score(views.fake.detach(), text.sentence), mismatched).mean(),
+            "hinge": losses.hinge(real, self._score(views.fake, text.sentence), mismatched).mean(),
             "penalty": losses.matching_aware_penalty(self._score, views.real, text.sentence),
         }
 
@@ -120,7 +124,7 @@ class FeatureObjective(Objective):
     def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
         text, seen = text.rows(batch.prompted), self.critic.look(views.real, views.real_features)
         real = self.critic.score(seen, text.sentence)
-        seen_fake = self.critic.look(views.fake.detach(), [f.detach() for f in views.fake_features])
+        seen_fake = self.critic.look(views.fake, [f.detach() for f in views.fake_features])
         fake = self.critic.score(seen_fake, text.sentence)
         # Only the last head reads the sentence, and the same prompt twice is no mismatch.
         other = text.sentence.roll(1, 0)

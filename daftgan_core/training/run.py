@@ -20,17 +20,17 @@ from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import write_bytes
 from daftgan_core.networks.backbones import Backbone, ResNet18, Vgg19, pretrained
 from daftgan_core.networks.config import PRESETS
-from daftgan_core.networks.devices import choose_device
 from daftgan_core.networks.header import read_header
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model, load_model
 from daftgan_core.networks.vocabulary import Vocabulary
 from daftgan_core.training.corpus import list_photos
-from daftgan_core.training.objectives import FeatureObjective, Objective, PaperObjective
-from daftgan_core.training.recipe import RECIPES, Recipe
+from daftgan_core.training.objectives import FeatureObjective, PaperObjective
+from daftgan_core.training.recipe import RECIPES
 from daftgan_core.training.samples import Sampler
-from daftgan_core.training.sheets import sample_sheet
+from daftgan_core.training.sheets import loss_plot, sample_sheet
 from daftgan_core.training.survey import survey
+from daftgan_core.training.team import Team, joined
 from daftgan_core.training.text_stage import fit_prior, train_encoders
 from daftgan_core.training.trainer import Trainer
 
@@ -68,32 +68,37 @@ class Run:
 
 def train(run: Run, report: Callable[[str], None]) -> None:
     """Train until `run.steps`, going on from the folder's checkpoint if it has one."""
-    trainer, sampler = _prepare(run, report)
-    device = trainer.model.prior.means.device
-    workers = 0 if device.type == "cpu" else min(8, os.cpu_count() or 1)
-    batches = DataLoader(sampler, batch_size=None, sampler=range(trainer.steps, run.steps), num_workers=workers)
-    history: dict[str, list[float]] = defaultdict(list)
-    started = time.monotonic()
-    with tqdm(batches, "training", run.steps, initial=trainer.steps, unit="step", disable=None) as bar:
-        for batch in bar:
-            for name, value in trainer.step(batch.to(device), trainer.steps / run.steps).items():
-                history[name].append(value)
-            if trainer.steps % run.save_every == 0 or trainer.steps == run.steps:
-                means = {name: round(fmean(values), 4) for name, values in history.items()}
-                bar.set_postfix(means)
-                _save(run, trainer, sampler)
-                with (run.folder / "losses.jsonl").open("a", encoding="utf-8") as log:
-                    seconds = round(time.monotonic() - started, 1)
-                    print(json.dumps({"step": trainer.steps, "seconds": seconds, **means}), file=log)
-                history, started = defaultdict(list), time.monotonic()
+    with joined(run.device) as team:
+        report = report if team.leads else lambda _: None
+        if run.checkpoint.exists():
+            report(f"resuming {run.folder} at step {int(load_file(run.checkpoint)['steps'][0])}")
+        if not team.leads:
+            team.meet()  # by then the leader has saved a checkpoint, which the others start from
+        trainer, sampler = _prepare(run, team, report)
+        workers = 0 if team.device.type == "cpu" else min(8, os.cpu_count() or 1)
+        batches = DataLoader(sampler, batch_size=None, sampler=range(trainer.steps, run.steps), num_workers=workers)
+        history: dict[str, list[float]] = defaultdict(list)
+        started, hidden = time.monotonic(), None if team.leads else True
+        with tqdm(batches, "training", run.steps, initial=trainer.steps, unit="step", disable=hidden) as bar:
+            for batch in bar:
+                for name, value in trainer.step(batch.to(team.device), trainer.steps / run.steps).items():
+                    history[name].append(value)
+                if trainer.steps % run.save_every == 0 or trainer.steps == run.steps:
+                    bar.set_postfix(means := {name: round(fmean(values), 4) for name, values in history.items()})
+                    if team.leads:
+                        _save(run, trainer, sampler)
+                        _log(
+                            run.folder,
+                            {"step": trainer.steps, "seconds": round(time.monotonic() - started, 1), **means},
+                        )
+                    history, started = defaultdict(list), time.monotonic()
 
 
-def _prepare(run: Run, report: Callable[[str], None]) -> tuple[Trainer, Sampler]:
-    device, resuming = choose_device(run.device), run.checkpoint.exists()
-    entries = list_photos(run.photos, run.backgrounds)
+def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Trainer, Sampler]:
+    resuming, entries = run.checkpoint.exists(), list_photos(run.photos, run.backgrounds)
     torch.manual_seed(run.seed)
     model = Model(*read_header(run.checkpoint)) if resuming else _first_model(run)
-    backbone = pretrained(BACKBONES[model.config.backbone](), run.backbone).to(device)
+    backbone = pretrained(BACKBONES[model.config.backbone](), run.backbone).to(team.device)
     recipe = RECIPES[model.config.preset]
     recipe = dataclasses.replace(
         recipe, batch=run.batch or recipe.batch, generator_rate=run.rate or recipe.generator_rate
@@ -106,14 +111,18 @@ def _prepare(run: Run, report: Callable[[str], None]) -> tuple[Trainer, Sampler]
     entries, cutouts = survey(entries, run.folder / "survey.safetensors", report)
     sampler = Sampler(entries, cutouts, model.config.size, recipe, run.seed)
     if not resuming:
-        model = _learn_words(model, backbone, sampler, run, device)
-    model.to(device).eval().requires_grad_(False)
-    trainer = _trainer(model, backbone, vgg, recipe, run.critic_steps if run.start_from else 0)
+        model = _learn_words(model, backbone, sampler, run, team.device)
+    model.to(team.device).eval().requires_grad_(False)
+    objective = FeatureObjective(model, backbone) if vgg is None else PaperObjective(model, backbone, vgg)
+    trainer = Trainer(model, objective.to(team.device), recipe, run.critic_steps if run.start_from else 0)
     if resuming:
         trainer.restore(load_file(run.checkpoint))
-        report(f"resuming {run.folder} at step {trainer.steps}")
     else:
         _save(run, trainer, sampler)
+    if team.leads:
+        team.meet()
+    trainer.join(team)
+    sampler.stream = team.rank
     return trainer, sampler
 
 
@@ -140,14 +149,17 @@ def _learn_words(model: Model, backbone: Backbone, sampler: Sampler, run: Run, d
     return model
 
 
-def _trainer(model: Model, backbone: Backbone, vgg: Vgg19 | None, recipe: Recipe, frozen_steps: int) -> Trainer:
-    objective: Objective = FeatureObjective(model, backbone) if vgg is None else PaperObjective(model, backbone, vgg)
-    return Trainer(model, objective.to(model.prior.means.device), recipe, frozen_steps)
-
-
 def _save(run: Run, trainer: Trainer, sampler: Sampler) -> None:
     model = trainer.model
     write_bytes(run.checkpoint, save(trainer.state(), model.header.metadata()))
     write_bytes(run.weights, model.serialize())
     sheet = sample_sheet(model, sampler[0].to(model.prior.means.device))
     write_bytes(run.folder / "sheets" / f"{trainer.steps:07}.png", sheet)
+
+
+def _log(folder: Path, row: dict[str, float]) -> None:
+    path = folder / "losses.jsonl"
+    rows = [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+    rows = [*(old for old in rows if old["step"] < row["step"]), row]
+    write_bytes(path, "".join(json.dumps(entry) + "\n" for entry in rows).encode())
+    write_bytes(folder / "losses.png", loss_plot(rows))

@@ -116,6 +116,8 @@ class Sampler(Dataset[Batch]):
         self, entries: list[Entry], cutouts: dict[str, np.ndarray], side: int, recipe: Recipe, seed: int
     ) -> None:
         self.side, self.recipe, self.seed, self.cutouts = side, recipe, seed, cutouts
+        self.stream = 0
+        """Differs between the processes of one run."""
         self.captioned = [entry for entry in entries if entry.captions]
         self.subjects = [entry for entry in self.captioned if entry.name in cutouts]
         self.backgrounds = [entry for entry in entries if not entry.captions] or entries
@@ -123,7 +125,7 @@ class Sampler(Dataset[Batch]):
             raise InputError("no readable photo has a caption: add metadata.jsonl, or a .txt beside each photo")
 
     def __getitem__(self, step: int) -> Batch:
-        random, recipe = np.random.default_rng([self.seed, step]), self.recipe
+        random, recipe = np.random.default_rng([self.seed, step, self.stream]), self.recipe
         places = (np.arange(recipe.batch) + random.random()) / recipe.batch
         # Where few photos have a clear subject, few are pasted.
         pasted = recipe.pasted * min(1, 4 * len(self.subjects) / len(self.captioned))

@@ -24,3 +24,16 @@ def sample_sheet(model: Model, batch: Batch, variants: int = 3) -> bytes:
 
 def _strip(images: Tensor) -> np.ndarray:
     return np.hstack(list(((images + 1) * 127.5).clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()))
+
+
+def loss_plot(rows: list[dict[str, float]]) -> bytes:
+    """Return a PNG with one panel a loss term, against the step."""
+    panels = []
+    for name in dict.fromkeys(name for row in rows for name in row if name not in ("step", "seconds")):
+        points = np.nan_to_num([(row["step"], row[name]) for row in rows if name in row], posinf=0, neginf=0)
+        panel, (low, high) = np.full((110, 640, 3), 255, np.uint8), (points.min(0), points.max(0))
+        places = (points - low) / np.maximum(high - low, 1e-9) * (620, -80) + (10, 104)
+        cv2.polylines(panel, [np.rint(places).astype(np.int32)], False, (196, 103, 37), 1, cv2.LINE_AA)
+        title = f"{name}: {low[1]:.3g} to {high[1]:.3g}, over steps {low[0]:.0f} to {high[0]:.0f}"
+        panels.append(cv2.putText(panel, title, (10, 16), cv2.FONT_HERSHEY_PLAIN, 1, 0))
+    return cv2.imencode(".png", np.vstack(panels))[1].tobytes()

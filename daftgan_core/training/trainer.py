@@ -11,6 +11,7 @@ from daftgan_core.networks.prior import describe
 from daftgan_core.training.objectives import Objective, Terms
 from daftgan_core.training.recipe import Recipe
 from daftgan_core.training.samples import Batch
+from daftgan_core.training.team import Team
 
 WARM_UP = 100
 """Steps over which the generator's rate rises from zero."""
@@ -29,28 +30,41 @@ class Trainer:
             "generator": torch.optim.Adam(self.generator.parameters(), betas=(recipe.momentum, 0.99), fused=True),
             "critic": torch.optim.Adam(objective.critic.parameters(), recipe.critic_rate, (0.0, 0.99), fused=True),
         }
-        self.steps = 0
+        self.steps, self.team = 0, Team(model.prior.means.device)
+        self.join(self.team)
+        # bfloat16 has float32's range, so it needs no loss scaling.
+        self.mixed_precision = self.team.device.type == "cuda" and torch.cuda.is_bf16_supported(
+            including_emulation=False
+        )
+
+    def join(self, team: Team) -> None:
+        self.team, self._generate, self._criticise = team, team.shared(self.generator), team.shared(self.objective)
 
     def step(self, batch: Batch, progress: float) -> dict[str, float]:
         """Update the generator, then the critic. `progress` runs from 0 to 1. Return the loss terms."""
-        random, learnt = torch.Generator().manual_seed(self.steps), self.steps + 1 - self.frozen_steps
+        random, learnt = (
+            torch.Generator().manual_seed(self.steps * self.team.size + self.team.rank),
+            self.steps + 1 - self.frozen_steps,
+        )
         text = self.model.read(batch.prompts)
         noise = self.noise(batch, text, random)
         terms: Terms = {}
         self.objective.critic.requires_grad_(False)
-        with torch.set_grad_enabled(learnt > 0):
-            generated = self.generator(batch.image, batch.hole, text, noise, batch.prefill)
+        with torch.set_grad_enabled(learnt > 0), self._precision():
+            generated = self._generate(batch.image, batch.hole, text, noise, batch.prefill)
             views = self.objective.view(batch, batch.shown(generated), random)
         if learnt > 0:
             decay = min(1, 2.05 - 2 * progress) if self.recipe.decay else 1
             rate = self.recipe.generator_rate * min(1, learnt / WARM_UP) * decay
             self.optimizers["generator"].param_groups[0]["lr"] = rate
-            terms = self.objective.generator_terms(batch, text, generated, views)
+            with self._precision():
+                terms = self.objective.generator_terms(batch, text, generated, views)
             self._descend("generator", self.generator, terms)
-            self._average(max(0.004, 8 / (8 + self.model.samples / len(noise))))
-            self.model.samples += len(noise)
+            self._average(max(0.004, 8 / (8 + self.model.samples / (len(noise) * self.team.size))))
+            self.model.samples += len(noise) * self.team.size
         self.objective.critic.requires_grad_(True)
-        critic_terms = self.objective.critic_terms(batch, text, views)
+        with self._precision():
+            critic_terms = self._criticise(batch, text, views._replace(fake=views.fake.detach()))
         self._descend("critic", self.objective.critic, critic_terms)
         self.steps += 1
         return {name: value.item() for name, value in (terms | critic_terms).items()}
@@ -90,6 +104,9 @@ class Trainer:
                         for key, value in moments.items()
                     }
             optimizer.load_state_dict(saved)
+
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(self.team.device.type, torch.bfloat16, enabled=self.mixed_precision)
 
     def _modules(self) -> dict[str, nn.Module]:
         return {"model": self.model, "generator": self.generator, "critic": self.objective.critic}

@@ -81,5 +81,5 @@ def step():
     krita.action("file_quit").trigger()
 
 
-steps, deadline = scenario(), time.monotonic() + 200
+steps, deadline = scenario(), time.monotonic() + 90
 QTimer.singleShot(0, step)

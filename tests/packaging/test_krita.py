@@ -51,7 +51,7 @@ def test_the_plug_in_inside_krita(tmp_path, inpainter):
         "PATH": f"/usr/bin:/bin:{Path(sys.executable).parent}",
     }
     with subprocess.Popen(["xvfb-run", "-a", "krita", "--nosplash"], env=environment, start_new_session=True) as krita:
-        deadline = time.monotonic() + 260
+        deadline = time.monotonic() + 120
         while krita.poll() is None and time.monotonic() < deadline and not (tmp_path / "seen.json").exists():
             time.sleep(0.2)
         time.sleep(0.2)

@@ -84,7 +84,7 @@ def test_krita_shows_the_same_pixels(tmp_path, kind, suffix):
     command = ["xvfb-run", "-a", "krita", path, "--export", "--export-filename", tmp_path / "krita.png"]
     subprocess.run(command, env=environment, check=True, capture_output=True, timeout=180)
     theirs, ours = read_photo(tmp_path / "krita.png").photo.pixels, state.flattened().pixels
-    assert theirs.dtype == ours.dtype
+    assert theirs.dtype == ours.dtype or suffix == ".ora"  # Krita keeps 16-bit layers, on an 8-bit canvas
     solid = state.layers[1].coverage.read() % 255 == 0 if state.has_alpha else np.ones(ours.shape[:2], bool)
     assert np.abs(to_unit(theirs[..., : ours.shape[2]]) - to_unit(ours))[solid].max() < 1.5 / 255
 

@@ -1,4 +1,9 @@
 import json
+import os
+import re
+import socket
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -7,6 +12,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from daftgan_core import Inpainter, InputError, resources
+from daftgan_core.cli.main import main
 from daftgan_core.networks.backbones import ResNet18, Vgg19, frozen
 from daftgan_core.networks.config import PRESETS
 from daftgan_core.networks.damsm import Text
@@ -15,7 +21,7 @@ from daftgan_core.networks.model import Model, load_model
 from daftgan_core.networks.vocabulary import Vocabulary
 from daftgan_core.training import losses, masks
 from daftgan_core.training.corpus import list_photos
-from daftgan_core.training.objectives import PaperObjective
+from daftgan_core.training.objectives import FeatureObjective, PaperObjective
 from daftgan_core.training.recipe import RECIPES
 from daftgan_core.training.samples import Batch, Sample
 from daftgan_core.training.trainer import Trainer
@@ -134,3 +140,52 @@ def test_captions_are_read_as_people_save_them(tmp_path):
     (tmp_path / "metadata.jsonl").write_text('\n{"file_name": 3}')
     with pytest.raises(InputError, match=r"metadata\.jsonl, line 2"):
         list_photos(tmp_path)
+
+
+def test_two_processes_train_as_one_on_both_their_batches(daftgan, folder, tmp_path):
+    def torchrun(*arguments):
+        launcher = "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"
+        command = [sys.executable, "-m", *launcher, "-m", "daftgan_core.cli.main", *map(str, arguments)]
+        return subprocess.run(command, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, timeout=240).returncode
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    assert train(torchrun, folder, tmp_path / "two", "--steps", 2) == 0
+    assert train(daftgan, folder, tmp_path / "one", "--steps", 2)[0] == 0
+    one, two = (load_model(tmp_path / run / "weights.safetensors") for run in ("one", "two"))
+    assert (one.samples, two.samples) == (6, 12) and not torch.equal(
+        one.generator.head.weight, two.generator.head.weight
+    )
+    assert (
+        len((tmp_path / "two" / "losses.jsonl").read_text().splitlines()) == 1
+        and (tmp_path / "two" / "losses.png").exists()
+    )
+
+
+def test_mixed_precision_gives_nearly_the_same_losses():
+    hole, results = masks.centre(64), []
+    batch = Batch.of(
+        [Sample(scene(64, 64, seed=n), hole, hole, p) for n, p in enumerate(["red flower", "blue bird", ""])]
+    )
+    for mixed in (False, True):
+        torch.manual_seed(0)
+        model = load_model(resources.WEIGHTS)
+        trainer = Trainer(model, FeatureObjective(model, frozen(ResNet18())), RECIPES["compact"])
+        trainer.mixed_precision = mixed
+        results.append(trainer.step(batch, 0))
+    assert results[0] != results[1] == pytest.approx(results[0], rel=0.15, abs=0.02)
+
+
+def test_evaluate_prints_each_figure(folder, tmp_path, capsys):
+    pytest.importorskip("torchmetrics")
+    save_file(InceptionV3().state_dict(), weights := tmp_path / "inception.safetensors")
+    options = "--limit", 3, "--no-prompts", "--inception", weights, "--sheet", tmp_path / "sheet.png"
+    assert main(["evaluate", str(folder / "photos"), *map(str, options)]) == 0
+    lines = re.findall(r"(\w+): FID \S+, KID x 100 \S+, PSNR (\S+), SSIM (\S+)", capsys.readouterr().out)
+    (_, thin, alike), (_, central, _) = lines
+    assert (
+        [line[0] for line in lines] == ["irregular", "centre"]
+        and float(thin) > float(central) + 3
+        and 0.7 < float(alike) < 1
+    )
+    assert cv2.imread(str(tmp_path / "sheet.png")).shape == (5 * 256, 3 * 256, 3)

@@ -1,0 +1,40 @@
+"""Measure a model's FID, KID, PSNR and SSIM on a folder of captioned photos."""
+
+import argparse
+from pathlib import Path
+
+from daftgan_core.cli.common import add_device, say, whole_number
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("photos", type=Path, metavar="PHOTOS", help="laid out as for `daftgan train`")
+    add("--only", metavar="SUBFOLDER", help="use only the photos in this subfolder")
+    add("--limit", type=whole_number(2, 10**9), metavar="N", help="use only the first N photos")
+    add("--no-prompts", action="store_true", help="fill with empty prompts, and not each photo's first caption")
+    add("--sheet", type=Path, metavar="PNG", help="write a contact sheet")
+    add("--model", type=Path, metavar="WEIGHTS")
+    add("--inception", type=Path, metavar="FILE", help="Inception-v3 as safetensors, in place of a download")
+    add_device(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    import cv2
+
+    from daftgan_core.formats.atomic import check_writable, write_bytes
+    from daftgan_core.inference.inpainter import Inpainter
+    from daftgan_core.networks.inception import InceptionV3
+    from daftgan_core.training.corpus import list_photos
+    from daftgan_core.training.evaluation import evaluate
+
+    if options.sheet:
+        check_writable(options.sheet)
+    entries = [e for e in list_photos(options.photos) if e.path.is_relative_to(options.photos / (options.only or ""))]
+    entries, inpainter = entries[: options.limit], Inpainter(options.model, options.device)
+    figures, sheet = evaluate(inpainter, entries, options.inception, not options.no_prompts, say)
+    print(f"{len(entries)} photos at 256 px; Inception weights: {options.inception or InceptionV3.hub_name}")
+    for kind, values in figures.items():
+        print(f"{kind}: " + ", ".join(f"{name} {value:.3f}" for name, value in values.items()))
+    if options.sheet:
+        write_bytes(options.sheet, cv2.imencode(".png", sheet)[1].tobytes())
+    return 0
