@@ -1,10 +1,11 @@
 """The editor on a 50 MP, 16-bit photo with 20 fill layers.
 
-    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/editor.py
+    xvfb-run -s "-noreset -screen 0 1920x1080x24" python benchmarks/editor.py
 
 Needs Linux and xdotool.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -36,6 +37,7 @@ def launch_time():
         while subprocess.run(
             ["xdotool", "search", "--onlyvisible", "--name", "DAFT-GAN"], capture_output=True
         ).returncode:
+            assert editor.poll() is None, "the editor did not start"
             time.sleep(0.03)
         seconds = time.perf_counter() - start
         editor.kill()
@@ -52,12 +54,12 @@ def longest_stall(busy):
     return 1000 * np.diff(ticks).max()
 
 
-def frames(name, canvas, act):
+def frames(name, act):
     times = []
     for n in range(200):
         start = time.perf_counter()
         act(n)
-        canvas.repaint()
+        QApplication.processEvents()  # paints what the step made out of date
         times.append(1000 * (time.perf_counter() - start))
     row(f"{name}, 95th percentile", f"{(slow := np.percentile(times, 95)):.1f} ms", "16 ms", slow <= 16)
 
@@ -100,12 +102,11 @@ def main(folder):
         QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=QPoint(200, 500))
         frames(
             f"brush move, {view}",
-            canvas,
             lambda n: QTest.mouseMove(canvas, QPoint(200 + 6 * n, 500 + int(250 * np.sin(n / 15)))),
         )
         QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
-        frames(f"pan step, {view}", canvas, lambda n: canvas.pan(QPointF(30 * np.cos(n / 20), 20 * np.sin(n / 20))))
-    frames("zoom step", canvas, lambda n: canvas.zoom_to(2 ** (2.5 * np.cos(n / 12) - 0.7), QPointF(700, 500)))
+        frames(f"pan step, {view}", lambda n: canvas.pan(QPointF(30 * np.cos(n / 20), 20 * np.sin(n / 20))))
+    frames("zoom step", lambda n: canvas.zoom_to(2 ** (2.5 * math.cos(n / 12) - 0.7), QPointF(700, 500)))
     raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
     row(
         "peak memory above idle, with the model loaded",

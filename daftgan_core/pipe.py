@@ -124,7 +124,7 @@ class Server:
         check_size(request["width"], request["height"])
         canvas, box = Box(0, 0, request["height"], request["width"]), Box(*request["box"])
         coverage = np.zeros(canvas.shape, np.uint8)
-        # A soft selection's outer half fades. Its inner half is replaced whole, or the removed thing would show through.
+        # A soft selection's outer half fades. Its inner half is replaced whole, or the removed thing would show.
         selected = np.frombuffer(data, np.uint8, box.area).reshape(box.shape)
         coverage[box.slices] = np.where(selected > 127, 255, selected * 2)
         picture, prompt, seeds = Remote(self, request, data[box.area :]), str(request["prompt"]), request["seeds"]

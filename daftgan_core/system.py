@@ -23,6 +23,13 @@ def own_command() -> list[str]:
     return [sys.executable, "-P", "-m", "daftgan_core.cli.main"]
 
 
+def preload_torch() -> None:
+    """Load torch's largest library without holding the GIL. Importing torch would hold it, and freeze a window."""
+    if sys.platform == "linux" and (spec := find_spec("torch")) and spec.origin:
+        library = Path(spec.origin).parent / "lib" / "libtorch_cpu.so"
+        ctypes.CDLL(None).dlopen(os.fsencode(library), os.RTLD_NOW)
+
+
 def debian_package(library: str) -> str:
     """Debian names a package after its library: libxcb-cursor.so.0 is in libxcb-cursor0."""
     name, _, version = library.lower().partition(".so.")
@@ -39,7 +46,7 @@ def window_problem() -> str | None:
     qt = Path(spec.origin if spec and spec.origin else "").parent / "Qt"
     for library in (qt / "lib" / "libQt6Gui.so.6", *[qt / "plugins" / "platforms" / "libqxcb.so"] * x11):
         try:
-            ctypes.CDLL(library)
+            ctypes.CDLL(str(library))
         except OSError as error:
             listed = subprocess.run(["/usr/bin/env", "ldd", library], capture_output=True, text=True).stdout
             missing = sorted(set(re.findall(r"(\S+) => not found", listed))) or [str(error).partition(":")[0]]

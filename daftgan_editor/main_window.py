@@ -54,6 +54,7 @@ class MainWindow(QMainWindow):
         self.layers_panel, self.history_panel = LayersPanel(self.commands), HistoryPanel()
         self._pages, self._zoom, self._facts = QStackedWidget(), QLabel(), QLabel()
         self._may_close = False
+        self._agreed: object = None
         self._lay_out()
         self._make_menus()
         self._connect()
@@ -117,8 +118,11 @@ class MainWindow(QMainWindow):
         )
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        state = self.document and self.document.state
+        if state is not self._agreed:  # edited since the question was answered
+            self._may_close = False
         if not self._may_close and (self.batch is None or self.batch.close()):
-            self.files.after_asking(lambda: setattr(self, "_may_close", True))
+            self.files.after_asking(self._agree_to_close)
         # A save or export still under way must be seen to succeed first.
         if not self._may_close or self.file_thread.pending:
             event.ignore()
@@ -148,6 +152,9 @@ class MainWindow(QMainWindow):
         if document:
             box, model = document.state.box, document.state.space.model
             self._facts.setText(f"{box.width} x {box.height}, {document.source.bits}-bit {model.upper()}")
+
+    def _agree_to_close(self) -> None:
+        self._may_close, self._agreed = True, self.document and self.document.state
 
     def _close_if_asked(self) -> None:
         if self._may_close:

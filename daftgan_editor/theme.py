@@ -28,7 +28,7 @@ def apply(dark: bool) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#808080"))
     QApplication.setPalette(palette)
     palette.setColor(Role.Base, QColor("#55575b" if dark else "#ffffff"))  # or an empty box vanishes into the window
-    QApplication.setPalette(palette, "QCheckBox")
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]
 
 
 def icon(name: str) -> QIcon:

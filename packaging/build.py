@@ -87,7 +87,7 @@ def linux(folder: Path, name: str) -> None:
         "Depends": f"libc6 (>= {platform.libc_ver()[1]}), libegl1, libgl1, libxcb1, fontconfig-config",
         "Section": "graphics",
         "Priority": "optional",
-        "Description": "offline photo retoucher\n Paint over part of a photo and have it filled, with background or from a prompt.",
+        "Description": "offline photo retoucher\n Paint over part of a photo and have it filled.",
     }
     (stage / "DEBIAN" / "control").write_text("".join(f"{key}: {value}\n" for key, value in fields.items()))
     run("chmod", "-R", "u+rw,go+rX,go-w", stage)

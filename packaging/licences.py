@@ -37,7 +37,7 @@ def collect(work: Path, folder: Path) -> None:
             {path.name for path in sources if ".so" in path.name and path.parts[1] in ("lib", "usr")}, folder
         )
     listed.append("Icon fonts in QtAwesome: Apache-2.0, OFL-1.1, MIT and CC-BY-4.0, as its README lists them")
-    note = "The LGPL libraries are separate files in this bundle and may be replaced. Their source is with their publishers."
+    note = "The LGPL libraries are separate files here and may be replaced. Their source is with their publishers."
     (folder / "README.txt").write_text("\n".join([*listed, "", note, ""]), encoding="utf-8")
 
 

@@ -149,7 +149,7 @@ def _check_anchor(photos: list[File], settings: Settings) -> None:
             seen.setdefault(orientation, photo.name)
         if len(seen) > 1:
             raise InputError(
-                f"{' and '.join(seen.values())} were shot in different orientations, so say what the one mask is fixed to: "
+                f"{' and '.join(seen.values())} were shot in different orientations; say what the mask is fixed to: "
                 "--anchor upright (a watermark) or --anchor sensor (dust)"
             )
 

@@ -32,7 +32,7 @@ def run_plan(
     paused: Callable[[], bool] = lambda: False,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Do the plan's waiting jobs, or only `jobs`, and put each result in the plan. Pausing lets started photos finish."""
+    """Do the waiting jobs, or only `jobs`, and put each result in the plan. Pausing lets started photos finish."""
     todo, folder, settings = (
         list(plan.waiting if jobs is None else jobs)[::-1],
         plan.ledger.folder,

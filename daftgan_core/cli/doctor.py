@@ -10,7 +10,8 @@ from daftgan_core import __version__, resources
 from daftgan_core.cli.common import add_device, printable
 from daftgan_core.system import window_problem
 
-LIBRARIES = "torch numpy opencv-python-headless pillow imagecodecs tifffile pi-heif psd-tools PySide6-Essentials rawpy distributed"
+LIBRARIES = "torch numpy opencv-python-headless pillow imagecodecs tifffile pi-heif"
+LIBRARIES += " psd-tools PySide6-Essentials rawpy distributed"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -61,7 +61,7 @@ class Erase(Stroke):
 
 
 class Clone(Stroke):
-    """Paints the visible picture from `offset` (down, right) away. With `heal`, it then takes on the light around it."""
+    """Paints the visible picture from `offset` (down, right) away. With `heal`, it takes on the light around it."""
 
     def __init__(
         self, state: State, layer: Layer, hardness: float, opacity: float, offset: tuple[int, int], heal: bool

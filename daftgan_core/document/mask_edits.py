@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -38,7 +39,7 @@ def pieces(start: Dab, end: Dab) -> list[tuple[Dab, Dab]]:
     """Cut a long move into short ones, whose boxes hug it."""
     count = 1 + int(math.dist(start[:2], end[:2]) / max(128, 2 * end.radius))
     dabs = [Dab(*(a + (b - a) * n / count for a, b in zip(start, end, strict=True))) for n in range(count + 1)]
-    return list(zip(dabs, dabs[1:], strict=False))
+    return list(pairwise(dabs))
 
 
 def stroke(mask: Raster, start: Dab, end: Dab, add: bool) -> Raster:

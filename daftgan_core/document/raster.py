@@ -73,7 +73,7 @@ class Raster:
         return [key for key in keys_in(box) if key in self.tiles]
 
     def read(self, box: Box | None = None, step: int = 1) -> np.ndarray:
-        """Return a new array of every `step`-th value in `box`. `step` must divide the tile size and the box's corner."""
+        """Copy every `step`-th value in `box`. `step` must divide the tile size and the box's corner."""
         box = self.box if box is None else box
         if self.base is None:
             out = np.zeros((-(-box.height // step), -(-box.width // step), *self.shape[2:]), self.dtype)
@@ -88,7 +88,7 @@ class Raster:
         return out
 
     def written(self, box: Box, values: np.ndarray, where: np.ndarray | None = None) -> "Raster":
-        """Return a raster with `values` in `box`, everywhere or only `where` is true. It is `self` if nothing differs."""
+        """Return a raster with `values` in `box`, or only `where` is true. It is `self` if nothing differs."""
         tiles, changed = dict(self.tiles), False
         for key in keys_in(box & self.box):
             whole = tile_box(key) & self.box

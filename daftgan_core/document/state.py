@@ -125,7 +125,7 @@ class State:
         return Photo(out, self.space)
 
     def preview(self, box: Box, side: int) -> Photo:
-        """Return about `box` of the composite, coarsely sampled, but at least `side` pixels long if it is that large."""
+        """Return about `box` of the composite, coarsely sampled, but at least `side` pixels long if it can be."""
         step = min(128, 1 << max(0, (max(box.shape) // side).bit_length() - 1))
         return Photo(
             self.read(Box(box.top // step * step, box.left // step * step, box.bottom, box.right), step), self.space

@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -21,7 +22,7 @@ from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
-from daftgan_core.imaging.photo import MOST_PIXELS, Photo
+from daftgan_core.imaging.photo import MOST_PIXELS, Photo, check_size
 
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -67,7 +68,9 @@ def blaming(name: object, what: str = "damaged or cut short") -> Iterator[None]:
 def read_photo(path: Path) -> Source:
     """Read a file by its content, whatever its extension."""
     with blaming(path), path.open("rb") as file:
-        _sniff(file.read(64), path.suffix)  # before reading what may be a huge file of another kind
+        name = _sniff(file.read(64), path.suffix)  # before reading what may be a huge file of another kind
+        if path.stat().st_size > 1 << 25:
+            _check_claim(file, name)
         file.seek(0)
         return decode_photo(file.read(), path.suffix)
 
@@ -90,7 +93,7 @@ def read_mask(path: Path, canvas: Box | None = None, invert: bool = False) -> np
 
 
 def encode_photo(photo: Photo, source: Source, name: str, strip_metadata: bool = False) -> tuple[bytes, list[str]]:
-    """Return `photo`, an edit of `source`, as a file of format `name`, and what was dropped as it might show the old."""
+    """Return `photo`, an edit of `source`, in format `name`, and what was dropped as it might show the old."""
     photo, old = fit(photo, name), source.photo
     alike = (photo.space, photo.has_alpha, photo.pixels.dtype) == (old.space, old.has_alpha, old.pixels.dtype)
     output = Output(photo, source, alike and name == source.format, strip_metadata, list(source.extras))
@@ -98,7 +101,7 @@ def encode_photo(photo: Photo, source: Source, name: str, strip_metadata: bool =
 
 
 def write_photo(path: Path, photo: Photo, source: Source, strip_metadata: bool = False) -> list[str]:
-    """Write atomically in the format that `path` names. Call `capabilities.losses` first to learn what it cannot hold."""
+    """Write atomically in the format that `path` names. `capabilities.losses` says what it cannot hold."""
     name = format_for(path, source)
     with blaming(path, "cannot be encoded"):
         data, dropped = encode_photo(photo, source, name, strip_metadata)
@@ -128,6 +131,19 @@ def _sniff(head: bytes, suffix: str) -> str:
             "not a JPEG, PNG, TIFF, WebP, AVIF, BMP, HEIC or camera raw file" if head else "the file is empty"
         )
     return name or "raw"
+
+
+def _check_claim(file: BinaryIO, name: str) -> None:
+    """Refuse a large file past the limit before it is read in. Whatever else is wrong with it, its codec will say."""
+    size = 1, 1
+    file.seek(0)
+    with suppress(Exception):
+        if name == "TIFF":
+            page = import_module("tifffile").TiffFile(file).pages.first
+            size = page.imagewidth, page.imagelength
+        elif name in ("JPEG", "PNG", "BMP"):
+            size = getattr(import_module(f"PIL.{name.title()}ImagePlugin"), f"{name.title()}ImageFile")(file).size
+    check_size(*size)
 
 
 def _is_raw(data: bytes, suffix: str) -> bool:

@@ -75,7 +75,7 @@ def _painted_on_layer(colour: np.ndarray, alpha: np.ndarray, invert: bool) -> np
     shades = colour[solid][:: max(1, int(solid.sum()) // 10_000)]
     if not invert and solid.mean() > 0.5 and solid[:: max(1, len(solid) - 1), :: max(1, solid.shape[1] - 1)].all():
         raise InputError(
-            f"it is opaque with a transparent gap, so either could be the hole: {_HOW}, or invert the mask to fill the gap"
+            f"it is opaque with a transparent gap, so the hole is unclear: {_HOW}, or invert it to fill the gap"
         )
     brightness = shades.max(1)
     if (brightness < 32).mean() > 0.05 and (brightness > 224).mean() > 0.05 and not invert:
@@ -99,12 +99,12 @@ def _threshold(strength: np.ndarray) -> np.ndarray:
     # A separate, fainter stroke was painted too: cut it at half of its own strength.
     # Ringing is too thin to count as one.
     marked, square = (strength > low + span / 6).view(np.uint8), np.ones((3, 3), np.uint8)
-    faint = marked & cv2.dilate(cv2.erode(marked, square), square, iterations=2)
+    faint = cv2.bitwise_and(marked, cv2.dilate(cv2.erode(marked, square), square, iterations=2))
     box = Box.around(faint)
     if box.area:
-        count, labels = cv2.connectedComponents(faint[box.slices])
-        inside, peaks = labels > 0, np.zeros(count, np.uint8)
-        values, labels = strength[box.slices][inside], labels[inside]
+        count, numbered = cv2.connectedComponents(faint[box.slices])
+        inside, peaks = numbered > 0, np.zeros(count, np.uint8)
+        values, labels = strength[box.slices][inside], np.asarray(numbered[inside], np.intp)
         np.maximum.at(peaks, labels, values)
-        hole[box.slices][inside] |= (peaks[labels] < low + 0.9 * span) & (values > (low + 0.0 + peaks[labels]) / 2)
+        hole[box.slices][inside] |= (peaks[labels] < low + 0.9 * span) & (values > low / 2 + peaks[labels] / 2)
     return np.asarray(hole)

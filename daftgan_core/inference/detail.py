@@ -47,7 +47,8 @@ def synthesise(
     if not levels:
         return Synthesis(spread(image, ~window.hole), Box.of(image), None)
     control.reached(0.15)
-    layout, field, miss = lay_out(levels, correction, control), None, None
+    layout, miss = lay_out(levels, correction, control), None
+    field: Field | None = None
     for number, level in enumerate(reversed(levels), 1):
         if field is None and not level.hole.any():
             continue
@@ -124,7 +125,7 @@ def _refine(
     level, active = field.level, field.trust > 0
     area, rounds = np.count_nonzero(active) * field.pitch**2, TUNING.rounds[field.pitch - 1]
     width, radius = (
-        max(np.count_nonzero(level.hole[field.box.slices]), 64) ** 0.5,
+        max(int(np.count_nonzero(level.hole[field.box.slices])), 64) ** 0.5,
         max(level.hole.shape) if field.pitch <= DENSE else 4,
     )
     wanted = resize(layout, level.hole.shape)[field.box.slices] if area < TUNING.hold_area else None

@@ -14,6 +14,7 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.inference.bridges import bridged
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import Window, subject_square
+from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.devices import choose_device
 from daftgan_core.networks.model import load_model
 
@@ -79,7 +80,7 @@ class Network:
             with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
                 text = model.read([prompt])
                 noises = [self._noise(text.sentence, bool(prompt), seed) for seed in seeds]
-                text = text._make(x.to(device).expand(size, *x.shape[1:]) for x in text)
+                text = Text(*(x.to(device).expand(size, *x.shape[1:]) for x in text))
                 image = (torch.from_numpy(rgb).permute(2, 0, 1) * 2 - 1).to(device).expand(size, -1, -1, -1)
                 region = torch.from_numpy(hole).float().to(device).expand(size, 1, -1, -1)
                 for start in range(0, len(noises), size):

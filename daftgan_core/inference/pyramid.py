@@ -105,7 +105,7 @@ def _wear(hole: np.ndarray, barred: np.ndarray | None) -> np.ndarray:
 def _shallow(hole: np.ndarray) -> bool:
     """Whether patches can see across the hole, which is where synthesis starts."""
     around = Box.around(hole).grown(1) & Box.of(hole)
-    return not around.area or (
+    return not around.area or bool(
         np.count_nonzero(hole) < 20_000 and depth(hole[around.slices]).max() <= TUNING.start_depth
     )
 
@@ -125,7 +125,7 @@ def _halve(image: np.ndarray, control: Control) -> np.ndarray:
 
 
 def _add_texture(image: np.ndarray, hole: np.ndarray, gain: float, control: Control, replace: bool) -> None:
-    """Put local contrast in the last channel. It adds up from level to level, and keeps flat patches off rough ground."""
+    """Put local contrast in the last channel. It adds up over the levels, and keeps flat patches off rough ground."""
     weights = np.pad(_LUMA, (0, image.shape[2] - 3))[None] * gain
     weights[0, 3:-1] = gain
     grey = np.empty(hole.shape, np.float32)
@@ -134,12 +134,12 @@ def _add_texture(image: np.ndarray, hole: np.ndarray, gain: float, control: Cont
     def band(first: int, last: int) -> None:
         top = max(first - 4, 0)
         rows, unknown, inner = grey[top : last + 4], hole[top : last + 4], slice(first - top, last - top)
-        contrast = cv2.absdiff(rows, cv2.blur(rows, (3, 3)))
+        contrast: np.ndarray = cv2.absdiff(rows, cv2.blur(rows, (3, 3)))
         if (box := Box.around(unknown)).area:
             near = (box.grown(4) & Box.of(unknown)).slices
             valid = (~dilate(unknown[near], 1)).astype(np.float32)
             contrast[near] *= valid
-        energy = cv2.blur(contrast, (5, 5))
+        energy: np.ndarray = cv2.blur(contrast, (5, 5))
         if box.area:
             energy[near] *= ~unknown[near] / (cv2.blur(valid, (5, 5)) + 1e-3)
         image[first:last, :, -1] = energy[inner] if replace else energy[inner] + image[first:last, :, -1]

@@ -17,8 +17,7 @@ class Subject:
     def __init__(self, window: Window, working: Working, guide: Guide, image: np.ndarray, random: Generator) -> None:
         """`image` is the window in working colours."""
         self._guide, self._scale = guide, guide.box.height / len(guide.matte)
-        colours = blur(working.encode(guide.colours)[..., :-1], 0.5)  # the generator's finest pattern is not detail
-        self._colours = colours + (0.9 if self._scale > 1.2 else 0.5) * (colours - blur(colours, 1.2))
+        self._colours = _cleaned(working.encode(guide.colours)[..., :-1], guide.matte)
         # The subject fades before the hole's border, so that it is never cut off by it.
         ys, xs = (
             (start + (np.arange(count) + 0.5) * self._scale).astype(int)
@@ -51,6 +50,15 @@ class Subject:
         )
         colours += share * (subject.clip(0, 255) + grain - colours)
         return share
+
+
+def _cleaned(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    """Remove what enlarging would make ugly: the generator's finest pattern, speckles of colour, and its rim."""
+    sure = blur((matte > 0).astype(np.float32), 1).clip(0, 1)[..., None] ** 4 + np.float32(1e-4)
+    colours = colours + (1 - sure) * 0.7 * (blur(colours * sure, 1.5) / blur(sure, 1.5) - colours)
+    grey = colours.mean(2, keepdims=True)
+    fine = blur(grey, 0.7)
+    return fine + 0.8 * (fine - blur(fine, 1.3)) + blur(colours - grey, 1.1)
 
 
 def _grain(image: np.ndarray, hole: np.ndarray, random: Generator) -> np.ndarray:

@@ -59,7 +59,7 @@ def cut_windows(
     feather: float = 0,
     source: np.ndarray | None = None,
 ) -> list[Window]:
-    """Return windows whose coverages share out `hole`: boolean, to be grown and feathered, or a ready uint8 coverage."""
+    """Return windows whose coverages share out `hole`: boolean, to be widened here, or a ready uint8 coverage."""
     if not (0 <= grow <= MOST_WIDENING and 0 <= feather <= MOST_WIDENING):
         raise InputError(f"grow and feather must be from 0 to {MOST_WIDENING} pixels")
     coverage = feathered(hole, grow, feather) if grow or feather else None if hole.dtype == bool else hole
@@ -136,7 +136,7 @@ def _pieces(cells: np.ndarray, prompted: bool) -> Iterator[_Piece]:
             continue
         # Small holes well inside this one's window are filled with it.
         near = box.grown(_margin(owned, thickness) // (2 * CELL)) & Box.of(cells)
-        others = np.unique(labels[near.slices])[1:] if count > 2 else np.array([label])
+        others: np.ndarray = np.unique(labels[near.slices])[1:] if count > 2 else np.array([label])
         x, y, w, h, _ = stats[others].T
         inside = others[(y >= near.top) & (x >= near.left) & (y + h <= near.bottom) & (x + w <= near.right)]
         owned = np.isin(labels[near.slices], [label, *inside])

@@ -1,5 +1,7 @@
 """Choosing where the network runs."""
 
+from collections.abc import Callable
+
 import torch
 
 from daftgan_core.errors import InputError
@@ -7,7 +9,11 @@ from daftgan_core.errors import InputError
 
 def choose_device(name: str) -> torch.device:
     """Resolve `auto` to CUDA, else MPS, else the CPU. A device asked for by name must exist."""
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if name == "auto":
         return torch.device(next(kind for kind, available in present.items() if available()))
     if name not in present:

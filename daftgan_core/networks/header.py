@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
@@ -37,7 +37,9 @@ def read_header(path: Path) -> Header:
             metadata = file.metadata() or {}
         version = int(metadata["daftgan_format"])
         if version <= FORMAT_VERSION:
-            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(metadata["config"]).items()}
+            fields: dict[str, Any] = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(metadata["config"]).items()
+            }
             words = json.loads(metadata["vocabulary"])
             return Header(ModelConfig(**fields), Vocabulary(words), int(metadata["samples"]))
     except (SafetensorError, OSError, KeyError, ValueError, TypeError, AttributeError) as error:

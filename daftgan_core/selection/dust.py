@@ -37,7 +37,8 @@ def find_spots(photo: Photo, control: Control | None = None, least: float = SURE
             for x, y, roughness in _dips(image, sigma):
                 control.check()
                 if (spot := _examine(image, x, y, sigma, roughness)) and spot.clarity >= least:
-                    spots.append(Spot(*(value * scale * 2**octave for value in spot[:3]), spot.clarity))
+                    zoom = scale * 2**octave
+                    spots.append(Spot(spot.x * zoom, spot.y * zoom, spot.radius * zoom, spot.clarity))
         control.reached(1 - 0.4 ** (octave + 1))
         if min(image.shape[:2]) < 64:
             break

@@ -57,5 +57,5 @@ def _tidied(found: np.ndarray) -> np.ndarray:
     least = 0.01 * np.count_nonzero(found)
     for _ in range(2):
         _, labels, stats, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
-        found = ~(found & (stats[:, cv2.CC_STAT_AREA] >= least)[labels])
+        found = ~(found & (stats[:, cv2.CC_STAT_AREA] >= least).take(np.asarray(labels, np.intp)))
     return found

@@ -49,7 +49,7 @@ class SegmentAnything:
         )
         with torch.inference_mode():
             masks, qualities = sam_network.decode(self._weights, self._features, points, [mark[2] for mark in marks])
-        # One click could mean a part or the whole. Of those the network is about as sure of, a retoucher wants the whole.
+        # One click could mean a part or the whole. Where both are plausible, a retoucher wants the whole.
         plausible = [
             n for n in (1, 2, 3) if qualities[n] > qualities[1:].max() - 0.08 and (masks[n] > 0).float().mean() < 0.3
         ]

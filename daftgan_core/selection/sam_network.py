@@ -74,9 +74,9 @@ def _attend_in_windows(weights: Weights, x: Tensor, check: Callable[[], None]) -
             + torch.einsum("nyxc,xkc->nyxk", placed, columns)[..., None, :]
         )
         heads.append(
-            F.scaled_dot_product_attention(
-                *(t[None] for t in (query, key, value)), bias.reshape(1, -1, side**2, side**2)
-            )[0]
+            F.scaled_dot_product_attention(query[None], key[None], value[None], bias.reshape(1, -1, side**2, side**2))[
+                0
+            ]
         )
     joined = weights.linear("proj", torch.cat(heads, 2)).view(count, count, side, side, -1).transpose(1, 2)
     return joined.reshape(1, count * side, count * side, -1)[:, :GRID, :GRID]

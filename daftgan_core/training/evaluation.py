@@ -67,12 +67,9 @@ def evaluate(
             filled = inpainter.fill(rgb, hole, prompt, n, control=quiet)
             pair = _tensor(filled), _tensor(rgb)
             fake.append(features(pair[0].to(inpainter.device)).cpu())
-            scores.append(
-                [
-                    float(metric(*pair, data_range=255.0))
-                    for metric in (peak_signal_noise_ratio, structural_similarity_index_measure)
-                ]
-            )  # type: ignore[arg-type]
+            alike = structural_similarity_index_measure(*pair, data_range=255.0)
+            assert isinstance(alike, Tensor)
+            scores.append([float(peak_signal_noise_ratio(*pair, data_range=255.0)), float(alike)])
             columns += [np.vstack([rgb * ~hole[..., None], filled])] * (n < SHOWN)
         torch.manual_seed(0)
         fid, kid = (

@@ -72,7 +72,7 @@ class Batch(NamedTuple):
         return torch.where(self.pasted[:, None, None, None], cut_out, generated.image)
 
     def to(self, device: torch.device) -> "Batch":
-        return self._replace(**{k: v.to(device) for k, v in self._asdict().items() if isinstance(v, Tensor)})
+        return Batch._make(x.to(device) if isinstance(x, Tensor) else x for x in self)
 
 
 def crop(rgb: np.ndarray, side: int, least: float, random: Generator) -> np.ndarray:

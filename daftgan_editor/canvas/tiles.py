@@ -1,4 +1,4 @@
-"""Display caches of the composite and of the masks. A tile of level n shows 2**n pixels of the photo in each of its own."""
+"""Display caches of the composite and of the masks. A tile of level n shows the photo at 1 / 2**n."""
 
 import time
 from collections import OrderedDict
@@ -25,6 +25,7 @@ class Tiles:
         self.state = state
         self._images: OrderedDict[Key, QImage | None] = OrderedDict()
         self._stale: set[Key] = set()
+        self._room = KEPT
 
     def show(self, state: State) -> None:
         old, self.state = self.state, state
@@ -34,7 +35,7 @@ class Tiles:
             changed = {(row // 2, column // 2) for row, column in changed}
 
     def draw(self, painter: QPainter, visible: Box, level: int, deadline: float) -> bool:
-        """Draw `visible`, rendering tiles until `deadline` and using stand-ins after it. Return whether all were fresh."""
+        """Draw `visible`, rendering tiles until `deadline` and then using stand-ins. Return whether all were fresh."""
         span, complete, rendered = SIDE << level, True, False
         rows = range(visible.top // span, -(-visible.bottom // span))
         keys = [
@@ -51,8 +52,9 @@ class Tiles:
             self._images.move_to_end(key)
         for key in keys:
             for stand_in in self._stand_ins(key):
-                self._draw(painter, stand_in, self._box(key) & self._box(stand_in))
-        while len(self._images) > KEPT + 2 * len(keys):
+                self._draw(painter, stand_in, key)
+        self._room = max(self._room, KEPT + 2 * len(keys))
+        while len(self._images) > self._room:
             self._stale.discard(self._images.popitem(last=False)[0])
         return complete
 
@@ -63,9 +65,10 @@ class Tiles:
                 return [coarser]
         return [k for y in (0, 1) for x in (0, 1) if (k := (level - 1, 2 * row + y, 2 * column + x)) in self._images]
 
-    def _draw(self, painter: QPainter, key: Key, part: Box) -> None:
+    def _draw(self, painter: QPainter, key: Key, place: Key) -> None:
         if (image := self._images[key]) is not None:
             box, step = self._box(key), 1 << key[0]
+            part = box if place == key else box & self._box(place)
             inside = (part.left - box.left, part.top - box.top, part.width, part.height)
             painter.drawImage(
                 QRectF(part.left, part.top, part.width, part.height), image, QRectF(*(n / step for n in inside))

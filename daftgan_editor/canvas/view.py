@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPointF, QSizeF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QTransform
 
 from daftgan_core.imaging.geometry import Box
@@ -36,8 +36,8 @@ class View:
     def to_photo(self, point: QPointF) -> QPointF:
         return (point * self.ratio - QPointF(round(self.x), round(self.y))) / self.zoom
 
-    def visible(self, size: QSizeF) -> Box:
-        first, last = self.to_photo(QPointF()), self.to_photo(QPointF(size.width(), size.height()))
+    def visible(self, area: QRectF) -> Box:
+        first, last = self.to_photo(area.topLeft()), self.to_photo(area.bottomRight())
         return Box(math.floor(first.y()), math.floor(first.x()), math.ceil(last.y()), math.ceil(last.x()))
 
     def fit(self, photo: Box, size: QSizeF) -> None:

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import QWidget
 from daftgan_core.document.state import State
 from daftgan_editor.canvas.tiles import MaskTiles, PictureTiles, Tiles
 from daftgan_editor.canvas.view import View
-from daftgan_editor.tools.base import Pointer, Tool
+from daftgan_editor.tools.base import Brush, Pointer, Tool
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.document import Document
 
@@ -56,7 +56,7 @@ class Canvas(QWidget):
         self._tiles: list[Tiles] = []
         self._pointer: QPointF | None = None
         self._drag: str | None = None
-        self._space = self._original = False
+        self._space = self._original = self._local = False
 
     def set_document(self, document: Document | None) -> None:
         self.document, self._tiles, self._drag = document, [], None
@@ -66,7 +66,7 @@ class Canvas(QWidget):
                 PictureTiles(document.shown),
                 MaskTiles(document.shown),
             ]
-            document.shown_changed.connect(self.update)
+            document.shown_changed.connect(self._show_change)
             self.fit()
 
     def set_tool(self, tool: Tool) -> None:
@@ -97,12 +97,12 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().dark())
             if self.document:
-                self._paint_picture(painter, self.document.shown)
+                self._paint_picture(painter, self.document.shown, QRectF(event.rect()))
                 self._paint_outlines(painter)
         if not self.complete:
             self.update()
 
-    def _paint_picture(self, painter: QPainter, state: State) -> None:
+    def _paint_picture(self, painter: QPainter, state: State, area: QRectF) -> None:
         view, size = self.view, QSizeF(self.size())
         if state.frame != self._tiles[1].state.frame:
             self._tiles[1:], view.fitted = [PictureTiles(state), MaskTiles(state)], True
@@ -128,7 +128,7 @@ class Canvas(QWidget):
             smooth = isinstance(tiles, PictureTiles) and view.zoom < 2 and view.zoom != 1
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
             self.complete &= tiles.draw(
-                painter, view.visible(size).moved(-down, -right) & tiles.state.box, view.level, deadline
+                painter, view.visible(area).moved(-down, -right) & tiles.state.box, view.level, deadline
             )
             painter.restore()
 
@@ -242,13 +242,29 @@ class Canvas(QWidget):
 
     def _drag_to(self, position: QPointF, pressure: float, modifiers: Qt.KeyboardModifier) -> None:
         previous, self._pointer = self._pointer or position, position
+        # A brush changes nothing beyond its outline's path, so only that is drawn again.
+        self._local = isinstance(self.tool, Brush) and self._drag in (None, "tool")
         if self._drag == "pan":
             self.pan(position - previous)
         elif self._drag == "split":
             self.split = min(max(position.x() / self.width(), 0.01), 0.99)
         elif self._drag == "tool" and self.document and self.document.in_gesture:
             self.tool.move(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self.view.zoom))
-        self._refresh()
+        local, self._local = self._local, False
+        if local:
+            before, after = (
+                self.tool.outline(self.view.to_photo(place)).boundingRect() for place in (previous, position)
+            )
+            margin = 4 + 2 * self.view.zoom
+            self.update(
+                self.view.transform.mapRect(before | after).adjusted(-margin, -margin, margin, margin).toAlignedRect()
+            )
+        else:
+            self._refresh()
+
+    def _show_change(self) -> None:
+        if not self._local:
+            self.update()
 
     def _release(self) -> None:
         self._drag = None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSizeF
+from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QProgressDialog
 
 from daftgan_core.document.canvas_edits import extended
@@ -35,7 +35,7 @@ EXTEND = "Extend canvas"
 class AssistCommands(Commands):
     def select(self, mark: Box | Click) -> None:
         window, folder = self.window, Path(str(settings().value("segment_anything", "")))
-        visible = window.canvas.view.visible(QSizeF(window.canvas.size())) & self.document.state.box
+        visible = window.canvas.view.visible(QRectF(window.canvas.rect())) & self.document.state.box
         model = folder if folder.is_absolute() and (folder / sam_files.FILE).exists() else None
         if not settings().contains("segment_anything"):
             self.set_up_selection()
@@ -44,7 +44,7 @@ class AssistCommands(Commands):
 
     def set_up_selection(self) -> None:
         question = (
-            "Selecting with a click, and following outlines closely, needs Meta's Segment Anything model (Apache 2.0 licence): "
+            "Selecting with a click, and following outlines closely, needs Meta's Segment Anything (Apache 2.0): "
             f"a {sam_files.SIZE // 10**6} MB download from huggingface.co. Your photos stay on this computer.\n\n"
             "Without it, drag a box around the object. You can change this under Mask > Set Up Click to Select."
         )

@@ -28,7 +28,7 @@ from daftgan_editor.places import remember, settings
 from daftgan_editor.workspace import autosave
 from daftgan_editor.workspace.document import Document
 
-WORKING_FILE = "A project is a working file: it contains the original photo, with all that you removed. To share the result, use Export."
+WORKING_FILE = "A project contains the original photo, with all that you removed. To share the result, use Export."
 
 
 class FileCommands(Commands):

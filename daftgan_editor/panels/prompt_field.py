@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QCompleter, QHBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
@@ -86,6 +87,6 @@ class PromptField(QWidget):
     def _list_recent(self) -> None:
         self.recent.clear()
         for prompt in remembered("prompts"):
-            self.recent.addAction(prompt[:80].replace("&", "&&"), lambda text=prompt: self.line.setText(text))
+            self.recent.addAction(prompt[:80].replace("&", "&&"), partial(self.line.setText, prompt))
         if self.recent.isEmpty():
             self.recent.addAction("No prompts yet").setEnabled(False)

@@ -62,7 +62,7 @@ class Autosave(QObject):
         self._written: State | None = None
 
     def watch(self, document: Document | None, copy: Copy | None = None) -> None:
-        """Let go of the last document, which was saved or given up. `copy` is the one that this one was recovered from."""
+        """Let go of the last document, which was saved or given up. `copy` is what this one was recovered from."""
         self._discard()
         self._document, self._copy = document, copy
         if document:

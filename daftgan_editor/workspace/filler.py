@@ -14,6 +14,7 @@ from daftgan_core.document import layer_edits, mask_edits
 from daftgan_core.document.state import Fill, Layer, State
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import cut_windows
+from daftgan_core.system import preload_torch
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker
 
@@ -133,6 +134,7 @@ class Filler(QObject):
     # The rest runs on the worker.
 
     def _load(self, weights: Path | None, device: str) -> "Inpainter":
+        preload_torch()
         from daftgan_core import Inpainter
 
         if self._model is None or self._model[0] != (weights, device):

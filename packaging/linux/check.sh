@@ -19,7 +19,7 @@ time user /usr/bin/daftgan fill "$home/in/meadow.jpg" --extend 0,40,0,0 -o "$hom
 user /usr/bin/daftgan batch --image "$home/in" --extend 20 --format tif --output "$home/out"
 test "$(exiftool -s3 -ImageWidth "$home/wide.avif") $(exiftool -s3 -ImageWidth "$home/out/meadow.tif")" = "2440 2440"
 
-Xvfb :87 -ac -screen 0 1400x900x24 2>/dev/null &
+Xvfb :87 -ac -noreset -screen 0 1400x900x24 2>/dev/null &
 export DISPLAY=:87
 until xdotool getmouselocation >/dev/null 2>&1; do sleep 0.2; done
 original=$(sha256sum <"$home/in/meadow.jpg")

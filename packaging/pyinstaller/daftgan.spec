@@ -9,7 +9,7 @@ from daftgan_core.cli.doctor import LIBRARIES
 
 # Qt's translations and the libraries that only its web, QML and embedded parts use; torch's tests and headers.
 UNUSED = ("Qt/translations/", "Qt6Qml", "Qt6Quick", "Qt6Pdf", "Qt6VirtualKeyboard", "Qt6EglFS", "egldeviceintegrations")
-UNUSED += ("libqgtk3", "libqeglfs", "libqvnc", "libqlinuxfb", "torch/include/", "torch/test/", "torch/bin/protoc", "torch/bin/test_")
+UNUSED += ("libqgtk3", "libqeglfs", "libqvnc", "libqlinuxfb", "torch/include/", "torch/test/", "torch/bin/protoc", "torch/bin/test_", "StoreTest")
 
 analysis = Analysis(
     ["launch.py"],
@@ -18,7 +18,7 @@ analysis = Analysis(
         *(entry for name in LIBRARIES.split()[:-1] if any(metadata.distributions(name=name)) for entry in copy_metadata(name)),
     ],
     hiddenimports=[*collect_submodules("daftgan_core"), *collect_submodules("imagecodecs")],
-    excludes="tkinter matplotlib scipy skimage pandas transformers distributed dask pytest hypothesis mypy IPython".split(),
+    excludes="readline hf_xet tkinter matplotlib scipy skimage pandas transformers distributed dask pytest hypothesis mypy IPython".split(),
 )
 
 

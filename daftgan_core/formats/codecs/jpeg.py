@@ -1,5 +1,7 @@
 """JPEG."""
 
+import numpy as np
+
 from daftgan_core.formats.codecs import gain_map, jpeg_blocks, jpeg_metadata
 from daftgan_core.formats.metadata import segments
 from daftgan_core.formats.samples import model_of
@@ -12,10 +14,15 @@ GAIN_MAP = "the HDR gain map"
 
 
 def read(data: bytes) -> Source:
-    parts, end = segments.split(data)
+    closed = data + bytes(2) + segments.END  # some cameras leave the end marker out
+    parts, end = segments.split(closed)
+    unended, data = end > len(data), data if end <= len(data) else data + segments.END
     # Only what decoding needs, so that Pillow neither parses nor trips over the rest.
     bare = [p for p in parts if not p.is_metadata or p.marker in (segments.APP0, segments.APP14)]
     pixels = jpeg_blocks.decode(segments.join(bare))
+    # The decoder pads missing data with mid-grey and carries on, so a doubtful file's blocks are counted.
+    if unended or np.isin(pixels[-4:, -4:], (127, 128)).all():
+        jpeg_blocks.check_complete(segments.split(data)[0])
     metadata, icc = jpeg_metadata.read(parts)
     gain, trailer = gain_map.find(data, end)
     extras = [GAIN_MAP] * bool(gain) + ["previews, depth maps or video after the picture"] * trailer

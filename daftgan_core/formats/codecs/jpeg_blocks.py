@@ -41,9 +41,7 @@ def rewrite(parts: list[Segment], old: np.ndarray, new: np.ndarray) -> list[Segm
     touched, channels = Box.around((old != new).reshape(len(old), -1)), old.shape[2]
     if not touched.area:
         return [part for part in parts if not part.is_metadata]
-    # Frames from video cameras leave out the standard Huffman tables.
-    standard = [part for part in encode(np.zeros((1, 1, 3), np.uint8)) if part.marker == HUFFMAN]
-    coefficients = Coefficients([*standard, *parts])
+    coefficients = _coefficients(parts)
     unit, luma_and_chroma = coefficients.unit, _is_ycc(parts, coefficients)
     left, right = touched.left // channels // unit[1] * unit[1], -(-touched.right // (channels * unit[1])) * unit[1]
     for top in range(touched.top // unit[0] * unit[0], touched.bottom, 16 * unit[0]):
@@ -59,6 +57,17 @@ def rewrite(parts: list[Segment], old: np.ndarray, new: np.ndarray) -> list[Segm
             step = unit // plane.sampling  # pixels that one block spans
             _recode(plane.blocks[top // step[0] :, left // step[1] :], planes[..., n], differs, step, plane.quantiser)
     return coefficients.segments()
+
+
+def check_complete(parts: list[Segment]) -> None:
+    if can_rewrite(parts):
+        _coefficients(parts)
+
+
+def _coefficients(parts: list[Segment]) -> Coefficients:
+    # Frames from video cameras leave out the standard Huffman tables.
+    standard = [part for part in encode(np.zeros((1, 1, 3), np.uint8)) if part.marker == HUFFMAN]
+    return Coefficients([*standard, *parts])
 
 
 def _is_ycc(parts: list[Segment], coefficients: Coefficients) -> bool:

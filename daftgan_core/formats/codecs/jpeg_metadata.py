@@ -45,7 +45,7 @@ def read(parts: list[Segment]) -> tuple[Metadata, bytes | None]:
 
 
 def write(metadata: Metadata, icc: bytes | None, coded: list[Segment], fresh: bool) -> list[Segment]:
-    """Return the segments that go before the tables. `coded` supplies JFIF and Adobe headers: they say how to decode."""
+    """Return the segments that go before the tables. `coded` supplies the JFIF and Adobe headers."""
     parts = []
     for body in bodies(coded, JFIF)[:1]:
         if fresh and metadata.dpi:

@@ -115,7 +115,7 @@ class Coefficients:
         for start, piece in zip(starts, pieces + [b""] * (len(starts) - len(pieces)), strict=False):
             data = piece.replace(b"\xff\0", b"\xff")
             if _library.decode(ctypes.byref(scan), data + _SPARE, len(data), start, min(start + starts.step, units)):
-                raise ValueError("the original's JPEG data is damaged or cut short")
+                raise ValueError("the JPEG data is damaged or cut short")
 
     def _encode(self, planes: list[Plane], first: int, last: int) -> list[Segment]:
         tables = np.zeros((2, 2, 256), np.uint32)  # DC and AC; for the first plane, and for the rest

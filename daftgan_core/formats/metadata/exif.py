@@ -49,7 +49,7 @@ def refreshed(
     Also return whether a preview was blanked that cannot be made again.
     """
     root, out = ifd.parse(exif), bytearray(exif)
-    old, spans = None, []
+    old, spans = None, list[tuple[int, int]]()
     with suppress(ValueError, struct.error):
         old = ifd.parse(exif, root.following) if root.following else None
     for directory in filter(None, (old, root)):

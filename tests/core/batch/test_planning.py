@@ -31,7 +31,7 @@ def test_masks_pair_by_stem_in_any_case_extension_and_suffix(plan):
         "p/A.JPG p/b.png p/c.heic p/d.tif p/e.jpg p/e.png p/caf\u00e9.jpg p/.hidden.jpg p/A.xmp p/._A.JPG p/sub/z.jpg"
     )
     made = plan(
-        f"{photos} m/a.png m/B_mask.BMP m/c-MASK.jpg m/d_mask001.png m/e.jpg.png m/e.png.png m/cafe\u0301.png m/Thumbs.db"
+        f"{photos} m/a.png m/B_mask.BMP m/c-MASK.jpg m/d_mask001.png m/e.jpg.png m/e.png.png m/cafe\u0301.png m/x.db"
     )
     assert pairs(made) == {
         "A.JPG": ("a.png", "o/A.JPG"),

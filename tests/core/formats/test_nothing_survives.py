@@ -56,7 +56,8 @@ def packet(attributes="", body=""):
     ).encode()
 
 
-THUMBNAILS = f'<xmp:Thumbnails><rdf:Alt><rdf:li rdf:parseType="Resource"><xmpGImg:image>{TEXT}</xmpGImg:image></rdf:li></rdf:Alt></xmp:Thumbnails>'
+THUMBNAILS = '<xmp:Thumbnails><rdf:Alt><rdf:li rdf:parseType="Resource">'
+THUMBNAILS += f"<xmpGImg:image>{TEXT}</xmpGImg:image></rdf:li></rdf:Alt></xmp:Thumbnails>"
 XMP = packet('xmp:Rating="4"', THUMBNAILS)
 RESOURCES = photoshop.pack([(0x040C, b"\0\0", bytes(28) + PREVIEW), (0x0409, b"\0\0", bytes(28) + PREVIEW)])
 
@@ -71,7 +72,7 @@ def exif_with_previews(tmp_path):
 
 
 def markers_in(path):
-    """Count the pictures with the marker: the main one, and any JPEG lying in the bytes, in base64 or in exiftool's reach."""
+    """Count the pictures with the marker: the main one, and any JPEG in the bytes, in base64 or that exiftool finds."""
     data = path.read_bytes() + exiftool("-a", "-b", "-preview:all", path)
     for text in re.findall(rb"/9j/[A-Za-z0-9+/=]+", data):
         data += base64.b64decode(text[: len(text) // 4 * 4])

@@ -111,7 +111,9 @@ def over_white(photo):
 def test_other_programs_projects_look_as_their_own_merged_picture(name):
     opened = open_document(FORMATS / name)
     if name.endswith("ora"):
-        merged = np.asarray(Image.open(zipfile.ZipFile(FORMATS / name).open("mergedimage.png")).convert("RGBA"))
+        merged = np.asarray(
+            Image.open(io.BytesIO(zipfile.Path(FORMATS / name, "mergedimage.png").read_bytes())).convert("RGBA")
+        )
     else:
         merged = np.asarray(PSDImage.open(FORMATS / name).topil(apply_icc=False).convert("RGBA"))
     ours = replace(opened.state.flattened(), space=ColourSpace())

@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import subprocess
 import sys
@@ -204,6 +205,17 @@ def test_a_truncated_file_is_refused(tmp_path, suffix, share):
         read_photo(path)
 
 
+def test_a_jpeg_is_judged_by_its_blocks_and_not_by_its_end_marker(tmp_path):
+    data = save(path := tmp_path / "a.jpg", scene()).read_bytes()
+    whole = read_photo(path).photo.pixels
+    path.write_bytes(data[:-2])
+    assert np.array_equal(read_photo(path).photo.pixels, whole)
+    path.write_bytes(data[: len(data) * 3 // 4] + data[-2:])
+    with pytest.raises(InputError, match="cut short"):
+        read_photo(path)
+    assert (read_photo(save(path, np.full((40, 40), 128, np.uint8))).photo.pixels == 128).all()
+
+
 def claiming(suffix, side):
     """A small file whose header says that it is `side` pixels square."""
     Image.fromarray(scene(77, 77)).save(out := io.BytesIO(), Image.registered_extensions()[suffix], lossless=True)
@@ -222,6 +234,8 @@ def test_a_file_past_the_limit_is_refused_from_its_header_within_2_gb(tmp_path, 
     import resource
 
     (path := tmp_path / f"huge{suffix}").write_bytes(claiming(suffix, 16_000))
+    if suffix not in (".webp", ".avif"):
+        os.truncate(path, 3 << 30)
     command = [sys.executable, "-m", "daftgan_core.cli.main", "fill", path, "--mask", path, "-o", tmp_path / "out.png"]
     done = subprocess.run(
         command,
