@@ -1,6 +1,7 @@
 """The entry point: parse, dispatch, and turn errors into one line."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -34,6 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, aliases=aliases, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run, parser=command)
         module.configure(command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show must not stop the work
     options = parser.parse_args(arguments)
     try:
         return int(options.run(options))

@@ -12,8 +12,8 @@ from daftgan_core.imaging.masks import grown
 
 SIDE = 1024
 """Segmenters see a picture at most this long."""
-FRINGE = 0.05
-"""The mask is grown by this share of the object's width, to take in blur, hair and glow."""
+FRINGE = 0.05, 0.01
+"""The mask is grown by these shares of the object's width and the picture's, to take in blur, hair and glow."""
 
 Click = tuple[float, float, bool]
 """x, y, and whether the point is on the object."""
@@ -42,8 +42,12 @@ def select(segmenter: Segmenter, region: Box, hints: Hints) -> tuple[Box, np.nda
     box = box and Box(
         int(box.top * down), int(box.left * across), int(np.ceil(box.bottom * down)), int(np.ceil(box.right * across))
     )
-    found = _tidied(segmenter.score(Hints(box, clicks)) > 0)
-    found = grown(found, max(2, FRINGE * np.count_nonzero(found) ** 0.5))
+    found = segmenter.score(Hints(box, clicks)) > 0
+    if box and not clicks:  # nothing outside it was meant
+        found, inside = np.zeros_like(found), found[box.slices]
+        found[box.slices] = inside
+    found = _tidied(found)
+    found = grown(found, FRINGE[0] * np.count_nonzero(found) ** 0.5 + FRINGE[1] * max(found.shape))
     if not (small := Box.around(found)).area:
         return Box(0, 0, 0, 0), np.zeros((0, 0), bool)
     large = Box(*(round(side / scale) for side, scale in zip(small, (down, across) * 2, strict=True)))

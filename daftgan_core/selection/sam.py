@@ -54,5 +54,7 @@ class SegmentAnything:
             n for n in (1, 2, 3) if qualities[n] > qualities[1:].max() - 0.08 and (masks[n] > 0).float().mean() < 0.3
         ]
         best = max(plausible, key=lambda n: int((masks[n] > 0).sum()), default=1 + int(qualities[1:].argmax()))
-        logits = resize(masks[best if len(marks) == 1 else 0].cpu().numpy(), (SIDE, SIDE))
+        # A bare box means all that is in it. After a correcting click, the network's single answer is the best.
+        chosen = masks[best] if len(marks) == 1 else masks[0] if hints.clicks else masks.amax(0)
+        logits = resize(chosen.cpu().numpy(), (SIDE, SIDE))
         return resize(logits[: self._size[0], : self._size[1]], self.shape)

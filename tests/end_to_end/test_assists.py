@@ -17,7 +17,7 @@ def test_box_an_object_then_click_to_take_away_and_undo(launch):
     editor.drag((110, 40), (250, 180))
     editor.settle()
     boxed = editor.mask
-    assert boxed[BALL].all() and boxed.sum() < 1.3 * BALL.sum()
+    assert boxed[BALL].all() and boxed.sum() < 1.45 * BALL.sum()
     editor.drag((222, 110), modifier=Qt.KeyboardModifier.AltModifier)  # it asks only once
     editor.settle()
     assert editor.mask.sum() < boxed.sum()

@@ -37,7 +37,7 @@ def selected(segmenter, hints):
 
 def test_a_box_selects_the_object_and_its_fringe():
     mask = selected(GrabCut(PHOTO), Hints(Box(220, 420, 640, 850)))
-    assert mask[disc(BALL.shape, (110, 180), 52)].all() and not mask[~disc(BALL.shape, (110, 180), 57)].any()
+    assert mask[disc(BALL.shape, (110, 180), 52)].all() and not mask[~disc(BALL.shape, (110, 180), 60)].any()
     with pytest.raises(InputError, match="drag a box"):
         selected(GrabCut(PHOTO), Hints(clicks=((640, 430, True),)))
 
@@ -54,7 +54,7 @@ def test_segment_anything_selects_from_a_click_and_a_box():
     segmenter = SegmentAnything(PHOTO, path.parent, "cpu")
     for hints in (Hints(clicks=((640, 430, True),)), Hints(Box(270, 480, 590, 800))):
         mask = selected(segmenter, hints)
-        assert mask[BALL].all() and not mask[~disc(BALL.shape, (110, 180), 60)].any()
+        assert mask[BALL].all() and not mask[~disc(BALL.shape, (110, 180), 62)].any()
 
 
 @pytest.mark.parametrize("ending", ["whole", "cut", "cancelled"])
