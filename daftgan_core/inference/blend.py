@@ -1,5 +1,7 @@
 """Stage 4: remove any step along the hole's border, and return to the photo's own depth and channels."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -7,23 +9,24 @@ from daftgan_core.imaging.colour import from_unit, to_unit
 from daftgan_core.imaging.filters import dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
+from daftgan_core.inference import pyramid
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.detail import Synthesis, synthesise
-from daftgan_core.inference.guide import Guide
+from daftgan_core.inference.guide import Guides
 from daftgan_core.inference.kernels import CELL
 from daftgan_core.inference.pyramid import BAND, Working
 from daftgan_core.inference.subject import Subject
 from daftgan_core.inference.windows import Window
 
 
-def fill_window(
-    window: Window, background: Guide | None, prompted: Guide | None, random: Generator, control: Control
-) -> Patch:
+def fill_window(window: Window, guides: Callable[[], Guides], random: Generator, control: Control) -> Patch:
+    """`guides` is called as late as can be, since the network may still be at work."""
     working = Working(window)
-    correction = None
+    image, levels = pyramid.build(window, working, control)
+    (background, prompted), correction = guides(), None
     if background and working.brightest < 300:  # the network sees nothing above white, so cannot guide such a window
         correction = working.encode(background.colours) - working.encode(background.start)
-    synthesis = synthesise(window, working, correction, random, control.part(0, 0.95))
+    synthesis = synthesise(image, window.hole, levels, correction, random, control.part(0.15, 0.95))
     subject = prompted and Subject(window, working, prompted, synthesis.image, random)
     membrane, target = _membrane(synthesis), window.target.moved(-window.box.top, -window.box.left)
     alpha = _alpha(window, target) if window.has_alpha else None

@@ -2,8 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TypeVar
@@ -71,6 +72,16 @@ class Control:
             if not helper.cancelled():
                 helper.result()
         return [results[index] for index in range(len(results))]
+
+    @contextmanager
+    def meanwhile(self, function: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+        """Start `function` on a spare thread, if there is one. Yield a way to get its result."""
+        future = _pool(self.threads - 1, os.getpid()).submit(function) if self.threads > 1 else None
+        try:
+            yield cache(lambda: function() if future is None or future.cancel() else future.result())
+        finally:
+            if future and not future.cancel():
+                wait([future])
 
     def bands(self, function: Callable[[int, int], object], rows: int, band: int) -> None:
         """Call `function(first, last)` over `rows`, `band` at a time. The bands do not depend on `threads`."""

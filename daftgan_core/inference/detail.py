@@ -14,11 +14,10 @@ from numpy.random import Generator
 
 from daftgan_core.imaging.filters import blur, depth, resize, spread
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.inference import pyramid
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.kernels import CELL, PATCH, UNUSABLE, Field, Level, Search
 from daftgan_core.inference.layout import lay_out
-from daftgan_core.inference.pyramid import BAND, Working
+from daftgan_core.inference.pyramid import BAND
 from daftgan_core.inference.tuning import TUNING
 from daftgan_core.inference.windows import Window
 
@@ -41,12 +40,17 @@ def wants_guide(window: Window) -> bool:
 
 
 def synthesise(
-    window: Window, working: Working, correction: np.ndarray | None, random: Generator, control: Control
+    image: np.ndarray,
+    hole: np.ndarray,
+    levels: list[Level],
+    correction: np.ndarray | None,
+    random: Generator,
+    control: Control,
 ) -> Synthesis:
-    image, levels = pyramid.build(window, working, control)
+    """Fill `image`, which is the finest of `levels`. With none, nothing can be copied and the fill is smooth."""
+    control.reached(0)
     if not levels:
-        return Synthesis(spread(image, ~window.hole), Box.of(image), None)
-    control.reached(0.15)
+        return Synthesis(spread(image, ~hole), Box.of(image), None)
     layout, miss = lay_out(levels, correction, control), None
     field: Field | None = None
     for number, level in enumerate(reversed(levels), 1):
@@ -56,7 +60,7 @@ def synthesise(
         _begin(field, coarser, layout, random, control)
         miss = np.zeros(field.miss_shape, np.float32) if level is levels[0] else None
         _refine(field, coarser is None, layout, miss, random, control)
-        control.reached(0.15 + 0.85 * (number / len(levels)) ** 2)
+        control.reached((number / len(levels)) ** 2)
     assert field is not None
     return Synthesis(image, field.box, miss)
 
@@ -134,7 +138,7 @@ def _refine(
     for turn in range(rounds):
         if (turn or not first) and wanted is not None and turn < rounds / 2:
             _hold(field, wanted)
-        if (turn or not first) and field.pitch <= DENSE:
+        if turn % 2 == first and field.pitch <= DENSE:
             _wear(field, active)
         for step in (1, -1) * (3 if first and not turn else 1):
             rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty
@@ -164,9 +168,10 @@ def _hold(field: Field, wanted: np.ndarray) -> None:
 def _wear(field: Field, active: np.ndarray) -> None:
     """Make much-used sources dearer, so that one patch is not stamped over and over."""
     wear, (v, u) = field.level.wear, (_places(field) + field.offsets)[active].T
-    uses = np.bincount(v * wear.shape[1] + u, minlength=wear.size).astype(np.float32).reshape(wear.shape)
-    worn = cv2.convertScaleAbs(cv2.blur(uses, (5, 5)), alpha=8 * field.pitch**2)
-    np.copyto(wear, np.minimum(worn, TUNING.most_wear), where=wear != UNUSABLE)
+    cells = Box(0, 0, *(-(-side // CELL) for side in wear.shape))
+    uses = np.bincount(v // CELL * cells.width + u // CELL, minlength=cells.area).reshape(cells.shape)
+    worn = np.minimum(uses * (8 * field.pitch**2) // CELL**2, TUNING.most_wear).astype(np.uint8)
+    np.maximum(resize(worn, wear.shape), (wear == UNUSABLE) * np.uint8(UNUSABLE), out=wear)
 
 
 def _vote(field: Field, bias: float, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -33,6 +34,11 @@ class Guide:
     """The same, before the network corrected it."""
     matte: np.ndarray
     """Logits that a pixel shows what the prompt names."""
+
+
+class Guides(NamedTuple):
+    background: Guide | None
+    subject: Guide | None
 
 
 class Network:

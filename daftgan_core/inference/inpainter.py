@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,6 +15,7 @@ from PIL import Image
 from daftgan_core import resources
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.extend import Margins, new_area, padded
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
@@ -21,7 +23,7 @@ from daftgan_core.inference import pillow_images
 from daftgan_core.inference.blend import fill_window
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.detail import wants_guide
-from daftgan_core.inference.guide import Guide, Network
+from daftgan_core.inference.guide import Guides, Network
 from daftgan_core.inference.prompts import understood
 from daftgan_core.inference.windows import Window, cut_windows
 
@@ -88,9 +90,8 @@ class Inpainter:
         prompted = bool(self.vocabulary.known(prompt))
         windows = cut_windows(photo, hole, prompted=prompted, grow=grow, feather=feather, source=source)
         for patches in self.patches(windows, prompt, seeds, control):
-            pixels = photo.pixels.copy()
-            for patch in patches:
-                patch.lay_on(pixels, photo.box, photo.has_alpha)
+            pixels = np.empty(photo.pixels.shape, photo.pixels.dtype)
+            (control or Control()).bands(partial(_compose, photo, patches, pixels), len(pixels), 256)
             yield Photo(pixels, photo.space)
 
     def extend(self, photo: Photo, margins: Margins, seed: int = 0, control: Control | None = None) -> Photo:
@@ -107,27 +108,33 @@ class Inpainter:
         if not all(0 <= seed <= MOST_SEED for seed in seeds):
             raise InputError(f"a seed must be from 0 to {MOST_SEED}")
         prompt = understood(prompt, self.vocabulary, self._network.model.config.words, control.notify)
-        guides = [self._guides(window, prompt, seeds, control) for window in windows]
+        # Each window's guides are made once for all seeds, while its first variant is being prepared.
+        guides = [cache(partial(self._guides, window, prompt, seeds, control.alone())) for window in windows]
         ends = np.cumsum([0] + [window.box.area for window in windows]) / sum(window.box.area for window in windows)
         for index, seed in enumerate(seeds):
             variant = control.part(index / len(seeds), (index + 1) / len(seeds))
             patches, groups = [], defaultdict[int, list[Patch]](list)
             for number, window in enumerate(windows):
                 part, random = variant.part(ends[number], ends[number + 1]), np.random.default_rng([seed, number])
-                patch = fill_window(_after(window, groups[window.group]), *guides[number][index], random, part)
+                with control.meanwhile(guides[number]) as ready:
+                    mine = partial(lambda index, ready: ready()[index], index, ready)
+                    patch = fill_window(_after(window, groups[window.group]), mine, random, part)
                 patches.append(patch)
                 groups[window.group].append(patch)
             variant.reached(1)
             yield patches
 
-    def _guides(
-        self, window: Window, prompt: str, seeds: Sequence[int], control: Control
-    ) -> list[tuple[Guide | None, Guide | None]]:
-        """For each seed, a guide to the background and one to the subject."""
+    def _guides(self, window: Window, prompt: str, seeds: Sequence[int], control: Control) -> list[Guides]:
         none = [None] * len(seeds)
         backgrounds = self._network.guides(window, "", seeds, control) if wants_guide(window) else none
         subjects = self._network.guides(window, prompt, seeds, control) if prompt else none
-        return list(zip(backgrounds, subjects, strict=True))
+        return list(map(Guides, backgrounds, subjects))
+
+
+def _compose(photo: Photo, patches: list[Patch], out: np.ndarray, first: int, last: int) -> None:
+    out[first:last] = photo.pixels[first:last]
+    for patch in patches:
+        patch.lay_on(out[first:last], Box(first, 0, last, photo.box.width), photo.has_alpha)
 
 
 def _hole(mask: np.ndarray | Image.Image, photo: Photo) -> np.ndarray:

@@ -30,14 +30,17 @@ class Tuning:
     guide: float = 0.5
     """How much of the network's correction to those bridges is taken."""
     hold: float = 0.1
+    """How far a round pulls toward it, at levels whose hole is smaller than `hold_area`."""
     hold_area: int = 10_000
 
     # The search. Distances are in units of the hole's width.
     near_y: float = 4.0
     near_x: float = 1.6
     wear: float = 0.15
+    """Extra cost, as a share, for each time that a source's pixels are already used."""
     most_wear: int = 40
     loyalty: float = 0.8
+    """Share of its cost that a patch pays for continuing its neighbour's source."""
 
     # The vote.
     bias: float = 0.85
@@ -56,7 +59,8 @@ class Tuning:
 
     areas: tuple[int, ...] = (8_000, 80_000, 250_000)
     """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
-    rounds: tuple[int, ...] = (8, 5, 3, 1)
+    rounds: tuple[int, ...] = (12, 10, 5, 2)
+    """Of search and vote, at each of those pitches."""
 
 
 TUNING = Tuning()
