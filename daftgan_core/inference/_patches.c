@@ -132,7 +132,7 @@ EXPORT void search(const Level *l, const Field *f, const Search *s, const int32_
         }
 }
 
-INLINE void bias_rows(const Level *l, const Field *f, float share, float slight, float limit, int first, int last, const int channels) {
+INLINE void bias_rows(const Level *l, const Field *f, float limit, int first, int last, const int channels) {
     for (int row = first; row < last; row++)
         for (int column = 0; column < f->columns; column++) {
             size_t n = (size_t)row * f->columns + column;
@@ -147,18 +147,16 @@ INLINE void bias_rows(const Level *l, const Field *f, float share, float slight,
             for (int k = 1; k < PATCH; k++)
                 for (int c = 0; c < channels; c++) sums[c] += sums[k * channels + c];
             for (int c = 0; c < channels - 1; c++) {
-                float step = sums[c] / (PATCH * PATCH), small = step < -slight ? -slight : step > slight ? slight : step;
-                float bias = small + share * (step - small);
+                float bias = sums[c] / (PATCH * PATCH);
                 f->bias[n * channels + c] = bias < -limit ? -limit : bias > limit ? limit : bias;
             }
         }
 }
 
-/* Set each bias in grid rows [first, last) from the step from its source's mean to its target's: all of it up to
- * `slight`, and `share` of the rest, but no more than `limit`. */
-EXPORT void measure_bias(const Level *l, const Field *f, float share, float slight, float limit, int first, int last) {
-    if (l->channels == 4) bias_rows(l, f, share, slight, limit, first, last, 4);
-    else bias_rows(l, f, share, slight, limit, first, last, MOST_CHANNELS);
+/* Set each bias in grid rows [first, last) to the step from its source's mean to its target's, up to `limit`. */
+EXPORT void measure_bias(const Level *l, const Field *f, float limit, int first, int last) {
+    if (l->channels == 4) bias_rows(l, f, limit, first, last, 4);
+    else bias_rows(l, f, limit, first, last, MOST_CHANNELS);
 }
 
 INLINE void quantise_pixel(const float *restrict pixel, const float *restrict matrix, uint8_t *restrict out, const int channels) {

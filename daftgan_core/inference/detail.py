@@ -108,7 +108,7 @@ def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Gene
 
     if coarser:
         control.bands(partial(_enlarge, coarser.level.image, level, field.box), len(level.hole), BAND)
-        _vote(field, 1, TUNING.taper, 1, None, control)
+        _vote(field, TUNING.taper, 1, None, control)
     else:
         np.copyto(level.image, resize(layout, level.hole.shape), where=level.hole[..., None])
         control.bands(level.quantise, len(level.hole), BAND)
@@ -148,7 +148,7 @@ def _refine(
         typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
         last = miss is not None and turn == rounds - 1
         taper = TUNING.last_taper * (0.3 + 0.2 * field.pitch) if last else TUNING.taper
-        _vote(field, TUNING.bias, taper, typical, miss if last else None, control)
+        _vote(field, taper, typical, miss if last else None, control)
 
 
 def _rows(field: Field) -> int:
@@ -174,8 +174,8 @@ def _wear(field: Field, active: np.ndarray) -> None:
     np.maximum(resize(worn, wear.shape), (wear == UNUSABLE) * np.uint8(UNUSABLE), out=wear)
 
 
-def _vote(field: Field, bias: float, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
+def _vote(field: Field, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
     taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
-    control.bands(partial(field.measure_bias, bias, TUNING.slight, TUNING.most_bias), len(field.ys), _rows(field))
+    control.bands(partial(field.measure_bias, TUNING.most_bias), len(field.ys), _rows(field))
     band = min(-(-_rows(field) * field.pitch // CELL) * CELL, BAND)
     control.bands(partial(field.vote, taper, typical, miss), field.box.height, band)

@@ -31,7 +31,7 @@ Search = _structure(
 
 _library = ctypes.CDLL(import_module("daftgan_core.inference._patches").__file__)
 _library.search.argtypes = [c_void_p] * 4 + [c_int] * 2
-_library.measure_bias.argtypes = [c_void_p, c_void_p, c_float, c_float, c_float, c_int, c_int]
+_library.measure_bias.argtypes = [c_void_p, c_void_p, c_float, c_int, c_int]
 _library.quantise.argtypes = [c_void_p, c_int, c_int]
 _library.vote.argtypes = [c_void_p, c_void_p, c_void_p, c_float, c_void_p, c_int, c_int]
 _library.bridge.argtypes = [c_void_p] * 4 + [c_int] * 3 + [c_float, c_int, c_int]
@@ -100,8 +100,8 @@ class Field:
     def search(self, search: ctypes.Structure, before: np.ndarray, first: int, last: int) -> None:
         _library.search(*self._both, ctypes.byref(search), _address(before, np.int32, self.offsets.shape), first, last)
 
-    def measure_bias(self, share: float, slight: float, limit: float, first: int, last: int) -> None:
-        _library.measure_bias(*self._both, share, slight, limit, first, last)
+    def measure_bias(self, limit: float, first: int, last: int) -> None:
+        _library.measure_bias(*self._both, limit, first, last)
 
     def vote(self, taper: np.ndarray, typical: float, miss: np.ndarray | None, first: int, last: int) -> None:
         """Rows count from the top of the field's box."""

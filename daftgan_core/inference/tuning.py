@@ -43,11 +43,9 @@ class Tuning:
     """Share of its cost that a patch pays for continuing its neighbour's source."""
 
     # The vote.
-    bias: float = 0.85
-    """Share of the step in mean colour, from a source to its target, that is made up."""
-    slight: float = 4.0
-    """A step this small is made up whole, or it would show in a clear sky."""
     most_bias: float = 40.0
+    """A source is shifted to its target's mean colour, by up to this much. Any less than the whole step would cut an
+    edge into a clear sky, where sources from its two sides meet."""
     inward: float = 2.5
     """At coarse levels a patch's vote falls by this factor for each pixel that it lies deeper in the hole."""
     inward_pitch: int = 2

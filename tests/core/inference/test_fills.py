@@ -39,9 +39,10 @@ def test_a_regular_pattern_continues(inpainter):
     assert (np.abs(inpainter.fill(noisy(truth), hole) - truth).max(2) > 40)[hole].mean() < 0.05
 
 
-def test_a_16_bit_sky_stays_smooth(inpainter):
+@pytest.mark.parametrize("across", [2, 20])
+def test_a_16_bit_sky_stays_smooth(inpainter, across):
     y, x = np.indices((600, 700))
-    sky = ((20_000 + 9 * y + 2 * x)[..., None] * np.array([1, 1.3, 1.8])).astype(np.uint16)
+    sky = ((15_000 + 9 * y + across * x)[..., None] * np.array([1, 1.3, 1.8])).astype(np.uint16)
     hole = disc(sky.shape, radius=120)
     error = inpainter.fill(sky, hole).astype(float) - sky
     assert np.abs(error).max() < 2 * 257
