@@ -26,6 +26,7 @@ from daftgan_editor.panels.tool_options import ToolOptions
 from daftgan_editor.places import remembered, settings
 from daftgan_editor.tools.toolbox import Toolbox
 from daftgan_editor.widgets import configured
+from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.autosave import Autosave, Copy
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.filler import Filler
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        collector.collect_on_this_thread()
         self.document: Document | None = None
         self.batch: BatchWindow | None = None
         self.filler, self.autosave, self.file_thread = Filler(self), Autosave(self), Worker(self)
@@ -72,6 +74,7 @@ class MainWindow(QMainWindow):
     def set_document(self, document: Document | None, recovered: Copy | None = None) -> None:
         if self.document:
             self.document.settle()
+            collector.collect_all()
         self.document, self._frame = document, None
         self._reframe()
         self.autosave.watch(document, recovered)

@@ -1,7 +1,9 @@
 """A thread that runs jobs in order and reports back on the GUI thread."""
 
+import itertools
 import logging
 import queue
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,11 +26,17 @@ def explain(error: BaseException) -> str:
 
 
 class Worker(QThread):
-    _posted = Signal(object)
+    _posted = Signal()
+    _ended = Signal(int)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[int] = queue.SimpleQueue()
+        # Jobs refer to Qt objects, so they are owned, and let go of, by the GUI thread.
+        self._held: dict[int, Callable[[], None]] = {}
+        self._calls: deque[Callable[[], object]] = deque()
+        self._keys = itertools.count(1)
+        self._ended.connect(self._release, Qt.ConnectionType.QueuedConnection)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self.stopping, self.pending = False, 0
 
@@ -57,24 +65,30 @@ class Worker(QThread):
 
         if not self.stopping:
             self.pending += 1
-            self._jobs.put(run)
+            self._held[key := next(self._keys)] = run
+            self._jobs.put(key)
             self.start()
 
     def post(self, function: Callable[..., object], *arguments: object) -> None:
         """From a job: call `function` on the GUI thread."""
-        self._posted.emit(partial(function, *arguments))
+        self._calls.append(partial(function, *arguments))
+        self._posted.emit()
 
     def stop(self) -> None:
         """Wait for the jobs already submitted. Their reports are dropped."""
         self.stopping = True
-        self._jobs.put(None)
+        self._jobs.put(0)
         self.wait()
 
     def run(self) -> None:
-        while job := self._jobs.get():
-            job()
-            del job  # it holds pixels
+        while key := self._jobs.get():
+            self._held[key]()
+            self._ended.emit(key)
 
-    def _deliver(self, call: Callable[[], object]) -> None:
+    def _release(self, key: int) -> None:
+        del self._held[key]
+
+    def _deliver(self) -> None:
+        call = self._calls.popleft()
         if not self.stopping:
             call()

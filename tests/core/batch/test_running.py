@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -133,7 +134,11 @@ def test_the_sensor_orientation_is_read_from_headers(orientation, suffix):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_batch_resumes(daftgan, inpainter, stop):
     shoot(12, (300, 400))
-    with subprocess.Popen([sys.executable, "-m", "daftgan_core.cli.main", *BATCH], stderr=subprocess.PIPE) as process:
+    command, heed = (
+        [sys.executable, "-m", "daftgan_core.cli.main", *BATCH],
+        partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    )
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as process:  # background jobs ignore Ctrl+C
         while process.poll() is None and not list(Path().glob("o/*.png")):
             time.sleep(0.005)
         process.send_signal(stop)

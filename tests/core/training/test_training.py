@@ -42,12 +42,21 @@ def folder(tmp_path_factory):
     return root
 
 
+@pytest.fixture
+def one_thread():
+    """Threads add gradients up in varying order."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 def train(daftgan, folder, out, *more):
     quick = ["--size", 64, "--batch", 3, "--text-steps", 5, "--save-every", 2, "--device", "cpu"]
     return daftgan("train", folder / "photos", "-o", out, "--backbone", folder / "resnet.safetensors", *quick, *more)
 
 
-def test_an_interrupted_run_ends_as_an_unbroken_one_does(daftgan, folder, tmp_path, monkeypatch):
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(daftgan, folder, tmp_path, monkeypatch, one_thread):
     status, errors = train(daftgan, folder, tmp_path / "whole", "--steps", 4)
     assert status == 0 and "broken.jpg: not a readable photo" in errors
     step = Trainer.step
