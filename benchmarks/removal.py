@@ -25,13 +25,13 @@ from daftgan_core.inference.control import Control
 
 
 def timed(call, repeats=3):
-    """The median time, and the result."""
+    """The shortest time, which other work on the machine disturbs least, and the result."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
-    return float(np.median(times)), result
+    return min(times), result
 
 
 def fill_all(folder, out=None):
@@ -90,7 +90,14 @@ def objects_sheet(folder, out):
     for name, photo, hole in cases(folder):
         theirs = cv2.imread(str(next((folder / "migan").glob(f"{name}.*"))), cv2.IMREAD_COLOR_RGB)
         masked = np.where(hole[..., None], photo // 2 + np.uint8([127, 0, 0]), photo)
-        columns.append(np.vstack([masked, inpainter.fill(photo, hole), theirs]))
+        columns.append(
+            np.vstack(
+                [
+                    cv2.resize(rgb, (384, 384), interpolation=cv2.INTER_AREA)
+                    for rgb in (masked, inpainter.fill(photo, hole), theirs)
+                ]
+            )
+        )
     sheet = np.vstack([np.hstack(columns[n : n + 5]) for n in range(0, len(columns), 5)])
     cv2.imwrite(str(out / "objects.jpg"), sheet[..., ::-1])
 

@@ -78,7 +78,7 @@ def make_plan(request: Request) -> Plan:
         plan.notes += unused
     inputs = {fold(file.path) for file in photos} | {fold(mask.path) for found in candidates for mask in found}
     outputs = [photo.name.removesuffix(photo.suffix) + (suffix or default_suffix(photo.suffix)) for photo in photos]
-    writers = defaultdict(list)
+    writers, begun = defaultdict(list), os.path.exists(output)
     for photo, name, found in zip(photos, outputs, candidates, strict=True):
         if found:
             writers[fold(name)].append(photo.name)
@@ -102,7 +102,7 @@ def make_plan(request: Request) -> Plan:
                 job = replace(job, prompt=row.prompt, seed=job.seed if row.seed is None else row.seed)
             elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
                 job = replace(job, prompt=" ".join(prompts.read_text(Path(text)).split()))
-            plan.results.append(_resume(plan, job))
+            plan.results.append(_resume(plan, job) if begun else Result(job, Status.WAITING))
         except InputError as error:
             plan.results.append(Result(job, Status.FAILED, error=str(error)))
     return plan

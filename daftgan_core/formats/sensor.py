@@ -1,5 +1,6 @@
 """How a photo was turned from the sensor's layout, read without decoding it."""
 
+import io
 import mmap
 import os
 import struct
@@ -16,22 +17,32 @@ _FROM_TURNS = {None: (1, 8, 3, 6), 0: (4, 5, 2, 7), 1: (2, 7, 4, 5)}
 
 def sensor_orientation(path: str) -> int | None:
     """Return the EXIF orientation, 1 to 8, or None if the file cannot be read."""
-    with suppress(Exception), open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-        data = cast(bytes, mapped)
-        if data[:2] not in (b"II", b"MM", b"\xff\xd8") and os.path.splitext(path)[1].lower() in RAW_SUFFIXES:
-            import rawpy
+    with suppress(Exception), open(path, "rb", buffering=0) as file:
+        if (head := file.read(4096)).startswith(b"\xff\xd8"):
+            with suppress(IndexError):  # the head is nearly always enough, and mapping a file is slow
+                return _tagged(head)
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            if head[:2] not in (b"II", b"MM", b"\xff\xd8") and os.path.splitext(path)[1].lower() in RAW_SUFFIXES:
+                import rawpy
 
-            with rawpy.imread(file) as raw:
-                return {3: 3, 5: 8, 6: 6}.get(raw.sizes.flip, 1)
-        if data[4:8] == b"ftyp":
-            container = Container(data)
+                with rawpy.imread(io.BytesIO(mapped)) as raw:
+                    return {3: 3, 5: 8, 6: 6}.get(raw.sizes.flip, 1)
+            if head[4:8] != b"ftyp":
+                return _tagged(cast(bytes, mapped))
+            container = Container(cast(bytes, mapped))
             turns, axis = (container.primary_properties(name) for name in (b"irot", b"imir"))
             return _FROM_TURNS[axis[0][0] & 1 if axis else None][turns[0][0] & 3 if turns else 0]
-        with suppress(ValueError, struct.error, IndexError):
-            value = ifd.parse(_exif(data), nested=2).numbers(ifd.ORIENTATION)[0]
-            return value if 1 <= value <= 8 else 1
-        return 1
     return None
+
+
+def _tagged(data: bytes) -> int:
+    if (block := _exif(data))[:2] not in (b"II", b"MM"):
+        return 1
+    try:
+        values = ifd.parse(block, nested=2).numbers(ifd.ORIENTATION)
+    except struct.error as error:
+        raise IndexError("the tags lie further on") from error
+    return values[0] if values and 1 <= values[0] <= 8 else 1
 
 
 def _exif(data: bytes) -> bytes:

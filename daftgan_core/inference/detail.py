@@ -5,6 +5,7 @@ mean. Small levels are searched densely and often; large ones mostly keep the of
 """
 
 import bisect
+import ctypes
 from functools import partial
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ def synthesise(
     if not levels:
         return Synthesis(spread(image, ~hole), Box.of(image), None)
     layout, miss = lay_out(levels, correction, control), None
+    speck = hole.size < 128**2 and np.count_nonzero(hole) < 1_000  # dust settles in a few rounds
     field: Field | None = None
     for number, level in enumerate(reversed(levels), 1):
         if field is None and not level.hole.any():
@@ -59,7 +61,7 @@ def synthesise(
         coarser, field = field, _field(level)
         _begin(field, coarser, layout, random, control)
         miss = np.zeros(field.miss_shape, np.float32) if level is levels[0] else None
-        _refine(field, coarser is None, layout, miss, random, control)
+        _refine(field, coarser is None, 4 if speck else TUNING.rounds[field.pitch - 1], layout, miss, random, control)
         control.reached((number / len(levels)) ** 2)
     assert field is not None
     return Synthesis(image, field.box, miss)
@@ -108,6 +110,7 @@ def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Gene
 
     if coarser:
         control.bands(partial(_enlarge, coarser.level.image, level, field.box), len(level.hole), BAND)
+        control.bands(partial(field.measure_bias, TUNING.most_bias), len(field.ys), _rows(field))
         _vote(field, TUNING.taper, 1, None, control)
     else:
         np.copyto(level.image, resize(layout, level.hole.shape), where=level.hole[..., None])
@@ -124,10 +127,16 @@ def _enlarge(coarse: np.ndarray, level: Level, box: Box, first: int, last: int) 
 
 
 def _refine(
-    field: Field, first: bool, layout: np.ndarray, miss: np.ndarray | None, random: Generator, control: Control
+    field: Field,
+    first: bool,
+    rounds: int,
+    layout: np.ndarray,
+    miss: np.ndarray | None,
+    random: Generator,
+    control: Control,
 ) -> None:
     level, active = field.level, field.trust > 0
-    area, rounds = np.count_nonzero(active) * field.pitch**2, TUNING.rounds[field.pitch - 1]
+    area = np.count_nonzero(active) * field.pitch**2
     width, radius = (
         max(int(np.count_nonzero(level.hole[field.box.slices])), 64) ** 0.5,
         max(level.hole.shape) if field.pitch <= DENSE else 4,
@@ -140,15 +149,21 @@ def _refine(
             _hold(field, wanted)
         if turn % 2 == first and field.pitch <= DENSE:
             _wear(field, active)
-        for step in (1, -1) * (3 if first and not turn else 1):
+        for left in reversed(range(6 if first and not turn else 2)):
             rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty
-            search = Search(*rules, radius, step, int(random.integers(2**62)))
-            control.bands(partial(field.search, search, field.offsets.copy()), len(field.ys), _rows(field))
+            search = Search(*rules, radius, 1 if left % 2 else -1, int(random.integers(2**62)))
+            control.bands(partial(_search, field, search, field.offsets.copy(), not left), len(field.ys), _rows(field))
         costs = field.cost[active][:: 1 + area // (2_000 * field.pitch**2)]
         typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
         last = miss is not None and turn == rounds - 1
         taper = TUNING.last_taper * (0.3 + 0.2 * field.pitch) if last else TUNING.taper
         _vote(field, taper, typical, miss if last else None, control)
+
+
+def _search(field: Field, search: ctypes.Structure, before: np.ndarray, settle: bool, first: int, last: int) -> None:
+    field.search(search, before, first, last)
+    if settle:  # here, it saves waking the threads once more
+        field.measure_bias(TUNING.most_bias, first, last)
 
 
 def _rows(field: Field) -> int:
@@ -167,7 +182,8 @@ def _hold(field: Field, wanted: np.ndarray) -> None:
 
 def _wear(field: Field, active: np.ndarray) -> None:
     """Make much-used sources dearer, so that one patch is not stamped over and over."""
-    wear, (v, u) = field.level.wear, (_places(field) + field.offsets)[active].T
+    wear = field.level.wear
+    v, u = (field.ys[:, None] + field.offsets[..., 0])[active], (field.xs + field.offsets[..., 1])[active]
     cells = Box(0, 0, *(-(-side // CELL) for side in wear.shape))
     uses = np.bincount(v // CELL * cells.width + u // CELL, minlength=cells.area).reshape(cells.shape)
     worn = np.minimum(uses * (8 * field.pitch**2) // CELL**2, TUNING.most_wear).astype(np.uint8)
@@ -176,6 +192,5 @@ def _wear(field: Field, active: np.ndarray) -> None:
 
 def _vote(field: Field, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
     taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
-    control.bands(partial(field.measure_bias, TUNING.most_bias), len(field.ys), _rows(field))
     band = min(-(-_rows(field) * field.pitch // CELL) * CELL, BAND)
     control.bands(partial(field.vote, taper, typical, miss), field.box.height, band)
