@@ -149,10 +149,10 @@ def _refine(
             _hold(field, wanted)
         if turn % 2 == first and field.pitch <= DENSE:
             _wear(field, active)
-        for left in reversed(range(6 if first and not turn else 2)):
+        for _ in range(3 if first and not turn else 1):
             rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty
-            search = Search(*rules, radius, 1 if left % 2 else -1, int(random.integers(2**62)))
-            control.bands(partial(_search, field, search, field.offsets.copy(), not left), len(field.ys), _rows(field))
+            passes = [Search(*rules, radius, step, int(random.integers(2**62))) for step in (1, -1)]
+            control.bands(partial(_search, field, passes, field.offsets.copy()), len(field.ys), _rows(field))
         costs = field.cost[active][:: 1 + area // (2_000 * field.pitch**2)]
         typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
         last = miss is not None and turn == rounds - 1
@@ -160,10 +160,11 @@ def _refine(
         _vote(field, taper, typical, miss if last else None, control)
 
 
-def _search(field: Field, search: ctypes.Structure, before: np.ndarray, settle: bool, first: int, last: int) -> None:
-    field.search(search, before, first, last)
-    if settle:  # here, it saves waking the threads once more
-        field.measure_bias(TUNING.most_bias, first, last)
+def _search(field: Field, passes: list[ctypes.Structure], before: np.ndarray, first: int, last: int) -> None:
+    """All of a round's work on one band, since waking the threads for each step would cost as much as the step."""
+    for search in passes:
+        field.search(search, before, first, last)
+    field.measure_bias(TUNING.most_bias, first, last)
 
 
 def _rows(field: Field) -> int:

@@ -57,7 +57,7 @@ class Tuning:
 
     areas: tuple[int, ...] = (8_000, 80_000, 250_000)
     """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
-    rounds: tuple[int, ...] = (12, 10, 5, 2)
+    rounds: tuple[int, ...] = (12, 10, 6, 3)
     """Of search and vote, at each of those pitches."""
 
 
