@@ -1,5 +1,7 @@
 """The list of edits. Selecting one goes back, or forward, to it."""
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QListWidget
 
 from daftgan_editor.widgets import configured
@@ -30,7 +32,7 @@ class HistoryPanel(QListWidget):
         self.addItems([""] * (len(steps) - self.count()))
         for row, step in enumerate(steps):
             self.item(row).setText(step.label)
-            self.item(row).setForeground(self.palette().placeholderText() if row > position else self.palette().text())
+            self.item(row).setData(Qt.ItemDataRole.ForegroundRole, QColor("#808080") if row > position else None)
         self.setCurrentRow(position)
         self.blockSignals(False)
 
