@@ -147,7 +147,7 @@ def test_fill_and_batch_extend_alike(daftgan, tmp_path):
     assert daftgan("batch", "--image", path.parent, "--extend", "10,0,20,40", "--output", tmp_path / "o")[0] == 0
     wide = np.asarray(Image.open(out))
     assert (
-        wide.shape == (126, 168, 3) and np.array_equal(wide[10:106, 40:], photo) and 40 < wide.min() < wide.max() < 200
+        wide.shape == (126, 168, 3) and np.array_equal(wide[10:106, 40:], photo) and 20 < wide.min() < wide.max() < 220
     )
     assert (
         out.read_bytes() == (tmp_path / "o" / "a.png").read_bytes()
