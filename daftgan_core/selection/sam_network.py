@@ -10,8 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-GRID, HEADS, DECODER_HEADS = 64, 12, 8
-"""The picture becomes GRID x GRID patches."""
+HEADS, DECODER_HEADS = 12, 8
 
 
 class Weights:
@@ -43,9 +42,10 @@ class Weights:
 
 
 def embed(weights: Weights, image: Tensor, reached: Callable[[float], None]) -> Tensor:
-    """From a standardised 1 x 3 x 1024 x 1024 picture to GRID**2 x 256 features."""
+    """From a standardised square picture, at best 1 x 3 x 1024 x 1024, to 256 features for each 16 px patch."""
     encoder = weights / "vision_encoder"
-    x = F.conv2d(image, *encoder.pair("patch_embed.projection"), stride=16).permute(0, 2, 3, 1) + encoder["pos_embed"]
+    x = F.conv2d(image, *encoder.pair("patch_embed.projection"), stride=16)
+    x = (x + F.interpolate(encoder["pos_embed"].permute(0, 3, 1, 2), x.shape[2:], mode="area")).permute(0, 2, 3, 1)
     for index in range(12):
         layer = encoder / f"layers.{index}"
         x = x + _attend_in_windows(layer / "attn", layer.norm("layer_norm1", x), lambda: reached(index / 12))  # noqa: B023
@@ -56,13 +56,14 @@ def embed(weights: Weights, image: Tensor, reached: Callable[[float], None]) -> 
 
 
 def _attend_in_windows(weights: Weights, x: Tensor, check: Callable[[], None]) -> Tensor:
-    side = (len(weights["rel_pos_h"]) + 1) // 2  # 14, or the whole grid
-    count = math.ceil(GRID / side)
-    padded = F.pad(x[0], (0, 0, *(0, count * side - GRID) * 2))
+    grid, reach = x.shape[1], len(weights["rel_pos_h"]) // 2
+    side = min(reach + 1, grid)  # 14, or the whole grid
+    count = math.ceil(grid / side)
+    padded = F.pad(x[0], (0, 0, *(0, count * side - grid) * 2))
     windows = padded.view(count, side, count, side, -1).transpose(1, 2).reshape(count**2, side**2, -1)
     queries, keys, values = weights.linear("qkv", windows).unflatten(2, (3, HEADS, -1)).permute(2, 3, 0, 1, 4)
     steps = torch.arange(side, device=x.device)
-    rows, columns = (weights[name][steps[:, None] - steps + side - 1] for name in ("rel_pos_h", "rel_pos_w"))
+    rows, columns = (weights[name][steps[:, None] - steps + reach] for name in ("rel_pos_h", "rel_pos_w"))
     heads = []
     for query, key, value in zip(
         queries, keys, values, strict=True
@@ -79,11 +80,11 @@ def _attend_in_windows(weights: Weights, x: Tensor, check: Callable[[], None]) -
             ]
         )
     joined = weights.linear("proj", torch.cat(heads, 2)).view(count, count, side, side, -1).transpose(1, 2)
-    return joined.reshape(1, count * side, count * side, -1)[:, :GRID, :GRID]
+    return joined.reshape(1, count * side, count * side, -1)[:, :grid, :grid]
 
 
 def decode(weights: Weights, features: Tensor, points: Tensor, labels: list[int]) -> tuple[Tensor, Tensor]:
-    """Return four 256 x 256 masks as logits, and how good the network thinks each is.
+    """Return four masks as logits, at a quarter of the picture's side, and how good the network thinks each is.
 
     `points` are x and y from 0 to 1. A label is 0 off the object, 1 on it, and 2 or 3 for a box's corners.
     """
@@ -96,7 +97,8 @@ def decode(weights: Weights, features: Tensor, points: Tensor, labels: list[int]
     marks = encode(points) + torch.cat([prompts[f"point_embed.{label}.weight"] for label in labels])
     filler = [] if 2 in labels else [prompts["not_a_point_embed.weight"]]
     tokens = asked = torch.cat([decoder["iou_token.weight"], decoder["mask_tokens.weight"], marks, *filler])
-    centres = (torch.arange(GRID, device=points.device) + 0.5) / GRID
+    grid = math.isqrt(len(features))
+    centres = (torch.arange(grid, device=points.device) + 0.5) / grid
     pixels, places = features + prompts["no_mask_embed.weight"], encode(torch.cartesian_prod(centres, centres).flip(1))
     transformer = decoder / "transformer"
     for index in range(2):
@@ -114,7 +116,7 @@ def decode(weights: Weights, features: Tensor, points: Tensor, labels: list[int]
         )
     tokens = tokens + _attend(transformer / "final_attn_token_to_image", tokens + asked, pixels + places, pixels)
     tokens = transformer.norm("layer_norm_final_attn", tokens)
-    x = F.conv_transpose2d(pixels.view(1, GRID, GRID, -1).permute(0, 3, 1, 2), *decoder.pair("upscale_conv1"), stride=2)
+    x = F.conv_transpose2d(pixels.view(1, grid, grid, -1).permute(0, 3, 1, 2), *decoder.pair("upscale_conv1"), stride=2)
     x = F.gelu(
         F.conv_transpose2d(
             F.gelu(decoder.norm_channels("upscale_layer_norm", x)), *decoder.pair("upscale_conv2"), stride=2
