@@ -15,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--preset", choices=PRESETS, default="compact")
     add("--from", dest="start_from", metavar="WEIGHTS", help="go on from a weights file, or from `shipped`")
     add("--background", action="append", default=[], metavar="SUBFOLDER", help="use only to learn removal; repeatable")
+    add("--stuff", action="append", default=[], metavar="SUBFOLDER", help="photos of one material each; repeatable")
     add("--size", type=whole_number(32, 2048), metavar="PX", help="train at this size, and fill at it afterwards")
     add("--batch", type=whole_number(2, 4096), metavar="N")
     add("--rate", type=float, help="the generator's learning rate")
@@ -50,6 +51,7 @@ def run(options: argparse.Namespace) -> int:
         changes=changes | ({"size": options.size} if options.size else {}),
         start_from=start or None,
         backgrounds=tuple(options.background),
+        stuff=tuple(options.stuff),
         **{name: getattr(options, name) for name in same},
     )
     train(job, say)

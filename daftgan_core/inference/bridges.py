@@ -1,8 +1,10 @@
 """A first fill that continues edges: straight lines across the hole, between places that look alike."""
 
+import math
+
 import numpy as np
 
-from daftgan_core.imaging.filters import blur, depth, spread
+from daftgan_core.imaging.filters import blur, depth, resize, spread
 from daftgan_core.inference import kernels
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.tuning import TUNING
@@ -17,3 +19,14 @@ def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarra
     tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
     control.bands(lambda a, b: kernels.bridge(filled, smooth, tensor, deep, TUNING.horizontal, a, b), len(filled), 16)
     return filled
+
+
+def first_fill(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarray:
+    """What the network corrects: `bridged`, worked out at no more than the layout's size."""
+    step = math.ceil(math.sqrt(known.size) / TUNING.layout_side)
+    shape = tuple(-(-side // step) for side in known.shape)
+    share = resize(known.astype(np.float32), shape)
+    small = resize(image.astype(np.float32) * known[..., None], shape) / np.maximum(share, 1e-6)[..., None]
+    return np.where(
+        known[..., None], image, resize(bridged(small, share >= min(0.5, share.max()), control), known.shape)
+    )

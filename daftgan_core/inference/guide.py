@@ -12,15 +12,18 @@ import torch
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.inference.bridges import bridged
+from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import Window, subject_square
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.devices import choose_device
 from daftgan_core.networks.model import load_model
+from daftgan_core.networks.prior import Noise
 
 SPREAD = 0.6
 """Noise is drawn nearer the prior's means than in training, which trades odd subjects for typical ones."""
+POSES = 12
+"""Layouts drawn for each seed. The first that fits the hole is taken, or else the one that fits best."""
 CUDA_BATCH = 4
 
 
@@ -53,7 +56,7 @@ class Network:
         shape = [config.stride * min(max(round(n * scale), 1), 2 * config.size // config.stride) for n in box.shape]
         rgb, hole = _shrink(window, box, (shape[0], shape[1]))
         if not prompt:
-            rgb = bridged(rgb * 255, ~hole, control) / 255
+            rgb = first_fill(rgb * 255, ~hole, control) / 255
         try:
             pictures = self._generate(rgb, hole, prompt, seeds, self.device, control)
         except RuntimeError as error:
@@ -85,13 +88,14 @@ class Network:
         try:
             with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
                 text = model.read([prompt])
-                noises = [self._noise(text.sentence, bool(prompt), seed) for seed in seeds]
+                noises = [self._noise(text.sentence if prompt else None, hole, seed) for seed in seeds]
                 text = Text(*(x.to(device).expand(size, *x.shape[1:]) for x in text))
                 image = (torch.from_numpy(rgb).permute(2, 0, 1) * 2 - 1).to(device).expand(size, -1, -1, -1)
                 region = torch.from_numpy(hole).float().to(device).expand(size, 1, -1, -1)
                 for start in range(0, len(noises), size):
                     control.check()
-                    noise = torch.cat((noises[start : start + size] * size)[:size]).to(device)
+                    batch = (noises[start : start + size] * size)[:size]
+                    noise = Noise(*(torch.cat(parts).to(device) for parts in zip(*batch, strict=True)))
                     out = model.generator(image, region, text, noise, None if prompt else image)
                     matte = 8 * region if out.matte is None else out.matte
                     pictures += list(torch.cat([out.image, matte], 1).nan_to_num().permute(0, 2, 3, 1).cpu().numpy())
@@ -99,11 +103,16 @@ class Network:
             torch.set_num_threads(threads)
         return pictures[: len(seeds)]
 
-    def _noise(self, sentence: torch.Tensor, prompted: bool, seed: int) -> torch.Tensor:
-        random = torch.Generator().manual_seed(seed)
-        if prompted:
-            return self.model.prior.sample(sentence, random, SPREAD if self.model.prior.axes.any() else 1)
-        return SPREAD * torch.randn(1, self.model.config.noise, generator=random)
+    def _noise(self, sentence: torch.Tensor | None, hole: np.ndarray, seed: int) -> Noise:
+        random, prior, config = torch.Generator().manual_seed(seed), self.model.prior, self.model.config
+        code = torch.zeros(1, config.noise)
+        if sentence is not None:
+            codes = prior.sample(sentence.expand(POSES, -1), random, SPREAD if prior.axes.any() else 1)
+            outlines = prior.sketch(codes)[:, 0].clamp(0, 1)
+            inside = torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
+            cut_off = (outlines * (1 - inside)).sum((1, 2)) / outlines.sum((1, 2)).clamp_min(1)
+            code = codes[cut_off.clamp_min(0.03).argmin(keepdim=True)]
+        return prior.noise(code, [side // config.fold for side in hole.shape], random)
 
 
 def _shrink(window: Window, box: Box, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

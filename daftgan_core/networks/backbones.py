@@ -20,6 +20,8 @@ class Backbone(nn.Module):
     """Returns a list of feature maps, finest first."""
 
     hub_name: str
+    most_side = 299
+    """Training shrinks a larger picture to this before the network looks."""
 
     def describe(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
         """Return what the DAMSM image encoder reads: N x R x C regions and an N x C summary."""
@@ -107,6 +109,7 @@ class ResNet18(Backbone):
 
     hub_name = "timm/resnet18.tv_in1k"
     channels = (64, 128, 256)
+    most_side = 112
 
     def __init__(self) -> None:
         super().__init__()

@@ -29,9 +29,11 @@ class ModelConfig:
     correct_prefill: bool
     """Predict a correction to a smooth fill, with a matte of the subject, in place of tanh colours."""
     layouts: int
-    """Components of the noise's mixture prior; 0 draws it from a standard normal."""
+    """How many layouts the noise's prior keeps; 0 draws it from a standard normal."""
     backbone: str
     """The frozen network under the DAMSM image encoder."""
+    hints: bool = False
+    """Give every decoder scale the noise as a picture too: the layout that it describes, and speckle for textures."""
     smc: bool = True
     rat: bool = True
     mcat: bool = True
@@ -63,11 +65,11 @@ PRESETS = {
     ),
     "compact": ModelConfig(
         preset="compact",
-        size=128,
-        widths=(24, 48, 96, 160, 224),
-        fold=2,
+        size=256,
+        widths=(32, 48, 96, 160, 224),
+        fold=4,
         groups=1,
-        noise=96,
+        noise=192,
         embedding=96,
         text=96,
         words=16,
@@ -76,7 +78,8 @@ PRESETS = {
         cross_layers=1,
         cross_hidden=48,
         correct_prefill=True,
-        layouts=128,
+        layouts=2048,
         backbone="resnet18",
+        hints=True,
     ),
 }

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.mcat import Mcat
+from daftgan_core.networks.prior import HINTS, Noise
 from daftgan_core.networks.rat import Rat, Recurrence, zeroed
 from daftgan_core.networks.smc import SmcBlock, update_mask
 
@@ -46,6 +47,7 @@ class DaftBlock(nn.Module):
         inputs, outputs = config.widths[min(scale + 1, len(config.widths) - 1)], config.widths[scale]
         cross_scales = config.cross_scales if config.mcat else ()
         self.project = nn.Conv2d(inputs, outputs, 1)
+        self.hint = zeroed(nn.Conv2d(HINTS, outputs, 3, padding=1, bias=False)) if config.hints else None
         self.rat = Rat(outputs, config.text, config.affines if config.rat else 0)
         crosses = scale in cross_scales
         self.mcat = Mcat(outputs, config.text, config.cross_hidden, config.cross_layers) if crosses else None
@@ -78,7 +80,7 @@ class Generator(nn.Module):
             zeroed(self.head)
 
     def forward(
-        self, image: Tensor, hole: Tensor, text: Text, noise: Tensor, prefill: Tensor | None = None
+        self, image: Tensor, hole: Tensor, text: Text, noise: Noise, prefill: Tensor | None = None
     ) -> Generated:
         """Fill N x 3 x H x W `image`, in [-1, 1], where N x 1 x H x W `hole` is 1.
 
@@ -92,10 +94,13 @@ class Generator(nn.Module):
 
         steps = 2 * config.affines
         with torch.autocast(image.device.type, enabled=False):
-            states = self.recurrence(noise.float(), text.sentence.float(), steps * len(self.decoder))
-        x, spatial, attention = self.from_noise(noise).unflatten(1, (-1, BOTTLENECK, BOTTLENECK)), None, None
+            states = self.recurrence(noise.code.float(), text.sentence.float(), steps * len(self.decoder))
+        x, spatial, attention = self.from_noise(noise.code).unflatten(1, (-1, BOTTLENECK, BOTTLENECK)), None, None
         for index, block in enumerate(self.decoder):
-            x, spatial, attended = block(x, spatial, skips.pop(), text, states[index * steps : (index + 1) * steps])
+            skip = skips.pop()
+            if block.hint is not None:
+                skip = skip + block.hint(noise.hints(skip.shape[2:]))
+            x, spatial, attended = block(x, spatial, skip, text, states[index * steps : (index + 1) * steps])
             attention = attention if attended is None else attended
 
         assert spatial is not None

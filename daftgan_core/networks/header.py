@@ -11,7 +11,8 @@ from daftgan_core.errors import InputError
 from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 lacks the `hints` field, whose default describes it."""
 
 
 class Header(NamedTuple):

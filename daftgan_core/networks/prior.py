@@ -2,14 +2,32 @@
 
 A generator trained for hours cannot discover shapes from an adversarial loss alone. So in training
 the noise describes the subject's layout (its outline and shading, never its colour), and when filling
-it is drawn from a mixture fitted to those descriptions. A seed thus picks a pose, and the prompt the rest.
+it is drawn from around such descriptions. A seed thus picks a pose, and the prompt the rest.
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-SIDE = 24
+SIDE, SPECKLES = 24, 4
+HINTS = 2 + SPECKLES
+
+
+class Noise(NamedTuple):
+    code: Tensor
+    """N x D: the paper's z. Zero asks for no subject."""
+    sketch: Tensor
+    """N x 2 x SIDE x SIDE: the outline and shading that the code describes."""
+    speckle: Tensor
+    """N x SPECKLES x H x W of white noise, no smaller than the generator's finest features."""
+
+    def hints(self, shape: Sequence[int]) -> Tensor:
+        sketch = F.interpolate(self.sketch, tuple(shape), mode="bilinear")
+        speckle = self.speckle[..., -shape[0] :, -shape[1] :]
+        return torch.cat([2 * sketch, speckle / 2], 1).contiguous(memory_format=torch.channels_last)
 
 
 def describe(image: Tensor, matte: Tensor) -> Tensor:
@@ -42,29 +60,47 @@ class LayoutPrior(nn.Module):
     def encode(self, descriptions: Tensor) -> Tensor:
         return (descriptions - self.centre) @ self.axes
 
+    def sketch(self, codes: Tensor) -> Tensor:
+        """Undo `encode`, as far as the axes reach."""
+        if not len(self.centre):
+            return codes.new_zeros(len(codes), 2, SIDE, SIDE)
+        described = self.centre + (codes / self.axes.square().sum(0).clamp_min(1e-8)) @ self.axes.T
+        return (described * codes.any(1, keepdim=True)).unflatten(1, (2, SIDE, SIDE))
+
+    def noise(self, codes: Tensor, shape: Sequence[int], random: torch.Generator) -> Noise:
+        """All that the generator takes by chance, for finest features of `shape`."""
+        return Noise(codes, self.sketch(codes), torch.randn(len(codes), SPECKLES, *shape, generator=random).to(codes))
+
     def sample(self, sentence: Tensor, random: torch.Generator, spread: float = 1.0) -> Tensor:
-        """Draw one noise vector for each sentence, from components whose captions resemble it."""
-        odds = (12 * F.normalize(sentence) @ self.sentences.T + self.shares.log()).softmax(1)
-        chosen = torch.multinomial(odds.cpu(), 1, generator=random)[:, 0].to(sentence.device)
+        """Draw one code for each sentence, near a layout that such words describe."""
+        chosen = torch.multinomial(self._logits(sentence).softmax(1).cpu(), 1, generator=random)[:, 0]
         normal = torch.randn(len(sentence), self.means.shape[1], generator=random).to(sentence.device)
         return self.means[chosen] + spread * self.spreads[chosen] * normal
 
     def fit(self, descriptions: Tensor, sentences: Tensor) -> None:
-        """Fit the mixture by k-means. The axes are set once, since the generator learns to read them."""
+        """Keep the first of N `descriptions`, and learn to pick among them from their N x P `sentences`.
+
+        Real layouts are kept, since the mean of several birds is a lump. The axes are set only once, as the generator
+        learns to read them.
+        """
         if not self.axes.any():
             self._fit_axes(descriptions)
-        codes, sentences = self.encode(descriptions), F.normalize(sentences)
-        # The sentence takes part so that different kinds of subject do not share a component.
-        points = torch.cat([codes, sentences * 0.5 * codes.norm(dim=1).mean()], 1)
-        centres = points[torch.arange(len(self.means)) % len(points)]
-        for _ in range(25):
-            members = F.one_hot(torch.cdist(points, centres).argmin(1), len(centres)).T.float()
-            weights = members / members.sum(1, keepdim=True).clamp_min(1)
-            centres = weights @ points
-        self.means = weights @ codes
-        self.spreads = (weights @ codes.square() - self.means.square()).clamp_min(0.01).sqrt()
-        self.sentences = F.normalize(weights @ sentences)
-        self.shares = members.sum(1) / len(points)
+        room = torch.arange(len(self.means), device=descriptions.device)
+        codes, sentences = self.encode(descriptions[: len(room)]), sentences[: len(room)]
+        self.means, self.shares = codes[room % len(codes)], (room < len(codes)) / len(codes)
+        self.spreads = (0.2 * codes.std(0, correction=0)).expand_as(self.means).clone()
+        self.sentences = torch.zeros_like(self.sentences, requires_grad=True)
+        optimizer = torch.optim.AdamW([self.sentences], 0.02, weight_decay=0.2)
+        with torch.enable_grad():
+            for step in range(200):
+                optimizer.zero_grad()
+                logits = self._logits(sentences[:, step % sentences.shape[1]])
+                torch.autograd.backward(F.cross_entropy(logits, room[: len(codes)]))
+                optimizer.step()
+        self.sentences = self.sentences.detach()
+
+    def _logits(self, sentence: Tensor) -> Tensor:
+        return 12 * F.normalize(sentence) @ self.sentences.T + self.shares.log()
 
     def _fit_axes(self, descriptions: Tensor) -> None:
         self.centre = descriptions.mean(0)

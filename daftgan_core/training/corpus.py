@@ -11,6 +11,7 @@ import numpy as np
 from daftgan_core.errors import InputError
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
+OUTLINE = ".mask.png"
 CAPTION_KEYS = ("text", "caption", "captions", "prompt")
 
 
@@ -20,36 +21,58 @@ class Entry:
     """Path below the folder, with forward slashes."""
     path: Path
     captions: tuple[str, ...]
+    stuff: bool = False
+    """The whole photo is one material, such as grass, and not a subject on a background."""
+    outline: Path | None = None
+    """A picture that is white on the subject."""
+
+    @property
+    def group(self) -> str:
+        """The first subfolder."""
+        return "".join(PurePosixPath(self.name).parts[:-1][:1])
 
     def read(self) -> np.ndarray:
         """Return the upright photo as 8-bit RGB."""
-        try:
-            data = np.fromfile(self.path, np.uint8)
-        except OSError as error:
-            raise InputError(f"{self.path}: {error.strerror}") from error
-        rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-        if rgb is None:
-            raise InputError(f"{self.path}: not a readable photo")
-        return rgb
+        return read_rgb(self.path)
 
 
-def list_photos(folder: Path, backgrounds: Sequence[str] = ()) -> list[Entry]:
+def read_rgb(path: Path) -> np.ndarray:
+    try:
+        data = np.fromfile(path, np.uint8)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+    if rgb is None:
+        raise InputError(f"{path}: not a readable photo")
+    return rgb
+
+
+def list_photos(folder: Path, backgrounds: Sequence[str] = (), stuff: Sequence[str] = ()) -> list[Entry]:
     """List the photos under `folder`. Those in the `backgrounds` subfolders lose their captions."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    for name in backgrounds:
+    for name in (*backgrounds, *stuff):
         if not (folder / name).is_dir():
             raise InputError(f"{folder / name}: no such folder")
     paths = sorted(p for p in folder.rglob("*") if not any(x.startswith(".") for x in p.relative_to(folder).parts))
     listed = {k: v for p in paths if p.name.lower() == "metadata.jsonl" for k, v in _read_metadata(p).items()}
     beside = {p.with_suffix(""): p for p in paths if p.suffix.lower() == ".txt"}
+    outlines = {p.with_name(p.name[: -len(OUTLINE)]): p for p in paths if p.name.lower().endswith(OUTLINE)}
     entries = []
-    for path in (p for p in paths if p.suffix.lower() in SUFFIXES):
+    for path in (p for p in paths if p.suffix.lower() in SUFFIXES and not p.name.lower().endswith(OUTLINE)):
         text = beside.get(path.with_suffix("")) or beside.get(path)
         captions = listed.pop(path, None) or (_read_lines(text) if text else [])
         if any(path.is_relative_to(folder / name) for name in backgrounds):
             captions = []
-        entries.append(Entry(path.relative_to(folder).as_posix(), path, tuple(c for c in captions if c.strip())))
+        entries.append(
+            Entry(
+                path.relative_to(folder).as_posix(),
+                path,
+                tuple(caption for caption in captions if caption.strip()),
+                any(path.is_relative_to(folder / name) for name in stuff),
+                outlines.get(path.with_suffix("")) or outlines.get(path),
+            )
+        )
     # A listed photo that is missing stays in, so that it is named when it fails to read.
     entries += [Entry(path.as_posix(), path, tuple(captions)) for path, captions in listed.items()]
     if not entries:

@@ -1,10 +1,25 @@
 """Cut the subject out of a photo, so that training can set it into any other photo."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
+from daftgan_core.errors import InputError
+from daftgan_core.imaging.masks import to_hole
+from daftgan_core.training.corpus import read_rgb
+
 SIDE = 96
-"""Cut-outs are square mattes of this side, stretched over the whole photo."""
+"""Cut-outs are square mattes, stretched over the whole photo. GrabCut finds them at this side."""
+
+
+def given(outline: Path) -> np.ndarray:
+    """Read the boolean matte that came with a photo."""
+    drawn = to_hole(read_rgb(outline)).astype(np.float32)
+    matte = cv2.resize(drawn, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA) > 0.5
+    if not matte.any():
+        raise InputError(f"{outline}: marks no subject: paint it in white")
+    return matte
 
 
 def cut_out(rgb: np.ndarray) -> np.ndarray | None:

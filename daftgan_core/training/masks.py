@@ -64,3 +64,11 @@ def frame(side: int, random: Generator) -> np.ndarray:
     power = random.choice([2, 2, 2, 2.5, 8])
     wobble = 1 + random.uniform(0, 0.06) * np.sin(random.integers(2, 6) * np.arctan2(y, x) + random.uniform(0, 7))
     return np.asarray(np.abs(u) ** power + np.abs(v) ** power < wobble**power, np.uint8)
+
+
+def stroke(side: int, random: Generator) -> np.ndarray:
+    """A hole as someone brushing in grass or sky paints it, across the middle of a prompted window."""
+    points = np.stack([np.linspace(0.15, 0.85, 4), 0.5 + random.normal(0, random.uniform(0.02, 0.2), 4)], 1) * side
+    width = max(2, round(side * random.uniform(0.04, 0.3)))
+    hole = cv2.polylines(np.zeros((side, side), np.uint8), [points.astype(np.int32)], False, 1, width)
+    return hole if random.random() < 0.7 else np.ascontiguousarray(hole.T)

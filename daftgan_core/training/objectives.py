@@ -16,6 +16,7 @@ from daftgan_core.training.samples import Batch
 
 Terms = dict[str, Tensor]
 """Weighted loss terms by name. Their sum is the loss."""
+CLOSE_UPS = 0.25
 
 
 class Views(NamedTuple):
@@ -26,6 +27,10 @@ class Views(NamedTuple):
     hole: Tensor
     real_features: list[Tensor]
     fake_features: list[Tensor]
+    seen: Tensor
+    """The hole, in the picture that the features are of."""
+    close_up: bool = False
+    """That picture is a part of the whole."""
 
 
 class Objective(nn.Module):
@@ -59,7 +64,7 @@ class PaperObjective(Objective):
         self.vgg = vgg
 
     def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
-        return Views(batch.image, fake, batch.hole, self.vgg(batch.image), self.vgg(fake))
+        return Views(batch.image, fake, batch.hole, self.vgg(batch.image), self.vgg(fake), batch.hole)
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
         return {
@@ -99,23 +104,35 @@ class FeatureObjective(Objective):
             x[batch.prompted, :, top : top + side * 7 // 8, left : left + side * 7 // 8]
             for x in (batch.image, fake, batch.hole)
         )
-        return Views(real, fake, hole, self.backbone(real), self.backbone(fake))
+        # The backbone's time goes with the area, so it sees the whole reduced or, now and then, a part in full.
+        most, spare = self.backbone.most_side, real.shape[2] - self.backbone.most_side
+        close_up = spare > 0 and float(torch.rand(1, generator=random)) < CLOSE_UPS
+        seen = [real, fake, hole]
+        if close_up:
+            top, left = torch.randint(spare // 4, spare * 3 // 4 + 1, (2,), generator=random).tolist()
+            seen = [x[..., top : top + most, left : left + most] for x in seen]
+        elif spare > 0:
+            seen = [F.adaptive_avg_pool2d(x, most) for x in seen]
+        return Views(real, fake, hole, self.backbone(seen[0]), self.backbone(seen[1]), seen[2], close_up)
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
         text = text.rows(batch.prompted)
-        errors = batch.shown(generated) - batch.image, F.avg_pool2d(generated.image - batch.image, 8)
-        pixel = [error.abs().mean(1, keepdim=True) for error in errors]
+        # Nothing says where each blade of grass goes, and asking for that would give a blur.
+        exact = torch.where(batch.stuff, 0.25, 1.0)
+        errors = batch.shown(generated) - batch.image, F.adaptive_avg_pool2d(generated.image - batch.image, 16)
+        fine, broad = (_over_hole([error.abs().mean(1, keepdim=True)], batch.hole) for error in errors)
         pairs = list(zip(views.fake_features, views.real_features, strict=True))
         gaps = [(fake - real).abs().mean(1, keepdim=True) / real.mean().clamp_min(1e-3) for fake, real in pairs]
         scores = self.critic.score(self.critic.look(views.fake, views.fake_features), text.sentence)
-        fooled = _over_hole([F.softplus(-score) for score in scores], views.hole)
+        fooled = _over_heads([F.softplus(-score) for score in scores], views)
         terms = {
-            "pixel": 3 * _over_hole(pixel, batch.hole).mean(),
-            "perceptual": 0.7 * _over_hole(gaps, views.hole).mean(),
-            "texture": 0.7 * _texture_gap(pairs, views.hole).mean(),
+            "pixel": 1.5 * (exact * fine + broad).mean(),
+            "perceptual": 0.7 * (exact[batch.prompted] * _over_hole(gaps, views.seen)).mean(),
+            "texture": ((1.2 - 0.6 * exact[batch.prompted]) * _texture_gap(pairs, views.seen)).mean(),
             "adversarial": 0.45 * fooled.mean(),
-            "damsm": 0.02 * self._damsm([prompt for prompt in batch.prompts if prompt], text, views.fake_features),
         }
+        if not views.close_up:
+            terms["damsm"] = 0.02 * self._damsm(list(filter(None, batch.prompts)), text, views.fake_features)
         if generated.matte is not None:
             missed = F.binary_cross_entropy_with_logits(generated.matte, batch.matte, reduction="none")
             terms["matte"] = _over_hole([missed], batch.hole).mean()
@@ -130,7 +147,7 @@ class FeatureObjective(Objective):
         other = text.sentence.roll(1, 0)
         differs = (other != text.sentence).any(1)[:, None, None, None]
         mismatched = [*fake[:-1], torch.where(differs, self.critic.score(seen, other)[-1], fake[-1])]
-        return {"hinge": _over_hole(list(map(losses.hinge, real, fake, mismatched)), views.hole).mean()}
+        return {"hinge": _over_heads(list(map(losses.hinge, real, fake, mismatched)), views).mean()}
 
 
 def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:
@@ -143,11 +160,19 @@ def _over_hole(maps: list[Tensor], hole: Tensor) -> Tensor:
     return torch.stack([(x * _hole_weights(hole, x)).sum((1, 2, 3)) for x in maps]).mean(0)
 
 
+def _over_heads(maps: list[Tensor], views: Views) -> Tensor:
+    """The critic's first head looks at the pixels, and the others at the features."""
+    return torch.lerp(_over_hole(maps[1:], views.seen), _over_hole(maps[:1], views.hole), 1 / len(maps))
+
+
 def _texture_gap(pairs: list[tuple[Tensor, Tensor]], hole: Tensor) -> Tensor:
-    """How far the hole's mean features are from the real ones: it asks for petals without saying where."""
+    """The gap in the means and spreads of the hole's features: it asks for petals without saying where."""
     gaps = []
     for fake, real in pairs:
         weights = _hole_weights(hole, real)
-        made, wanted = (fake * weights).sum((2, 3)), (real * weights).sum((2, 3))
+        made, wanted = (
+            torch.cat([(x * weights).sum((2, 3)), ((x.square() * weights).sum((2, 3)) + 1e-3).sqrt()], 1)
+            for x in (fake, real)
+        )
         gaps.append((made - wanted).abs().mean(1) / wanted.mean().clamp_min(1e-3))
     return torch.stack(gaps).mean(0)

@@ -7,6 +7,8 @@ from numpy.random import Generator
 
 from daftgan_core.networks.vocabulary import split_words
 
+SHORT = 3
+
 
 @cache
 def keywords(captions: tuple[str, ...]) -> list[str]:
@@ -16,10 +18,13 @@ def keywords(captions: tuple[str, ...]) -> list[str]:
 
 
 def draw_prompt(captions: tuple[str, ...], short_share: float, random: Generator) -> str:
-    """Return one whole caption or, `short_share` of the time, a few leading keywords in any order."""
+    """Return any caption or, `short_share` of the time, a short one or a few leading keywords in any order."""
     words = keywords(captions)
     if not words or random.random() >= short_share:
         return captions[random.integers(len(captions))]
+    short = [caption for caption in captions if len(split_words(caption)) <= SHORT]
+    if short and (len(short) == len(captions) or random.random() < 0.6):
+        return short[random.integers(len(short))]
     leading = words[: random.choice([2, 3, 3, 3, 4, 4, 6])]
     kept = [word for word in leading if random.random() < 0.8] or leading
     return " ".join(random.permutation(kept))

@@ -12,7 +12,7 @@ class Recipe:
     decay: bool
     """Lower the generator's rate over the second half of the run."""
     pasted: float
-    """Share of each batch that is a cut-out subject set into another photo."""
+    """Share of each batch that is a cut-out subject, or stuff, set into another photo."""
     background: float
     """Share that has an empty prompt. The rest are captioned photos under diverse masks."""
     short_prompts: float
@@ -23,6 +23,6 @@ class Recipe:
 RECIPES = {
     "paper": Recipe(8, 1e-4, 4e-4, 0.0, False, pasted=0, background=0, short_prompts=0, objective="paper"),
     "compact": Recipe(
-        14, 1.2e-3, 1e-3, 0.5, True, pasted=0.52, background=0.42, short_prompts=0.7, objective="features"
+        12, 1e-3, 1e-3, 0.5, True, pasted=0.68, background=0.24, short_prompts=0.75, objective="features"
     ),
 }

@@ -47,6 +47,7 @@ class Run:
     """Fields of the model's configuration to set otherwise."""
     start_from: Path | None = None
     backgrounds: tuple[str, ...] = ()
+    stuff: tuple[str, ...] = ()
     batch: int | None = None
     rate: float | None = None
     text_steps: int = 1_500
@@ -95,7 +96,7 @@ def train(run: Run, report: Callable[[str], None]) -> None:
 
 
 def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Trainer, Sampler]:
-    resuming, entries = run.checkpoint.exists(), list_photos(run.photos, run.backgrounds)
+    resuming, entries = run.checkpoint.exists(), list_photos(run.photos, run.backgrounds, run.stuff)
     torch.manual_seed(run.seed)
     model = Model(*read_header(run.checkpoint)) if resuming else _first_model(run)
     backbone = pretrained(BACKBONES[model.config.backbone](), run.backbone).to(team.device)

@@ -1,5 +1,6 @@
 """Training batches. Each is a function of the seed and the step alone, so a resumed run sees the same ones."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from daftgan_core.errors import InputError
-from daftgan_core.inference.bridges import bridged
+from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.networks.generator import Generated, push_pull
+from daftgan_core.networks.prior import describe
 from daftgan_core.training import masks
 from daftgan_core.training.corpus import Entry
 from daftgan_core.training.prompts import draw_prompt
@@ -29,6 +31,8 @@ class Sample(NamedTuple):
     backdrop: np.ndarray | None = None
     """What a pasted subject covers."""
     prefill: np.ndarray | None = None
+    stuff: np.ndarray | None = None
+    """The whole sheet of material that the hole shows a part of."""
 
 
 def to_tensor(pictures: Sequence[np.ndarray]) -> Tensor:
@@ -41,22 +45,31 @@ class Batch(NamedTuple):
     matte: Tensor  # N, 1, H, W
     backdrop: Tensor  # N, 3, H, W
     prefill: Tensor  # N, 3, H, W: the fill that the generator corrects
+    layout: Tensor  # N, D: the description that a pasted sample's noise is made from
     pasted: Tensor  # N
+    stuff: Tensor  # N
     prompted: Tensor  # N
     prompts: list[str]
 
     @classmethod
     def of(cls, samples: list[Sample]) -> "Batch":
-        rgb, hole, matte, prompts, backdrops, prefills = zip(*samples, strict=True)
+        rgb, hole, matte, prompts, backdrops, prefills, sheets = zip(*samples, strict=True)
         image, holes = to_tensor(rgb), torch.from_numpy(np.stack(hole))[:, None].float()
+        mattes, stuff = (
+            torch.from_numpy(np.stack(matte))[:, None].float(),
+            torch.tensor([s is not None for s in sheets]),
+        )
+        unbounded = to_tensor([s.rgb if s.stuff is None else s.stuff for s in samples])
         smooth = push_pull(image * (1 - holes), holes)
         return cls(
             image,
             holes,
-            torch.from_numpy(np.stack(matte))[:, None].float(),
+            mattes,
             to_tensor([s.rgb if s.backdrop is None else s.backdrop for s in samples]),
             torch.stack([smooth[n] if given is None else to_tensor([given])[0] for n, given in enumerate(prefills)]),
+            describe(unbounded, torch.where(stuff[:, None, None, None], 1, mattes)),
             torch.tensor([backdrop is not None for backdrop in backdrops]),
+            stuff,
             torch.tensor([bool(prompt) for prompt in prompts]),
             list(prompts),
         )
@@ -79,7 +92,8 @@ def crop(rgb: np.ndarray, side: int, least: float, random: Generator) -> np.ndar
     """Cut a random square of at least `least` of the short side, scale it to `side` and maybe mirror it."""
     length = max(1, int(min(rgb.shape[:2]) * random.uniform(least, 1)))
     top, left = (random.integers(n - length + 1) for n in rgb.shape[:2])
-    square = cv2.resize(rgb[top : top + length, left : left + length], (side, side), interpolation=cv2.INTER_AREA)
+    method = cv2.INTER_AREA if length > side else cv2.INTER_CUBIC
+    square = cv2.resize(rgb[top : top + length, left : left + length], (side, side), interpolation=method)
     return square[:, :: random.choice([1, -1])]
 
 
@@ -119,7 +133,11 @@ class Sampler(Dataset[Batch]):
         self.stream = 0
         """Differs between the processes of one run."""
         self.captioned = [entry for entry in entries if entry.captions]
-        self.subjects = [entry for entry in self.captioned if entry.name in cutouts]
+        self.subjects = [entry for entry in self.captioned if entry.stuff or entry.name in cutouts]
+        groups = defaultdict(list)
+        for entry in self.subjects:
+            groups[entry.group].append(entry)
+        self._groups = list(groups.values())
         self.backgrounds = [entry for entry in entries if not entry.captions] or entries
         if not self.captioned:
             raise InputError("no readable photo has a caption: add metadata.jsonl, or a .txt beside each photo")
@@ -132,27 +150,39 @@ class Sampler(Dataset[Batch]):
         kinds = [self.pasted if p < pasted else self.whole if p < 1 - recipe.background else self.plain for p in places]
         return Batch.of([kind(random) for kind in kinds])
 
-    def pasted(self, random: Generator) -> Sample:
+    def subject(self, random: Generator) -> Entry:
+        """Each subfolder has the same chance, however many photos it holds."""
+        return _pick(self._groups[random.integers(len(self._groups))], random)
+
+    def pasted(self, random: Generator, entry: Entry | None = None) -> Sample:
         """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""
-        entry, hole = _pick(self.subjects, random), masks.frame(self.side, random)
-        subject, alpha = fit_subject(entry.read(), self.cutouts[entry.name], hole, random)
-        behind = _pick(self.backgrounds if random.random() < 0.7 else self.captioned, random)
-        backdrop = crop(behind.read(), self.side, 0.4, random)
-        rgb = backdrop + alpha[..., None] * (subject.astype(np.float32) - backdrop)
-        return Sample(np.rint(rgb).astype(np.uint8), hole, alpha, self._prompt(entry, random), backdrop)
+        entry = entry or self.subject(random)
+        if entry.stuff:
+            hole = (masks.frame if random.random() < 0.7 else masks.stroke)(self.side, random)
+            subject, alpha = crop(entry.read(), self.side, 0.85, random), hole.astype(np.float32)
+        else:
+            hole = masks.frame(self.side, random)
+            subject, alpha = fit_subject(entry.read(), self.cutouts[entry.name], hole, random)
+        behind = _pick(self.backgrounds if random.random() < 0.8 else self.captioned, random)
+        backdrop = crop(behind.read(), self.side, 0.6, random)
+        rgb = cv2.blendLinear(subject, backdrop, alpha, 1 - alpha)
+        return Sample(rgb, hole, alpha, self.prompt(entry, random), backdrop, stuff=subject if entry.stuff else None)
 
     def whole(self, random: Generator) -> Sample:
-        """The paper's task: part of a captioned photo is missing."""
+        """The paper's task: part of a captioned photo is missing. Thin gaps get no matte: patches mend those."""
         entry, hole = _pick(self.captioned, random), masks.diverse(self.side, random)
-        return Sample(crop(entry.read(), self.side, 0.8, random), hole, hole, self._prompt(entry, random))
+        wide = cv2.morphologyEx(hole, cv2.MORPH_OPEN, np.ones((self.side // 6 | 1,) * 2, np.uint8))
+        return Sample(
+            crop(entry.read(), self.side, 0.8, random), hole, hole if entry.stuff else wide, self.prompt(entry, random)
+        )
 
     def plain(self, random: Generator) -> Sample:
         """Removal. Crop and hole fall anywhere: a centred hole over a subject would teach inventing one."""
-        rgb = crop(_pick(self.backgrounds, random).read(), self.side, 0.4, random)
+        rgb = crop(_pick(self.backgrounds, random).read(), self.side, 0.6, random)
         hole = (masks.blot if random.random() < 0.75 else masks.diverse)(self.side, random)
-        return Sample(rgb, hole, np.zeros_like(hole), "", prefill=bridged(rgb, hole == 0, Control(threads=1)))
+        return Sample(rgb, hole, np.zeros_like(hole), "", prefill=first_fill(rgb, hole == 0, Control(threads=1)))
 
-    def _prompt(self, entry: Entry, random: Generator) -> str:
+    def prompt(self, entry: Entry, random: Generator) -> str:
         return draw_prompt(entry.captions, self.recipe.short_prompts, random)
 
 

@@ -1,6 +1,7 @@
 """One pass over the photos before training: which can be read, and where their subjects are."""
 
 import hashlib
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from tqdm import tqdm
 from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import write_bytes
 from daftgan_core.training.corpus import Entry
-from daftgan_core.training.cutouts import SIDE, cut_out
+from daftgan_core.training.cutouts import cut_out, given
 
 
 def survey(
@@ -21,13 +22,15 @@ def survey(
 ) -> tuple[list[Entry], dict[str, np.ndarray]]:
     """Return the readable photos, and the cut-outs of the captioned ones by name. `cache` saves redoing it."""
     known = load_file(cache) if cache.exists() else {}
+    outlined = {entry.group for entry in entries if entry.outline}
 
     def look(entry: Entry) -> np.ndarray | None:
+        guess = bool(entry.captions) and not entry.stuff and entry.group not in outlined
         try:
-            key = _fingerprint(entry)
+            key = _fingerprint(entry, guess)
             if key not in known:
                 rgb = entry.read()
-                matte = cut_out(rgb) if entry.captions else None
+                matte = given(entry.outline) if entry.outline else cut_out(rgb) if guess else None
                 known[key] = np.zeros(0, np.uint8) if matte is None else np.packbits(matte)
         except InputError as error:
             report(f"skipped {error}")
@@ -38,15 +41,14 @@ def survey(
         looks = list(tqdm(pool.map(look, entries), "photos", len(entries), disable=None))
     write_bytes(cache, save(known))
     readable = [(entry, bits) for entry, bits in zip(entries, looks, strict=True) if bits is not None]
-    mattes = {entry.name: np.unpackbits(bits).reshape(SIDE, SIDE) for entry, bits in readable if bits.size}
+    mattes = {e.name: np.unpackbits(bits).reshape(math.isqrt(8 * bits.size), -1) for e, bits in readable if bits.size}
     return [entry for entry, _ in readable], mattes
 
 
-def _fingerprint(entry: Entry) -> str:
+def _fingerprint(entry: Entry, guess: bool) -> str:
     try:
-        stat = entry.path.stat()
+        stats = [path.stat() for path in (entry.path, entry.outline) if path]
     except OSError as error:
-        raise InputError(f"{entry.path}: {error.strerror}") from error
-    return hashlib.sha256(
-        ascii((entry.name, stat.st_size, stat.st_mtime_ns, bool(entry.captions))).encode()
-    ).hexdigest()
+        raise InputError(f"{error.filename}: {error.strerror}") from error
+    stamps = (number for stat in stats for number in (stat.st_size, stat.st_mtime_ns))
+    return hashlib.sha256(ascii((entry.name, *stamps, guess)).encode()).hexdigest()

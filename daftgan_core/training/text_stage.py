@@ -1,42 +1,47 @@
 """The first stage: teach the DAMSM encoders which words go with which pictures, then fit the layout prior."""
 
+from collections import Counter
+
 import numpy as np
 import torch
-from tqdm import tqdm, trange
+from tqdm import trange
 
 from daftgan_core.networks.backbones import Backbone
 from daftgan_core.networks.model import Model
-from daftgan_core.networks.prior import describe
 from daftgan_core.training import losses
 from daftgan_core.training.prompts import draw_prompt
 from daftgan_core.training.samples import Batch, Sampler, crop, to_tensor
 
-MOST_PHOTOS, BATCH = 10_000, 64
+BATCH, MOST_PHOTOS = 64, 3_000
+"""The second is for each subfolder."""
+PROMPTS = 20
+"""Drawn for each layout, to learn which words ask for it."""
 
 
 def train_encoders(model: Model, backbone: Backbone, sampler: Sampler, steps: int, kept_tokens: int = 0) -> None:
-    """Train both encoders or, with `kept_tokens`, only the embeddings past that many.
+    """Train both encoders. With `kept_tokens`, the text side learns only the embeddings past that many.
 
     A trained generator depends on the meaning of the words it knows, so those must not move.
     """
     random, device = np.random.default_rng(sampler.seed), model.prior.means.device
-    entries = [sampler.captioned[i] for i in random.permutation(len(sampler.captioned))[:MOST_PHOTOS]]
-    described = []
+    sizes = Counter(entry.group for entry in sampler.captioned)
+    entries = [entry for entry in sampler.captioned if random.random() < MOST_PHOTOS / sizes[entry.group]]
+    chances = np.array([min(sizes[entry.group], MOST_PHOTOS) ** -0.7 for entry in entries])  # small folders are heard
+    described, side = [], min(model.config.size * 7 // 8, backbone.most_side)
     for start in trange(0, len(entries), 16, desc="image features", disable=None):
-        crops = [crop(e.read(), model.config.size * 7 // 8, 0.9, random) for e in entries[start : start + 16]]
+        crops = [crop(e.read(), side, 0.9, random) for e in entries[start : start + 16]]
         images = to_tensor(crops).to(device)
         described.append([x.half().cpu() for x in backbone.describe(backbone(images))])
     regions, pooled = (torch.cat(parts) for parts in zip(*described, strict=True))
 
     embedding = model.text_encoder.embedding.weight
-    trained = [embedding] if kept_tokens else [*model.text_encoder.parameters(), *model.image_encoder.parameters()]
-    for parameter in trained:
-        parameter.requires_grad_(True)
-    optimizer = torch.optim.Adam(trained)
+    groups = [[embedding] if kept_tokens else [*model.text_encoder.parameters()], [*model.image_encoder.parameters()]]
+    optimizer = torch.optim.Adam([{"params": [p.requires_grad_(True) for p in group]} for group in groups])
     model.text_encoder.train()
     for step in trange(steps, desc="text encoder", disable=None):
-        optimizer.param_groups[0]["lr"] = (3e-2 if kept_tokens else 4e-3) * (1 - step / steps)
-        picks = random.permutation(len(entries))[:BATCH].tolist()
+        for group, rate in zip(optimizer.param_groups, (3e-2, 1e-3) if kept_tokens else (4e-3, 4e-3), strict=True):
+            group["lr"] = rate * (1 - step / steps)
+        picks = random.choice(len(entries), min(BATCH, len(entries)), False, chances / chances.sum()).tolist()
         prompts = [draw_prompt(entries[i].captions, sampler.recipe.short_prompts / 2, random) for i in picks]
         seen = model.image_encoder(regions[picks].to(device).float(), pooled[picks].to(device).float())
         optimizer.zero_grad()
@@ -53,8 +58,9 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
         return
     random, device = np.random.default_rng(sampler.seed), model.prior.means.device
     descriptions, sentences = [], []
-    for _ in tqdm(range(min(len(sampler.subjects), 6_000) // 16 + 1), "layouts", disable=None):
-        batch = Batch.of([sampler.pasted(random) for _ in range(32)]).to(device)
-        descriptions.append(describe(batch.image, batch.matte))
-        sentences.append(model.read(batch.prompts).sentence)
+    for _ in trange(min(len(sampler.subjects), 6_000) // 16 + 1, desc="layouts", disable=None):
+        entries = [sampler.subject(random) for _ in range(16)]
+        descriptions.append(Batch.of([sampler.pasted(random, entry) for entry in entries]).layout.to(device))
+        prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]
+        sentences.append(model.read(prompts).sentence.unflatten(0, (-1, PROMPTS)))
     model.prior.fit(torch.cat(descriptions), torch.cat(sentences))

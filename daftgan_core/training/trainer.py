@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.model import Model
-from daftgan_core.networks.prior import describe
+from daftgan_core.networks.prior import Noise
 from daftgan_core.training.objectives import Objective, Terms
 from daftgan_core.training.recipe import Recipe
 from daftgan_core.training.samples import Batch
@@ -60,8 +60,8 @@ class Trainer:
             with self._precision():
                 terms = self.objective.generator_terms(batch, text, generated, views)
             self._descend("generator", self.generator, terms)
-            self._average(max(0.004, 8 / (8 + self.model.samples / (len(noise) * self.team.size))))
-            self.model.samples += len(noise) * self.team.size
+            self._average(max(0.004, 8 / (8 + self.model.samples / (len(batch.prompts) * self.team.size))))
+            self.model.samples += len(batch.prompts) * self.team.size
         self.objective.critic.requires_grad_(True)
         with self._precision():
             critic_terms = self._criticise(batch, text, views._replace(fake=views.fake.detach()))
@@ -69,14 +69,13 @@ class Trainer:
         self.steps += 1
         return {name: value.item() for name, value in (terms | critic_terms).items()}
 
-    def noise(self, batch: Batch, text: Text, random: torch.Generator) -> Tensor:
-        """A pasted subject gets its own layout; other prompts draw one; an empty prompt gets plain noise."""
+    def noise(self, batch: Batch, text: Text, random: torch.Generator) -> Noise:
+        """A pasted subject gets its own layout; other prompts draw one; an empty prompt gets none."""
         prior = self.model.prior
-        noise = prior.sample(text.sentence, random)
-        noise = torch.where(batch.prompted[:, None], noise, torch.randn(noise.shape, generator=random).to(noise))
+        codes = prior.sample(text.sentence, random) * batch.prompted[:, None]
         if prior.axes.any():
-            noise = torch.where(batch.pasted[:, None], prior.encode(describe(batch.image, batch.matte)), noise)
-        return noise
+            codes = torch.where(batch.pasted[:, None], prior.encode(batch.layout), codes)
+        return prior.noise(codes, [side // self.model.config.fold for side in batch.hole.shape[2:]], random)
 
     def state(self) -> dict[str, Tensor]:
         state = {"steps": torch.tensor([self.steps, self.frozen_steps])}

@@ -8,6 +8,7 @@ from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.generator import push_pull
 from daftgan_core.networks.mcat import CrossAffine
 from daftgan_core.networks.model import Model
+from daftgan_core.networks.prior import Noise
 from daftgan_core.networks.smc import MaskNorm, SmcBlock, update_mask
 from daftgan_core.networks.vocabulary import Vocabulary
 
@@ -92,17 +93,16 @@ def test_padding_words_get_no_attention():
 def test_a_result_follows_its_own_prompt_and_not_its_batch_mates_or_hole_pixels(preset, off):
     model = stirred(Model(dataclasses.replace(SMALL[preset], **dict.fromkeys(off, False)), WORDS))
     prompts, image, hole = ["red flower", "", "small blue bird"], torch.rand(3, 3, 32, 32), square_hole(3)
-    noise = torch.randn(3, model.config.noise)
+    noise = Noise(torch.randn(3, model.config.noise), torch.randn(3, 2, 24, 24), torch.randn(3, 4, 32, 32))
     together = model.generator(image, hole, model.read(prompts), noise).image
     assert torch.equal(together * (1 - hole), image * (1 - hole))
     for n, prompt in enumerate(prompts):
         one = (image + hole)[n : n + 1], hole[n : n + 1]
+        own = Noise(*(x[n : n + 1] for x in noise))
         torch.testing.assert_close(
-            model.generator(*one, model.read([prompt]), noise[n : n + 1]).image[0], together[n], atol=1e-4, rtol=1e-4
+            model.generator(*one, model.read([prompt]), own).image[0], together[n], atol=1e-4, rtol=1e-4
         )
-        assert not torch.allclose(
-            model.generator(*one, model.read(["blue"]), noise[n : n + 1]).image[0], together[n], atol=1e-4
-        )
+        assert not torch.allclose(model.generator(*one, model.read(["blue"]), own).image[0], together[n], atol=1e-4)
 
 
 @pytest.mark.parametrize(("switch", "part"), [("smc", ".invalid."), ("rat", ".rat.affines."), ("mcat", ".mcat.")])

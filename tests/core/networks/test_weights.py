@@ -1,4 +1,6 @@
+import gzip
 import json
+from pathlib import Path
 
 import pytest
 import torch
@@ -9,6 +11,7 @@ from daftgan_core.networks.devices import choose_device
 from daftgan_core.networks.header import read_header
 from daftgan_core.networks.model import load_model
 from daftgan_core.networks.vocabulary import Vocabulary
+from tests.helpers import disc, scene
 
 
 def test_the_shipped_weights_are_small_trained_and_self_describing(tmp_path):
@@ -58,3 +61,14 @@ def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, chosen):
     if not cuda:
         with pytest.raises(InputError, match="cuda is not available"):
             choose_device("cuda")
+
+
+def test_weights_of_format_1_draw_what_they_drew(tmp_path):
+    stored = Path(__file__).parent / "stored" / "format-1.safetensors.gz"
+    (path := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
+    model, hole = load_model(path), torch.zeros(1, 1, 32, 32)
+    hole[..., 8:24, 8:24] = 1
+    noise = model.prior.noise(torch.ones(1, 4), (16, 16), torch.Generator())
+    drawn = model.generator(torch.linspace(-1, 1, 32).expand(1, 3, 32, 32), hole, model.read(["red flower"]), noise)
+    assert drawn.image[0, :, 12, 19].tolist() == pytest.approx([0.6081, 0.0978, 0.2725], abs=1e-3)
+    assert (Inpainter(path).fill(scene(), disc((96, 128)), "red flower") != scene()).any()
