@@ -1,0 +1,42 @@
+"""Short captions such as "red rose". The data sets' own captions avoid naming the species, but their folders do."""
+
+import json
+import re
+
+from clones import Clones
+
+from daftgan_core.training.prompts import keywords
+
+COLOURS = "red yellow blue white green orange brown black grey gray pink purple".split()
+KINDS = {
+    "flower": "buttercup camellia carnation crocus dahlia daffodil daisy dandelion hibiscus iris lily lotus magnolia "
+    "marigold orchid pansy petunia poppy rose sunflower tulip".split(),
+    "bird": "blackbird duck finch gull hummingbird jay kingfisher oriole pelican sparrow swallow warbler woodpecker "
+    "wren".split(),
+}
+CALLED = {"mallard": "duck", "gadwall": "duck", "merganser": "duck", "goldfinch": "finch"}
+
+
+def main_colour(captions: tuple[str, ...]) -> str:
+    return next((word for word in keywords(captions) if word in COLOURS), "").replace("gray", "grey")
+
+
+class Names:
+    def __init__(self, clones: Clones) -> None:
+        self._paths = clones.paths
+        self._flowers = json.loads(
+            clones.read(next(b for b, p in clones.paths.items() if p.name == "cat_to_name.json"))
+        )
+
+    def short_captions(self, blob: str, group: str, colour: str) -> list[str]:
+        """`group` is flower or bird."""
+        folder = self._paths[blob].parent.name
+        species = self._flowers[folder] if group == "flower" else folder.lower()
+        last = re.split(r"[ _.]", species)[-1]
+        kind = CALLED.get(last, last)
+        named = kind in KINDS[group] and species != "lenten rose"  # a hellebore
+        return [f"{colour} {group}".strip()] * 3 + [
+            f"{colour} {kind}".strip(),
+            f"{colour} {kind}".strip(),
+            kind,
+        ] * named
