@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from daftgan_core.limits import MOST_SEED, MOST_WIDENING
+
 
 def printable(text: str) -> str:
     """Keep control characters in a file's name from reaching the terminal."""
@@ -39,10 +41,10 @@ def require_work(options: argparse.Namespace) -> None:
 
 
 def add_fill_options(parser: argparse.ArgumentParser) -> None:
-    pixels = whole_number(0, 2_000)
+    pixels = whole_number(0, MOST_WIDENING)
     add = parser.add_argument
     add("--prompt", default="", metavar="TEXT", help="what to put there; without it, the background continues")
-    add("--seed", type=whole_number(0, 2**62), default=0, metavar="N", help="another seed gives another variant")
+    add("--seed", type=whole_number(0, MOST_SEED), default=0, metavar="N", help="another seed gives another variant")
     add("--grow", type=pixels, default=0, metavar="PX", help="widen the mask")
     add("--feather", type=pixels, default=0, metavar="PX", help="fade the fill out over this much more")
     add("--extend", metavar="SIZE", help="enlarge the canvas and fill it: 16:9, 200, 10%% or top,right,bottom,left")

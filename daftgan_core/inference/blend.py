@@ -23,10 +23,14 @@ def fill_window(window: Window, guides: Callable[[], Guides], random: Generator,
     """`guides` is called as late as can be, since the network may still be at work."""
     working = Working(window)
     image, levels = pyramid.build(window, working, control)
-    (background, prompted), correction = guides(), None
-    if background and working.brightest < 300:  # the network sees nothing above white, so cannot guide such a window
-        correction = working.encode(background.colours) - working.encode(background.start)
+
+    def correction() -> np.ndarray | None:
+        if (guide := guides().background) is None or working.brightest >= 300:  # the network sees nothing above white
+            return None
+        return working.encode(guide.colours) - working.encode(guide.start)
+
     synthesis = synthesise(image, window.hole, levels, correction, random, control.part(0.15, 0.95))
+    prompted = guides().subject
     subject = prompted and Subject(window, working, prompted, synthesis.image, random)
     membrane, target = _membrane(synthesis), window.target.moved(-window.box.top, -window.box.left)
     alpha = _alpha(window, target) if window.has_alpha else None

@@ -2,11 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 from typing import TypeVar
 
 from daftgan_core.errors import Cancelled, DaftganWarning
@@ -85,4 +86,8 @@ class Control:
 
     def bands(self, function: Callable[[int, int], object], rows: int, band: int) -> None:
         """Call `function(first, last)` over `rows`, `band` at a time. The bands do not depend on `threads`."""
-        self.map(lambda first: function(first, min(first + band, rows)), range(0, rows, band))
+        self.between(function, [*range(0, rows, band), rows])
+
+    def between(self, function: Callable[[int, int], object], edges: Sequence[int]) -> None:
+        """Call `function(first, last)` for each two neighbouring `edges`."""
+        self.map(lambda band: function(*band), pairwise(edges))

@@ -6,6 +6,7 @@ mean. Small levels are searched densely and often; large ones mostly keep the of
 
 import bisect
 import ctypes
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ def synthesise(
     image: np.ndarray,
     hole: np.ndarray,
     levels: list[Level],
-    correction: np.ndarray | None,
+    correction: Callable[[], np.ndarray | None],
     random: Generator,
     control: Control,
 ) -> Synthesis:
@@ -52,19 +53,15 @@ def synthesise(
     control.reached(0)
     if not levels:
         return Synthesis(spread(image, ~hole), Box.of(image), None)
+    fields = [_field(level) for level in reversed(levels) if level.hole.any()]
     layout, miss = lay_out(levels, correction, control), None
     speck = hole.size < 128**2 and np.count_nonzero(hole) < 1_000  # dust settles in a few rounds
-    field: Field | None = None
-    for number, level in enumerate(reversed(levels), 1):
-        if field is None and not level.hole.any():
-            continue
-        coarser, field = field, _field(level)
+    for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
         _begin(field, coarser, layout, random, control)
-        miss = np.zeros(field.miss_shape, np.float32) if level is levels[0] else None
+        miss = np.zeros(field.miss_shape, np.float32) if field is fields[-1] else None
         _refine(field, coarser is None, 4 if speck else TUNING.rounds[field.pitch - 1], layout, miss, random, control)
-        control.reached((number / len(levels)) ** 2)
-    assert field is not None
-    return Synthesis(image, field.box, miss)
+        control.reached((number / len(fields)) ** 2)
+    return Synthesis(image, fields[-1].box, miss)
 
 
 def _field(level: Level) -> Field:
@@ -83,15 +80,9 @@ def _field(level: Level) -> Field:
     return Field(level, ys, xs, pitch, np.ascontiguousarray(trust))
 
 
-def _places(field: Field) -> np.ndarray:
-    places = np.empty(field.offsets.shape, np.int32)
-    places[..., 0], places[..., 1] = field.ys[:, None], field.xs
-    return places
-
-
 def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Generator, control: Control) -> None:
     """Give every patch a usable source, and the hole its first pixels."""
-    level, places, lost = field.level, _places(field), field.trust > 0
+    level, places, lost = field.level, field.places, field.active.copy()
     if coarser:
         rows, columns = (
             np.rint(((mine + PATCH / 2) / 2 - PATCH / 2 - its[0]) / coarser.pitch).astype(int).clip(0, len(its) - 1)
@@ -110,7 +101,7 @@ def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Gene
 
     if coarser:
         control.bands(partial(_enlarge, coarser.level.image, level, field.box), len(level.hole), BAND)
-        control.bands(partial(field.measure_bias, TUNING.most_bias), len(field.ys), _rows(field))
+        control.between(partial(field.measure_bias, TUNING.most_bias), field.grid_bands)
         _vote(field, TUNING.taper, 1, None, control)
     else:
         np.copyto(level.image, resize(layout, level.hole.shape), where=level.hole[..., None])
@@ -135,7 +126,7 @@ def _refine(
     random: Generator,
     control: Control,
 ) -> None:
-    level, active = field.level, field.trust > 0
+    level, active = field.level, field.active
     area = np.count_nonzero(active) * field.pitch**2
     width, radius = (
         max(int(np.count_nonzero(level.hole[field.box.slices])), 64) ** 0.5,
@@ -148,11 +139,11 @@ def _refine(
         if (turn or not first) and wanted is not None and turn < rounds / 2:
             _hold(field, wanted)
         if turn % 2 == first and field.pitch <= DENSE:
-            _wear(field, active)
+            _wear(field)
         for _ in range(3 if first and not turn else 1):
             rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty
             passes = [Search(*rules, radius, step, int(random.integers(2**62))) for step in (1, -1)]
-            control.bands(partial(_search, field, passes, field.offsets.copy()), len(field.ys), _rows(field))
+            control.between(partial(_search, field, passes, field.offsets.copy()), field.grid_bands)
         costs = field.cost[active][:: 1 + area // (2_000 * field.pitch**2)]
         typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
         last = miss is not None and turn == rounds - 1
@@ -167,11 +158,6 @@ def _search(field: Field, passes: list[ctypes.Structure], before: np.ndarray, fi
     field.measure_bias(TUNING.most_bias, first, last)
 
 
-def _rows(field: Field) -> int:
-    """Grid rows to a band: enough patches to be worth handing to a thread."""
-    return max(8, len(field.ys) // max(1, min(16, field.trust.size // 1_500 * 2)) + 1)
-
-
 def _hold(field: Field, wanted: np.ndarray) -> None:
     """Draw the hole's broad colours toward the layout."""
     level, box = field.level, field.box
@@ -181,17 +167,16 @@ def _hold(field: Field, wanted: np.ndarray) -> None:
     level.quantise(box.top, box.bottom)
 
 
-def _wear(field: Field, active: np.ndarray) -> None:
+def _wear(field: Field) -> None:
     """Make much-used sources dearer, so that one patch is not stamped over and over."""
     wear = field.level.wear
-    v, u = (field.ys[:, None] + field.offsets[..., 0])[active], (field.xs + field.offsets[..., 1])[active]
+    sources = (field.places + field.offsets) // CELL
     cells = Box(0, 0, *(-(-side // CELL) for side in wear.shape))
-    uses = np.bincount(v // CELL * cells.width + u // CELL, minlength=cells.area).reshape(cells.shape)
-    worn = np.minimum(uses * (8 * field.pitch**2) // CELL**2, TUNING.most_wear).astype(np.uint8)
+    uses = np.bincount((sources[..., 0] * cells.width + sources[..., 1])[field.active], minlength=cells.area)
+    worn = np.minimum(uses.reshape(cells.shape) * (8 * field.pitch**2) // CELL**2, TUNING.most_wear).astype(np.uint8)
     np.maximum(resize(worn, wear.shape), (wear == UNUSABLE) * np.uint8(UNUSABLE), out=wear)
 
 
 def _vote(field: Field, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
     taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
-    band = min(-(-_rows(field) * field.pitch // CELL) * CELL, BAND)
-    control.bands(partial(field.vote, taper, typical, miss), field.box.height, band)
+    control.between(partial(field.vote, taper, typical, miss), field.pixel_bands)

@@ -117,7 +117,7 @@ class Network:
 
 def _shrink(window: Window, box: Box, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """Return `box` of the window at `shape`, in sRGB, and its hole. Past the photo's edge, the edge continues."""
-    counts = [min(length, 4 * side) for length, side in zip(box.shape, shape, strict=True)]
+    counts = [min(length, 2 * side) for length, side in zip(box.shape, shape, strict=True)]
     ys = (box.top - window.box.top + (np.arange(counts[0]) + 0.5) * box.height / counts[0]).astype(int)
     xs = (box.left - window.box.left + (np.arange(counts[1]) + 0.5) * box.width / counts[1]).astype(int)
     sparse, hole = (a.take(ys, 0, mode="clip").take(xs, 1, mode="clip") for a in (window.pixels, window.hole))

@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -26,12 +26,12 @@ from daftgan_core.inference.detail import wants_guide
 from daftgan_core.inference.guide import Guides, Network
 from daftgan_core.inference.prompts import understood
 from daftgan_core.inference.windows import Window, cut_windows
+from daftgan_core.limits import MOST_SEED
 
 if TYPE_CHECKING:
     from daftgan_core.networks.vocabulary import Vocabulary
 
 Picture = TypeVar("Picture", np.ndarray, Image.Image)
-MOST_SEED = 2**63 - 1
 
 
 class Inpainter:
@@ -108,17 +108,22 @@ class Inpainter:
         if not all(0 <= seed <= MOST_SEED for seed in seeds):
             raise InputError(f"a seed must be from 0 to {MOST_SEED}")
         prompt = understood(prompt, self.vocabulary, self._network.model.config.words, control.notify)
-        # Each window's guides are made once for all seeds, while its first variant is being prepared.
-        guides = [cache(partial(self._guides, window, prompt, seeds, control.alone())) for window in windows]
+        made: dict[int, list[Guides]] = {}
+
+        def guides(number: int, index: int) -> Guides:
+            """A window's guides are made for all seeds at once, while its first variant is being prepared."""
+            if number not in made:
+                made[number] = self._guides(windows[number], prompt, seeds, control.alone())
+            return made[number][index]
+
         ends = np.cumsum([0] + [window.box.area for window in windows]) / sum(window.box.area for window in windows)
         for index, seed in enumerate(seeds):
             variant = control.part(index / len(seeds), (index + 1) / len(seeds))
             patches, groups = [], defaultdict[int, list[Patch]](list)
             for number, window in enumerate(windows):
                 part, random = variant.part(ends[number], ends[number + 1]), np.random.default_rng([seed, number])
-                with control.meanwhile(guides[number]) as ready:
-                    mine = partial(lambda index, ready: ready()[index], index, ready)
-                    patch = fill_window(_after(window, groups[window.group]), mine, random, part)
+                with control.meanwhile(partial(guides, number, index)) as ready:
+                    patch = fill_window(_after(window, groups[window.group]), ready, random, part)
                 patches.append(patch)
                 groups[window.group].append(patch)
             variant.reached(1)

@@ -10,6 +10,7 @@ import numpy as np
 from daftgan_core.imaging.geometry import Box
 
 PATCH, UNUSABLE, CELL = 8, 255, 4
+BAND_PATCHES, MOST_BANDS = 700, 32
 
 
 def _structure(**fields: type) -> type[ctypes.Structure]:
@@ -95,6 +96,16 @@ class Field:
             self.offsets.ctypes.data, self.cost.ctypes.data, self.bias.ctypes.data,
         )  # fmt: skip
         self.miss_shape = (*(-(-side // CELL) for side in self.box.shape), level.image.shape[2])
+        self.places = np.empty((*shape, 2), np.int32)
+        self.places[..., 0], self.places[..., 1] = ys[:, None], xs
+        self.active = trust > 0
+        # Threads wait for each other twice a round, so the bands hold equal numbers of patches, and are even in number.
+        before = np.cumsum(np.count_nonzero(self.active, axis=1))
+        count = 2 * min(-(-int(before[-1]) // BAND_PATCHES) // 2, len(ys) // 12, MOST_BANDS // 2) or 1
+        cuts = np.searchsorted(before, np.arange(1, count) * before[-1] / count) + 1
+        self.grid_bands = sorted({0, *cuts.tolist(), len(ys)})
+        rows = (cuts * pitch + PATCH // 2) // CELL * CELL
+        self.pixel_bands = sorted({0, *rows.clip(0, self.box.height).tolist(), self.box.height})
         self._both = ctypes.byref(level._c), ctypes.byref(self._c)
 
     def search(self, search: ctypes.Structure, before: np.ndarray, first: int, last: int) -> None:

@@ -1,5 +1,7 @@
 """What goes where: a small, soft picture of the filled window, which the patch search starts from."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from daftgan_core.imaging.filters import blur, resize
@@ -9,7 +11,7 @@ from daftgan_core.inference.kernels import Level
 from daftgan_core.inference.tuning import TUNING
 
 
-def lay_out(levels: list[Level], correction: np.ndarray | None, control: Control) -> np.ndarray:
+def lay_out(levels: list[Level], correction: Callable[[], np.ndarray | None], control: Control) -> np.ndarray:
     """Bridge the hole along the edges that run into it, and add the network's `correction`, in working colours."""
     level = next((level for level in levels if level.hole.size <= TUNING.layout_side**2), None)
     if level:
@@ -21,6 +23,6 @@ def lay_out(levels: list[Level], correction: np.ndarray | None, control: Control
         image = resize(level.image * ~level.hole[..., None], shape) / np.maximum(share, 1e-6)[..., None]
         known = share >= min(TUNING.enough, share.max())
     layout = bridged(image, known, control)
-    if correction is not None:  # only its broad shapes are reliable
-        layout[..., :-1] += TUNING.guide * ~known[..., None] * blur(resize(correction, layout.shape), 1.5)[..., :-1]
+    if (change := correction()) is not None:  # only its broad shapes are reliable
+        layout[..., :-1] += TUNING.guide * ~known[..., None] * blur(resize(change, layout.shape), 1.5)[..., :-1]
     return layout

@@ -13,12 +13,12 @@ from daftgan_core.imaging.filters import depth, dilate
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.photo import Readable
+from daftgan_core.limits import MOST_WIDENING
 
 CELL = 8
 """Holes are grouped on a grid of cells of this side."""
 SUBJECT_SHARE = 0.8
 """How much of the network's square a prompted hole spans."""
-MOST_WIDENING = 2_000
 
 
 @dataclass(frozen=True, eq=False)

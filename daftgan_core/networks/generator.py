@@ -54,8 +54,10 @@ class DaftBlock(nn.Module):
         self.carry = nn.Conv2d(inputs, outputs, 1) if any(s > scale for s in cross_scales) else None
 
     def forward(
-        self, x: Tensor, spatial: Tensor | None, skip: Tensor, text: Text, states: Sequence[Tensor]
+        self, x: Tensor, spatial: Tensor | None, skip: Tensor, text: Text, noise: Noise, states: Sequence[Tensor]
     ) -> tuple[Tensor, Tensor, Tensor | None]:
+        if self.hint is not None:
+            skip = skip + self.hint(noise.hints(skip.shape[2:]))
         x = self.rat(_resize(self.project(x), skip) + skip, states)  # equations 5 and 6
         refined, attention = (x, None) if self.mcat is None else self.mcat(x, text, states[-1])
         if self.carry is not None:
@@ -97,10 +99,8 @@ class Generator(nn.Module):
             states = self.recurrence(noise.code.float(), text.sentence.float(), steps * len(self.decoder))
         x, spatial, attention = self.from_noise(noise.code).unflatten(1, (-1, BOTTLENECK, BOTTLENECK)), None, None
         for index, block in enumerate(self.decoder):
-            skip = skips.pop()
-            if block.hint is not None:
-                skip = skip + block.hint(noise.hints(skip.shape[2:]))
-            x, spatial, attended = block(x, spatial, skip, text, states[index * steps : (index + 1) * steps])
+            own = states[index * steps : (index + 1) * steps]
+            x, spatial, attended = block(x, spatial, skips.pop(), text, noise, own)
             attention = attention if attended is None else attended
 
         assert spatial is not None

@@ -58,12 +58,12 @@ def blot(side: int, random: Generator) -> np.ndarray:
 
 def frame(side: int, random: Generator) -> np.ndarray:
     """A hole as someone adding a subject paints it, placed as a prompted window places it."""
-    y, x = (np.indices((side, side)) - (side - 1) / 2) / side
-    long, aspect = random.uniform(0.36, 0.44), max(1, random.uniform(0.6, 1.5))
-    u, v = (x / long, y / long * aspect) if random.random() < 0.5 else (x / long * aspect, y / long)
-    power = random.choice([2, 2, 2, 2.5, 8])
-    wobble = 1 + random.uniform(0, 0.06) * np.sin(random.integers(2, 6) * np.arctan2(y, x) + random.uniform(0, 7))
-    return np.asarray(np.abs(u) ** power + np.abs(v) ** power < wobble**power, np.uint8)
+    axes = random.permutation([1, 1 / max(1, random.uniform(0.6, 1.5))]) * random.uniform(0.36, 0.44) * side
+    angles, power = np.linspace(0, 2 * np.pi, 120), random.choice([2, 2, 2, 2.5, 8])
+    rays = np.stack([np.cos(angles), np.sin(angles)], 1)
+    wobble = 1 + random.uniform(0, 0.06) * np.sin(random.integers(2, 6) * angles + random.uniform(0, 7))
+    points = rays * axes * (wobble / np.linalg.norm(rays, power, axis=1))[:, None] + side / 2
+    return cv2.fillPoly(np.zeros((side, side), np.uint8), [points.astype(np.int32)], 1)
 
 
 def stroke(side: int, random: Generator) -> np.ndarray:

@@ -12,6 +12,7 @@ from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import write_bytes
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES
 from daftgan_core.formats.photos import encode_mask, read_mask
+from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.destination import DestinationDialog
@@ -66,7 +67,7 @@ class MaskCommands(Commands):
         return path.with_name(f"{path.stem}_mask.png")
 
     def _ask_pixels(self, title: str) -> int:
-        pixels, accepted = QInputDialog.getInt(self.window, f"{title} Mask", f"{title} by pixels:", 8, 1, 2000)
+        pixels, accepted = QInputDialog.getInt(self.window, f"{title} Mask", f"{title} by pixels:", 8, 1, MOST_WIDENING)
         return pixels if accepted else 0
 
     def _edit(self, label: str, change: Callable[[Raster], Raster]) -> None:

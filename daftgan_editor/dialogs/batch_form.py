@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from daftgan_core.batch.jobs import Settings
 from daftgan_core.batch.plan import Request
 from daftgan_core.formats.capabilities import FORMATS
+from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.dialogs import messages
 from daftgan_editor.widgets import configured
 
@@ -37,7 +38,7 @@ class BatchForm(QWidget):
             configured(QComboBox(), accessibleName="Anchor"),
             configured(QComboBox(), accessibleName="Format"),
         )
-        self.grow = configured(QSpinBox(), maximum=2000, prefix="Grow ", suffix=" px", accessibleName="Grow")
+        self.grow = configured(QSpinBox(), maximum=MOST_WIDENING, prefix="Grow ", suffix=" px", accessibleName="Grow")
         self.recursive, self.overwrite, self.strip = (
             QCheckBox("Subfolders"),
             QCheckBox("Overwrite"),
