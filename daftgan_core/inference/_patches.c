@@ -48,6 +48,7 @@ typedef struct {
     float near_y, near_x;  /* extra cost, as a share, for each pixel of distance */
     float wear;            /* extra cost, as a share, for each unit of wear */
     float loyalty;         /* share of its cost that a source pays for continuing a neighbour's */
+    float base;            /* added to every cost, so that even a perfect match pays those shares */
     int32_t radius, step;  /* of the random search; +1 or -1 to scan down or up */
     uint64_t seed;
 } Search;
@@ -93,12 +94,12 @@ INLINE void consider(const Level *l, const Search *s, Match *m, int v, int u, fl
     int wear = l->wear[at(l, v, u)];
     if (wear == UNUSABLE) return;
     float away = s->near_y * (float)abs(v - m->y) + s->near_x * (float)abs(u - m->x);
-    float rate = share * (1 + away + s->wear * (float)wear), cost = PATCH * PATCH; /* even a perfect match pays for distance */
+    float rate = share * (1 + away + s->wear * (float)wear), cost = s->base;
     for (int row = 0; row < PATCH; row += PATCH / 2) {
         cost += (float)distance(m->pixels + row * ROW, l->bytes + 4 * at(l, v + row, u), 4 * (size_t)l->width);
         if (cost * rate >= m->price) return;
     }
-    m->price = cost * rate, m->cost = cost, m->v = v, m->u = u;
+    m->price = cost * rate, m->cost = cost - s->base + PATCH * PATCH, m->v = v, m->u = u;
 }
 
 /* One PatchMatch pass over grid rows [first, last). Rows of other bands are read from `before`. */

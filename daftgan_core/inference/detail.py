@@ -135,17 +135,19 @@ def _refine(
     wanted = resize(layout, level.hole.shape)[field.box.slices] if area < TUNING.hold_area else None
     if first:  # nothing is inherited, however large the level
         radius, rounds = max(level.hole.shape), max(rounds, 4)
+    base = float(PATCH**2)
     for turn in range(rounds):
         if (turn or not first) and wanted is not None and turn < rounds / 2:
             _hold(field, wanted)
         if turn % 2 == first and field.pitch <= DENSE:
             _wear(field)
         for _ in range(3 if first and not turn else 1):
-            rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty
+            rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty, base
             passes = [Search(*rules, radius, step, int(random.integers(2**62))) for step in (1, -1)]
             control.between(partial(_search, field, passes, field.offsets.copy()), field.grid_bands)
         costs = field.cost[active][:: 1 + area // (2_000 * field.pitch**2)]
         typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
+        base = PATCH**2 + TUNING.base * float(np.median(costs))
         last = miss is not None and turn == rounds - 1
         taper = TUNING.last_taper * (0.3 + 0.2 * field.pitch) if last else TUNING.taper
         _vote(field, taper, typical, miss if last else None, control)
@@ -159,10 +161,10 @@ def _search(field: Field, passes: list[ctypes.Structure], before: np.ndarray, fi
 
 
 def _hold(field: Field, wanted: np.ndarray) -> None:
-    """Draw the hole's broad colours toward the layout."""
+    """Draw the hole's broad colours and contrast toward the layout's."""
     level, box = field.level, field.box
     pull = blur(wanted - level.image[box.slices], 1.5)
-    pull[..., -1] = 0
+    pull[..., -1] = np.maximum(pull[..., -1], 0) * TUNING.hold_texture / TUNING.hold
     level.image[box.slices] += pull * (level.hole[box.slices] * np.float32(TUNING.hold))[..., None]
     level.quantise(box.top, box.bottom)
 

@@ -26,7 +26,7 @@ _Field = _structure(
     trust=c_void_p, offsets=c_void_p, cost=c_void_p, bias=c_void_p,
 )  # fmt: skip
 Search = _structure(
-    near_y=c_float, near_x=c_float, wear=c_float, loyalty=c_float,
+    near_y=c_float, near_x=c_float, wear=c_float, loyalty=c_float, base=c_float,
     radius=c_int32, step=c_int32, seed=c_uint64,
 )  # fmt: skip
 

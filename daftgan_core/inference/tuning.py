@@ -31,14 +31,18 @@ class Tuning:
     """How much of the network's correction to those bridges is taken."""
     hold: float = 0.1
     """How far a round pulls toward it, at levels whose hole is smaller than `hold_area`."""
+    hold_texture: float = 0.5
+    """The same for contrast, where that has fallen: averaging drifts toward haze."""
     hold_area: int = 10_000
 
     # The search. Distances are in units of the hole's width.
     near_y: float = 4.0
     near_x: float = 1.6
-    wear: float = 0.15
+    wear: float = 0.25
     """Extra cost, as a share, for each time that a source's pixels are already used."""
-    most_wear: int = 40
+    most_wear: int = 120
+    base: float = 0.5
+    """Share of the median cost that every patch pays. Without it a flat source matches for nothing, however worn."""
     loyalty: float = 0.8
     """Share of its cost that a patch pays for continuing its neighbour's source."""
 

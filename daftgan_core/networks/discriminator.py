@@ -79,7 +79,8 @@ class FeatureCritic(Critic):
         self.match = nn.Linear(text, 96, bias=False)
 
     def look(self, image: Tensor, features: list[Tensor]) -> list[Tensor]:
-        detail = 4 * (image - F.avg_pool2d(image, 3, 1, 1, count_include_pad=False))
+        rows = image[:, :, :-2] + image[:, :, 1:-1] + image[:, :, 2:]  # a 3 x 3 sum, far quicker than avg_pool2d
+        detail = 4 * image[..., 1:-1, 1:-1] - 4 / 9 * (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:])
         return [head(x) for head, x in zip(self.heads, [detail, *features], strict=True)]
 
     def score(self, seen: list[Tensor], sentence: Tensor) -> list[Tensor]:

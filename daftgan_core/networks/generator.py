@@ -35,6 +35,11 @@ def push_pull(image: Tensor, hole: Tensor) -> Tensor:
     return image + hole * _resize(coarse, image)
 
 
+def _unfolded(x: Tensor, fold: int) -> Tensor:
+    """`pixel_shuffle` into planes. With a few interleaved channels, arithmetic on the picture is many times slower."""
+    return x.unflatten(1, (-1, fold, fold)).permute(0, 1, 4, 2, 5, 3).contiguous().flatten(4).flatten(2, 3)
+
+
 def _resize(x: Tensor, like: Tensor) -> Tensor:
     return x if x.shape[2:] == like.shape[2:] else F.interpolate(x, like.shape[2:], mode="bilinear")
 
@@ -89,7 +94,7 @@ class Generator(nn.Module):
         A model that corrects a first fill takes `prefill` for that, or else makes a smooth one.
         """
         config = self.config
-        base = image * (1 - hole)
+        base = image.contiguous() * (1 - hole)
         if config.correct_prefill:
             base = push_pull(base, hole) if prefill is None else base + hole * prefill
         skips = self.encode(base, hole)
@@ -104,7 +109,7 @@ class Generator(nn.Module):
             attention = attention if attended is None else attended
 
         assert spatial is not None
-        out = F.pixel_shuffle(self.head(F.silu(spatial)), config.fold).float()
+        out = _unfolded(self.head(F.silu(spatial)).float(), config.fold)
         if not config.correct_prefill:
             return Generated(torch.lerp(base, out.tanh(), hole), None, attention)
         correction, forget, matte = out.split([3, 1, 1], 1)

@@ -101,7 +101,9 @@ class FeatureObjective(Objective):
         side = fake.shape[2]
         top, left = torch.randint(side // 16 - 3, side // 16 + 4, (2,), generator=random).clamp(0, side // 8).tolist()
         real, fake, hole = (
-            x[batch.prompted, :, top : top + side * 7 // 8, left : left + side * 7 // 8]
+            x[..., top : top + side * 7 // 8, left : left + side * 7 // 8].index_select(
+                0, batch.prompted.nonzero()[:, 0]
+            )
             for x in (batch.image, fake, batch.hole)
         )
         # The backbone's time goes with the area, so it sees the whole reduced or, now and then, a part in full.
@@ -151,7 +153,7 @@ class FeatureObjective(Objective):
 
 
 def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:
-    weights = F.adaptive_avg_pool2d(hole, (like.shape[2], like.shape[3]))
+    weights = hole if hole.shape[2:] == like.shape[2:] else F.adaptive_avg_pool2d(hole, (like.shape[2], like.shape[3]))
     return weights / weights.sum((2, 3), keepdim=True).clamp_min(1)
 
 

@@ -36,7 +36,7 @@ class Sample(NamedTuple):
 
 
 def to_tensor(pictures: Sequence[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).contiguous() / 127.5 - 1
 
 
 class Batch(NamedTuple):
@@ -81,8 +81,8 @@ class Batch(NamedTuple):
         """
         if generated.matte is None:
             return generated.image
-        cut_out = torch.lerp(self.backdrop, generated.image, generated.matte.sigmoid() * self.hole)
-        return torch.where(self.pasted[:, None, None, None], cut_out, generated.image)
+        share = torch.where(self.pasted[:, None, None, None], generated.matte.sigmoid(), 1) * self.hole
+        return torch.lerp(self.backdrop, generated.image, share)
 
     def to(self, device: torch.device) -> "Batch":
         return Batch._make(x.to(device) if isinstance(x, Tensor) else x for x in self)
