@@ -12,6 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--only", metavar="SUBFOLDER", help="use only the photos in this subfolder")
     add("--limit", type=whole_number(2, 10**9), metavar="N", help="use only the first N photos")
     add("--no-prompts", action="store_true", help="fill with empty prompts, and not each photo's first caption")
+    add("--network-only", action="store_true", help="score the generator's own output, without the patch stage")
     add("--sheet", type=Path, metavar="PNG", help="write a contact sheet")
     add("--model", type=Path, metavar="WEIGHTS")
     add("--inception", type=Path, metavar="FILE", help="Inception-v3 as safetensors, in place of a download")
@@ -21,17 +22,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import cv2
 
+    from daftgan_core import resources
     from daftgan_core.formats.atomic import check_writable, write_bytes
     from daftgan_core.inference.inpainter import Inpainter
+    from daftgan_core.networks.devices import choose_device
     from daftgan_core.networks.inception import InceptionV3
+    from daftgan_core.networks.model import load_model
     from daftgan_core.training.corpus import list_photos
-    from daftgan_core.training.evaluation import evaluate
+    from daftgan_core.training.evaluation import evaluate, network_alone, through_all_stages
 
     if options.sheet:
         check_writable(options.sheet)
     entries = [e for e in list_photos(options.photos) if e.path.is_relative_to(options.photos / (options.only or ""))]
-    entries, inpainter = entries[: options.limit], Inpainter(options.model, options.device)
-    figures, sheet = evaluate(inpainter, entries, options.inception, not options.no_prompts, say)
+    entries, device = entries[: options.limit], choose_device(options.device).type
+    if options.network_only:
+        fill = network_alone(load_model(options.model or resources.WEIGHTS).to(device))
+    else:
+        fill = through_all_stages(Inpainter(options.model, options.device))
+    figures, sheet = evaluate(
+        fill, entries, say, device=device, inception=options.inception, prompted=not options.no_prompts
+    )
     print(f"{len(entries)} photos at 256 px; Inception weights: {options.inception or InceptionV3.hub_name}")
     for kind, values in figures.items():
         print(f"{kind}: " + ", ".join(f"{name} {value:.3f}" for name, value in values.items()))

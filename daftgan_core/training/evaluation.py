@@ -1,6 +1,8 @@
-"""The paper's metrics, on fills made as a user's are: through all four stages."""
+"""The paper's metrics, on fills made as a user's are, through all four stages, or by the network alone."""
 
+import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,14 +13,19 @@ from tqdm import tqdm
 
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.imaging.filters import resize
+from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.inpainter import Inpainter
 from daftgan_core.networks.backbones import pretrained
 from daftgan_core.networks.inception import InceptionV3
+from daftgan_core.networks.model import Model
 from daftgan_core.training import masks
 from daftgan_core.training.corpus import Entry
+from daftgan_core.training.samples import Batch, Sample
 
-SIDE, SHOWN = 256, 8
+SHOWN = 8
+Fill = Callable[[np.ndarray, np.ndarray, str, int], np.ndarray]
+"""From a photo, its hole, a prompt and a seed to the filled photo."""
 
 
 class _Features(nn.Module):
@@ -38,9 +45,34 @@ class _Given(nn.Identity):
     num_features = 2048
 
 
+def through_all_stages(inpainter: Inpainter) -> Fill:
+    return partial(inpainter.fill, control=Control(notify=lambda _: None))
+
+
+def network_alone(model: Model) -> Fill:
+    """The paper's way: one pass of the generator over the whole picture."""
+
+    def fill(rgb: np.ndarray, hole: np.ndarray, prompt: str, seed: int) -> np.ndarray:
+        random, text = torch.Generator().manual_seed(seed), model.read([prompt])
+        start = None if prompt else first_fill(rgb, ~hole, Control())
+        batch = Batch.of([Sample(rgb, hole, hole, prompt, prefill=start)]).to(text.sentence.device)
+        noise = model.prior.noise(model.prior.sample(text.sentence, random) * bool(prompt), hole.shape, random)
+        drawn = model.generator(batch.image, batch.hole, text, noise, batch.prefill).image[0]
+        return ((drawn + 1) * 127.5).round().clamp(0, 255).byte().permute(1, 2, 0).cpu().numpy()
+
+    return fill
+
+
 @torch.no_grad()
 def evaluate(
-    inpainter: Inpainter, entries: list[Entry], inception: Path | None, prompted: bool, report: Callable[[str], None]
+    fill: Fill,
+    entries: list[Entry],
+    report: Callable[[str], None],
+    *,
+    device: str = "cpu",
+    inception: Path | None = None,
+    prompted: bool = True,
+    side: int = 256,
 ) -> tuple[dict[str, dict[str, float]], np.ndarray]:
     """Return the figures for each kind of mask, and a contact sheet."""
     try:
@@ -53,29 +85,28 @@ def evaluate(
     photos = []
     for entry in entries:
         try:
-            photos.append((_square(entry.read()), entry.captions[0] if entry.captions and prompted else ""))
+            photos.append((_square(entry.read(), side), entry.captions[0] if entry.captions and prompted else ""))
         except InputError as error:
             report(f"skipped {error}")
     if len(photos) < 2:
         raise InputError("at least two readable photos are needed")
-    features, quiet, figures, rows = _Features(inception).to(inpainter.device), Control(notify=lambda _: None), {}, []
-    real = torch.cat([features(_tensor(rgb).to(inpainter.device)).cpu() for rgb, _ in photos])
+    features, figures, rows = _Features(inception).to(device), {}, []
+    real = torch.cat([features(_tensor(rgb).to(device)).cpu() for rgb, _ in photos])
     for kind in ("irregular", "centre"):
         fake, scores, columns = [], [], []
         for n, (rgb, prompt) in enumerate(tqdm(photos, kind, disable=None)):
-            hole = (masks.centre(SIDE) if kind == "centre" else masks.irregular(SIDE, np.random.default_rng(n))) > 0
-            filled = inpainter.fill(rgb, hole, prompt, n, control=quiet)
+            hole = (masks.centre(side) if kind == "centre" else masks.irregular(side, np.random.default_rng(n))) > 0
+            filled = fill(rgb, hole, prompt, n)
             pair = _tensor(filled), _tensor(rgb)
-            fake.append(features(pair[0].to(inpainter.device)).cpu())
+            fake.append(features(pair[0].to(device)).cpu())
             alike = structural_similarity_index_measure(*pair, data_range=255.0)
             assert isinstance(alike, Tensor)
             scores.append([float(peak_signal_noise_ratio(*pair, data_range=255.0)), float(alike)])
             columns += [np.vstack([rgb * ~hole[..., None], filled])] * (n < SHOWN)
         torch.manual_seed(0)
-        fid, kid = (
-            FrechetInceptionDistance(_Given()),
-            KernelInceptionDistance(_Given(), subset_size=min(len(photos), 1000)),
-        )
+        with warnings.catch_warnings(action="ignore"):  # that it keeps the features in memory
+            kid = KernelInceptionDistance(_Given(), 1 if len(photos) <= 1000 else 100, min(len(photos), 1000))
+        fid = FrechetInceptionDistance(_Given())
         for metric in (fid, kid):
             metric.update(real, real=True)
             metric.update(torch.cat(fake), real=False)
@@ -91,10 +122,10 @@ def evaluate(
     return figures, cv2.cvtColor(sheet, cv2.COLOR_RGB2BGR)
 
 
-def _square(rgb: np.ndarray) -> np.ndarray:
+def _square(rgb: np.ndarray, size: int) -> np.ndarray:
     side = min(rgb.shape[:2])
     top, left = ((length - side) // 2 for length in rgb.shape[:2])
-    return resize(rgb[top : top + side, left : left + side], (SIDE, SIDE), cv2.INTER_CUBIC)
+    return resize(rgb[top : top + side, left : left + side], (size, size), cv2.INTER_CUBIC)
 
 
 def _tensor(rgb: np.ndarray) -> Tensor:

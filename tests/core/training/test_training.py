@@ -185,11 +185,12 @@ def test_mixed_precision_gives_nearly_the_same_losses():
     assert results[0] != results[1] == pytest.approx(results[0], rel=0.15, abs=0.02)
 
 
-def test_evaluate_prints_each_figure(folder, tmp_path, capsys):
+@pytest.mark.parametrize("how", [[], ["--network-only"]])
+def test_evaluate_prints_each_figure(folder, tmp_path, capsys, how):
     pytest.importorskip("torchmetrics")
     save_file(InceptionV3().state_dict(), weights := tmp_path / "inception.safetensors")
     options = "--limit", 3, "--no-prompts", "--inception", weights, "--sheet", tmp_path / "sheet.png"
-    assert main(["evaluate", str(folder / "photos"), *map(str, options)]) == 0
+    assert main(["evaluate", str(folder / "photos"), *map(str, options), *how]) == 0
     lines = re.findall(r"(\w+): FID \S+, KID x 100 \S+, PSNR (\S+), SSIM (\S+)", capsys.readouterr().out)
     (_, thin, alike), (_, central, _) = lines
     assert (
