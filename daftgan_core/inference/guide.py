@@ -23,7 +23,7 @@ from daftgan_core.networks.prior import Noise
 SPREAD = 0.6
 """Noise is drawn nearer the prior's means than in training, which trades odd subjects for typical ones."""
 POSES = 12
-"""Layouts drawn for each seed. The first that fits the hole is taken, or else the one that fits best."""
+"""Layouts drawn for each seed. The first that fits the hole, or is among those that fit best, is taken."""
 CUDA_BATCH = 4
 
 
@@ -111,7 +111,7 @@ class Network:
             outlines = prior.sketch(codes)[:, 0].clamp(0, 1)
             inside = torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
             cut_off = (outlines * (1 - inside)).sum((1, 2)) / outlines.sum((1, 2)).clamp_min(1)
-            code = codes[cut_off.clamp_min(0.03).argmin(keepdim=True)]
+            code = codes[cut_off <= cut_off.quantile(0.3).clamp_min(0.03)][:1]
         return prior.noise(code, [side // config.fold for side in hole.shape], random)
 
 

@@ -23,6 +23,6 @@ class Recipe:
 RECIPES = {
     "paper": Recipe(8, 1e-4, 4e-4, 0.0, False, pasted=0, background=0, short_prompts=0, objective="paper"),
     "compact": Recipe(
-        12, 1e-3, 1e-3, 0.5, True, pasted=0.68, background=0.24, short_prompts=0.75, objective="features"
+        12, 1e-3, 1e-3, 0.5, True, pasted=0.75, background=0.15, short_prompts=0.75, objective="features"
     ),
 }
