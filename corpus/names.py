@@ -5,9 +5,8 @@ import re
 
 from clones import Clones
 
-from daftgan_core.training.prompts import keywords
+from daftgan_core.training.prompts import COLOURS, keywords
 
-COLOURS = "red yellow blue white green orange brown black grey gray pink purple".split()
 KINDS = {
     "flower": "buttercup camellia carnation crocus dahlia daffodil daisy dandelion hibiscus iris lily lotus magnolia "
     "marigold orchid pansy petunia poppy rose sunflower tulip".split(),

@@ -1,8 +1,10 @@
 """Stage 2: the network's fill of a window, at the size it was trained on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +39,8 @@ class Guide:
     """The same, before the network corrected it."""
     matte: np.ndarray
     """Logits that a pixel shows what the prompt names."""
+    stuff: bool
+    """That has no outline of its own, as grass has none."""
 
 
 class Guides(NamedTuple):
@@ -57,51 +61,53 @@ class Network:
         rgb, hole = _shrink(window, box, (shape[0], shape[1]))
         if not prompt:
             rgb = first_fill(rgb * 255, ~hole, control) / 255
-        try:
-            pictures = self._generate(rgb, hole, prompt, seeds, self.device, control)
-        except RuntimeError as error:
-            if self.device.type == "cpu" or "out of memory" not in str(error).lower():
-                raise
-            control.notify(f"the {self.device.type} device ran out of memory, so the fill was finished on the CPU")
-            pictures = self._generate(rgb, hole, prompt, seeds, torch.device("cpu"), control)
+        with _one_thread():
+            text = self.model.read([prompt])
+            noises = [self._noise(text.sentence if prompt else None, hole, seed) for seed in seeds]
+            generate = partial(self._generate, rgb, hole, text, noises, not prompt, control)
+            try:
+                pictures = generate(self.device)
+            except RuntimeError as error:
+                if self.device.type == "cpu" or "out of memory" not in str(error).lower():
+                    raise
+                control.notify(f"the {self.device.type} device ran out of memory, so the fill was finished on the CPU")
+                pictures = generate(torch.device("cpu"))
         start = window.space.from_srgb(rgb)
-        return [Guide(box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3]) for p in pictures]
+        return [
+            Guide(
+                box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3], bool(n.sketch[0, 0].mean() > 0.85)
+            )
+            for p, n in zip(pictures, noises, strict=True)
+        ]
 
     def _generate(
         self,
         rgb: np.ndarray,
         hole: np.ndarray,
-        prompt: str,
-        seeds: Sequence[int],
-        device: torch.device,
+        text: Text,
+        noises: list[Noise],
+        prefilled: bool,
         control: Control,
+        device: torch.device,
     ) -> list[np.ndarray]:
-        """Return an H x W x 4 picture for each seed: colours in [-1, 1], then the matte.
+        """Return an H x W x 4 picture for each noise: colours in [-1, 1], then the matte.
 
-        Rounding depends on the size of a batch and on the number of threads, and the detail stage would magnify it.
-        Both are therefore fixed, so that a seed gives one result however it is asked for.
+        Rounding depends on the size of a batch, so that is fixed, and a seed gives one result however it is asked for.
         """
-        model, pictures, threads = self.model, [], torch.get_num_threads()
-        model.generator.to(device)
+        generator, pictures = self.model.generator.to(device), []
         size = CUDA_BATCH if device.type == "cuda" else 1
-        torch.set_num_threads(1)
-        try:
+        text = Text(*(x.to(device).expand(size, *x.shape[1:]) for x in text))
+        image = (torch.from_numpy(rgb).permute(2, 0, 1).contiguous() * 2 - 1).to(device).expand(size, -1, -1, -1)
+        region = torch.from_numpy(hole).float().to(device).expand(size, 1, -1, -1)
+        for start in range(0, len(noises), size):
+            control.check()
+            batch = (noises[start : start + size] * size)[:size]
+            noise = Noise(*(torch.cat(parts).to(device) for parts in zip(*batch, strict=True)))
             with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
-                text = model.read([prompt])
-                noises = [self._noise(text.sentence if prompt else None, hole, seed) for seed in seeds]
-                text = Text(*(x.to(device).expand(size, *x.shape[1:]) for x in text))
-                image = (torch.from_numpy(rgb).permute(2, 0, 1) * 2 - 1).to(device).expand(size, -1, -1, -1)
-                region = torch.from_numpy(hole).float().to(device).expand(size, 1, -1, -1)
-                for start in range(0, len(noises), size):
-                    control.check()
-                    batch = (noises[start : start + size] * size)[:size]
-                    noise = Noise(*(torch.cat(parts).to(device) for parts in zip(*batch, strict=True)))
-                    out = model.generator(image, region, text, noise, None if prompt else image)
-                    matte = 8 * region if out.matte is None else out.matte
-                    pictures += list(torch.cat([out.image, matte], 1).nan_to_num().permute(0, 2, 3, 1).cpu().numpy())
-        finally:
-            torch.set_num_threads(threads)
-        return pictures[: len(seeds)]
+                out = generator(image, region, text, noise, image if prefilled else None)
+            matte = 8 * region if out.matte is None else out.matte
+            pictures += list(torch.cat([out.image, matte], 1).nan_to_num().permute(0, 2, 3, 1).cpu().numpy())
+        return pictures[: len(noises)]
 
     def _noise(self, sentence: torch.Tensor | None, hole: np.ndarray, seed: int) -> Noise:
         random, prior, config = torch.Generator().manual_seed(seed), self.model.prior, self.model.config
@@ -113,6 +119,17 @@ class Network:
             cut_off = (outlines * (1 - inside)).sum((1, 2)) / outlines.sum((1, 2)).clamp_min(1)
             code = codes[cut_off <= cut_off.quantile(0.3).clamp_min(0.03)][:1]
         return prior.noise(code, [side // config.fold for side in hole.shape], random)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Rounding depends on the number of threads, and the detail stage would magnify it."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _shrink(window: Window, box: Box, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -73,7 +73,9 @@ class LayoutPrior(nn.Module):
 
     def sample(self, sentence: Tensor, random: torch.Generator, spread: float = 1.0) -> Tensor:
         """Draw one code for each sentence, near a layout that such words describe."""
-        chosen = torch.multinomial(self._logits(sentence).softmax(1).cpu(), 1, generator=random)[:, 0]
+        odds = self._logits(sentence).softmax(1).cpu()
+        odds *= odds >= 0.01 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
+        chosen = torch.multinomial(odds, 1, generator=random)[:, 0]
         normal = torch.randn(len(sentence), self.means.shape[1], generator=random).to(sentence.device)
         return self.means[chosen] + spread * self.spreads[chosen] * normal
 

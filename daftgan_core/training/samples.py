@@ -82,7 +82,7 @@ class Batch(NamedTuple):
         """
         if generated.matte is None:
             return generated.image
-        share = torch.where(self.pasted[:, None, None, None], generated.matte.sigmoid(), 1) * self.hole
+        share = torch.where((self.pasted & ~self.stuff)[:, None, None, None], generated.matte.sigmoid(), 1) * self.hole
         return torch.lerp(self.backdrop, generated.image, share)
 
     def to(self, device: torch.device) -> "Batch":

@@ -9,7 +9,7 @@ from tqdm import trange
 from daftgan_core.networks.backbones import Backbone
 from daftgan_core.networks.model import Model
 from daftgan_core.training import losses
-from daftgan_core.training.prompts import draw_prompt
+from daftgan_core.training.prompts import draw_prompt, in_any_colour
 from daftgan_core.training.samples import Batch, Sampler, crop, to_tensor
 
 BATCH, MOST_PHOTOS = 64, 3_000
@@ -62,5 +62,7 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
         entries = [sampler.subject(random) for _ in range(16)]
         descriptions.append(Batch.of([sampler.pasted(random, entry) for entry in entries]).layout.to(device))
         prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]
+        # No photo shows a black rose, yet it must get a rose's layout and not a crow's.
+        prompts = [in_any_colour(prompt, random) if random.random() < 0.35 else prompt for prompt in prompts]
         sentences.append(model.read(prompts).sentence.unflatten(0, (-1, PROMPTS)))
     model.prior.fit(torch.cat(descriptions), torch.cat(sentences))
