@@ -53,9 +53,8 @@ class Subject:
 
 def _outline(guide: Guide, hole: np.ndarray) -> np.ndarray:
     """Return the matte to draw through, as logits."""
-    if guide.stuff:  # it takes the whole hole, unless the network is sure that the photo has the same all around
-        around = hole.any() and guide.matte[hole].mean() < -0.5
-        return np.full(hole.shape, -4 if around else 4, np.float32)
+    if guide.stuff:
+        return np.full(hole.shape, 4, np.float32)
     matte = blur(spread(guide.matte.clip(-4, 4)[..., None], hole)[..., 0], 0.8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(((matte > -1) & hole).view(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]

@@ -38,10 +38,15 @@ class Vocabulary:
         return Vocabulary([*self.words, *(w for w, n in counts.most_common() if n >= least and w not in self)])
 
     def known(self, prompt: str) -> list[str]:
-        return [word for word in split_words(prompt) if word in self]
+        return [entry for word in split_words(prompt) if (entry := self._entry(word))]
 
     def unknown(self, prompt: str) -> list[str]:
-        return list(dict.fromkeys(word for word in split_words(prompt) if word not in self))
+        return list(dict.fromkeys(word for word in split_words(prompt) if not self._entry(word)))
+
+    def _entry(self, word: str) -> str | None:
+        """The word itself or, failing that, its singular."""
+        forms = word, word.removesuffix("s"), re.sub("(?<=[hsx])es$", "", word), re.sub("ies$", "y", word)
+        return next((form for form in forms if form in self), None)
 
     def nearest(self, word: str, count: int = 3) -> list[str]:
         """Known words spelt most like `word`."""

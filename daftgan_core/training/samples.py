@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from daftgan_core.errors import InputError
-from daftgan_core.imaging.filters import dilate
 from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.networks.generator import Generated, push_pull
@@ -138,7 +137,7 @@ class Sampler(Dataset[Batch]):
         groups = defaultdict(list)
         for entry in self.subjects:
             groups[entry.group].append(entry)
-        self._groups, self._sheets = list(groups.values()), [entry for entry in self.subjects if entry.stuff]
+        self._groups = list(groups.values())
         self.backgrounds = [entry for entry in entries if not entry.captions] or entries
         if not self.captioned:
             raise InputError("no readable photo has a caption: add metadata.jsonl, or a .txt beside each photo")
@@ -161,22 +160,12 @@ class Sampler(Dataset[Batch]):
         behind = _pick(self.backgrounds if random.random() < 0.8 else self.captioned, random)
         backdrop, prompt = crop(behind.read(), self.side, 0.6, random), self.prompt(entry, random)
         if entry.stuff:
-            return self._stuff(entry, backdrop, prompt, random)
+            hole = (masks.frame if random.random() < 0.7 else masks.stroke)(self.side, random)
+            sheet = crop(entry.read(), self.side, 0.85, random)
+            return Sample(np.where(hole[..., None], sheet, backdrop), hole, hole, prompt, backdrop, stuff=sheet)
         hole = masks.frame(self.side, random)
         subject, alpha = fit_subject(entry.read(), self.cutouts[entry.name], hole, random)
         return Sample(cv2.blendLinear(subject, backdrop, alpha, 1 - alpha), hole, alpha, prompt, backdrop)
-
-    def _stuff(self, entry: Entry, backdrop: np.ndarray, prompt: str, random: Generator) -> Sample:
-        """Stuff fills its hole. Where it already lies all around, there is no matte: patches continue it better."""
-        hole = (masks.frame if random.random() < 0.7 else masks.stroke)(self.side, random)
-        sheet, matte = crop(entry.read(), self.side, 0.85, random), hole
-        if random.random() < 0.45:
-            other = _pick(self._sheets, random)
-            same = random.random() < 0.45 or not set(entry.captions).isdisjoint(other.captions)
-            around = dilate(hole > 0, int(self.side * random.uniform(0.04, 0.3)))[..., None]
-            backdrop = np.where(around, sheet if same else crop(other.read(), self.side, 0.85, random), backdrop)
-            matte = hole * (not same)
-        return Sample(np.where(hole[..., None], sheet, backdrop), hole, matte, prompt, backdrop, stuff=sheet)
 
     def whole(self, random: Generator) -> Sample:
         """The paper's task: part of a captioned photo is missing. Thin gaps get no matte: patches mend those."""

@@ -51,6 +51,8 @@ def test_wording_does_not_change_a_prompt():
     assert words.encode("A Red flower!", 3) == words.encode("red flower", 3) == [1, 2, 3, 0]
     assert words.unknown("a red flowr, 花 and flowr") == ["flowr", "花"]
     assert words.nearest("flowr") == ["flower"]
+    kinds = Vocabulary(["rose", "daisy", "finch", "grass", "tree", "trees"])
+    assert kinds.known("Roses, daisies, finches, grass, trees") == ["rose", "daisy", "finch", "grass", "trees"]
 
 
 @pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])

@@ -50,9 +50,8 @@ def test_stuff_fills_its_hole_and_is_drawn_as_often_as_a_larger_folder(photos):
     assert 40 <= len(moss) <= 60
     for sample in moss:
         assert (sample.rgb[sample.hole > 0] == (10, 200, 10)).all()
-        assert np.array_equal(sample.matte, sample.hole) or np.array_equal(sample.rgb, sample.backdrop)
+        assert np.array_equal(sample.matte, sample.hole)
         assert np.array_equal(sample.rgb[sample.hole == 0], sample.backdrop[sample.hole == 0])
-    assert 0.3 < np.mean([sample.matte.any() for sample in moss]) < 0.8
 
 
 def test_a_short_caption_is_the_commonest_prompt():
