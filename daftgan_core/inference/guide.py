@@ -75,7 +75,7 @@ class Network:
         start = window.space.from_srgb(rgb)
         return [
             Guide(
-                box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3], bool(n.sketch[0, 0].mean() > 0.85)
+                box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3], bool(n.sketch[0, 0].mean() > 0.99)
             )
             for p, n in zip(pictures, noises, strict=True)
         ]
@@ -111,14 +111,14 @@ class Network:
 
     def _noise(self, sentence: torch.Tensor | None, hole: np.ndarray, seed: int) -> Noise:
         random, prior, config = torch.Generator().manual_seed(seed), self.model.prior, self.model.config
-        code = torch.zeros(1, config.noise)
+        layout = prior.nothing()
         if sentence is not None:
-            codes = prior.sample(sentence.expand(POSES, -1), random, SPREAD if prior.axes.any() else 1)
-            outlines = prior.sketch(codes)[:, 0].clamp(0, 1)
+            layouts = prior.sample(sentence.expand(POSES, -1), random, SPREAD if prior.axes.any() else 1)
+            outlines = prior.sketch(layouts)[:, 0]
             inside = torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
             cut_off = (outlines * (1 - inside)).sum((1, 2)) / outlines.sum((1, 2)).clamp_min(1)
-            code = codes[cut_off <= cut_off.quantile(0.3).clamp_min(0.03)][:1]
-        return prior.noise(code, [side // config.fold for side in hole.shape], random)
+            layout = layouts[cut_off <= cut_off.quantile(0.3).clamp_min(0.03)][:1]
+        return prior.noise(layout, [side // config.fold for side in hole.shape], random)
 
 
 @contextmanager

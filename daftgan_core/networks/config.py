@@ -33,7 +33,7 @@ class ModelConfig:
     backbone: str
     """The frozen network under the DAMSM image encoder."""
     hints: bool = False
-    """Give every decoder scale the noise as a picture too: the layout that it describes, and speckle for textures."""
+    """Give every decoder scale the noise as a picture too: a sketch of the subject, and speckle for textures."""
     smc: bool = True
     rat: bool = True
     mcat: bool = True

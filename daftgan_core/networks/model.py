@@ -26,7 +26,7 @@ class Model(nn.Module):
         self.config, self.vocabulary, self.samples = config, vocabulary, samples
         self.text_encoder = TextEncoder(len(vocabulary), config.embedding, config.text)
         self.image_encoder = ImageEncoder(*BACKBONE_CHANNELS[config.backbone], config.text)
-        self.prior = LayoutPrior(config.noise, config.text, config.layouts)
+        self.prior = LayoutPrior(config.noise, config.text, config.layouts, config.hints)
         self.generator = Generator(config)
 
     @property
@@ -48,8 +48,14 @@ class Model(nn.Module):
 
     def serialize(self) -> bytes:
         """Return a weights file: safetensors, in half precision."""
-        tensors = {name: value.detach().cpu().half().contiguous() for name, value in self.state_dict().items()}
+        tensors = {
+            name: _as(value.detach().cpu(), torch.float16).contiguous() for name, value in self.state_dict().items()
+        }
         return save(tensors, self.header.metadata())
+
+
+def _as(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    return tensor.to(dtype) if tensor.is_floating_point() else tensor
 
 
 def load_model(path: Path) -> Model:
@@ -60,7 +66,7 @@ def load_model(path: Path) -> Model:
             raise ValueError("it holds values that are not numbers")
         with torch.device("meta"):  # no time or memory is spent on a header that the tensors do not match
             model = Model(*header)
-        model.load_state_dict({name: value.float() for name, value in tensors.items()}, assign=True)
+        model.load_state_dict({name: _as(value, torch.float32) for name, value in tensors.items()}, assign=True)
     except (RuntimeError, ValueError, KeyError, TypeError, IndexError) as error:
         raise InputError(f"{path}: damaged weights file: its tensors do not fit its configuration") from error
     return model.eval().requires_grad_(False)

@@ -8,76 +8,92 @@ it is drawn from around such descriptions. A seed thus picks a pose, and the pro
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-SIDE, SPECKLES = 24, 4
+SIDE, OUTLINE, SPECKLES = 24, 64, 4
+COARSE = 2 * SIDE**2
 HINTS = 2 + SPECKLES
 
 
 class Noise(NamedTuple):
     code: Tensor
-    """N x D: the paper's z. Zero asks for no subject."""
+    """N x D: the paper's z."""
     sketch: Tensor
-    """N x 2 x SIDE x SIDE: the outline and shading that the code describes."""
+    """N x 2 x OUTLINE x OUTLINE: the subject's outline and shading."""
     speckle: Tensor
     """N x SPECKLES x H x W of white noise, no smaller than the generator's finest features."""
 
     def hints(self, shape: Sequence[int]) -> Tensor:
-        sketch = F.interpolate(self.sketch, tuple(shape), mode="bilinear")
+        sketch = F.interpolate(self.sketch, tuple(shape), mode="bilinear", antialias=True)
         speckle = self.speckle[..., -shape[0] :, -shape[1] :]
         return torch.cat([2 * sketch, speckle / 2], 1).contiguous(memory_format=torch.channels_last)
 
 
 def describe(image: Tensor, matte: Tensor) -> Tensor:
-    """Return each subject's outline and relative shading at low resolution, as one vector."""
+    """Return each subject's outline and relative shading at low resolution, then its finer outline, as one vector."""
     grey, weight = image.mean(1, keepdim=True), matte / matte.sum((2, 3), keepdim=True).clamp_min(1)
     shading = grey - (grey * weight).sum((2, 3), keepdim=True)
     contrast = (shading.square() * weight).sum((2, 3), keepdim=True).sqrt() + 0.1
-    return F.adaptive_avg_pool2d(torch.cat([matte, 0.6 * matte * shading / contrast], 1), SIDE).flatten(1)
+    coarse = F.adaptive_avg_pool2d(torch.cat([matte, 0.6 * matte * shading / contrast], 1), SIDE)
+    return torch.cat([coarse.flatten(1), F.adaptive_avg_pool2d(matte, OUTLINE).flatten(1) > 0.4], 1)
 
 
 class LayoutPrior(nn.Module):
+    """A layout is a code followed by the finer outline, which keeps beaks and tails. All zeros ask for no subject."""
+
     centre: Tensor
     axes: Tensor
     means: Tensor
     spreads: Tensor
     sentences: Tensor
     shares: Tensor
+    outlines: Tensor | None
 
-    def __init__(self, noise: int, text: int, components: int) -> None:
+    def __init__(self, noise: int, text: int, components: int, outlines: bool) -> None:
         """Until it is fitted, this is a standard normal."""
         super().__init__()
-        count, described = max(components, 1), 2 * SIDE**2 if components else 0
+        count, described = max(components, 1), COARSE if components else 0
         self.register_buffer("centre", torch.zeros(described))
         self.register_buffer("axes", torch.zeros(described, noise))
         self.register_buffer("means", torch.zeros(count, noise))
         self.register_buffer("spreads", torch.ones(count, noise))
         self.register_buffer("sentences", torch.zeros(count, text))
         self.register_buffer("shares", torch.full((count,), 1 / count))
+        self.register_buffer("outlines", torch.zeros(count, OUTLINE**2 // 8, dtype=torch.uint8) if outlines else None)
 
     def encode(self, descriptions: Tensor) -> Tensor:
-        return (descriptions - self.centre) @ self.axes
+        return torch.cat([(descriptions[:, :COARSE] - self.centre) @ self.axes, descriptions[:, COARSE:]], 1)
 
-    def sketch(self, codes: Tensor) -> Tensor:
+    def sketch(self, layouts: Tensor) -> Tensor:
         """Undo `encode`, as far as the axes reach."""
+        codes, outlines = layouts[:, : -(OUTLINE**2)], layouts[:, -(OUTLINE**2) :].unflatten(1, (1, OUTLINE, OUTLINE))
         if not len(self.centre):
-            return codes.new_zeros(len(codes), 2, SIDE, SIDE)
-        described = self.centre + (codes / self.axes.square().sum(0).clamp_min(1e-8)) @ self.axes.T
-        return (described * codes.any(1, keepdim=True)).unflatten(1, (2, SIDE, SIDE))
+            return outlines.expand(-1, 2, -1, -1)
+        coarse = self.centre + (codes / self.axes.square().sum(0).clamp_min(1e-8)) @ self.axes.T
+        shading = F.interpolate(coarse.unflatten(1, (2, SIDE, SIDE))[:, 1:], OUTLINE, mode="bicubic")
+        return torch.cat([outlines, outlines * shading], 1)
 
-    def noise(self, codes: Tensor, shape: Sequence[int], random: torch.Generator) -> Noise:
+    def noise(self, layouts: Tensor, shape: Sequence[int], random: torch.Generator) -> Noise:
         """All that the generator takes by chance, for finest features of `shape`."""
-        return Noise(codes, self.sketch(codes), torch.randn(len(codes), SPECKLES, *shape, generator=random).to(codes))
+        speckle = torch.randn(len(layouts), SPECKLES, *shape, generator=random).to(layouts)
+        return Noise(layouts[:, : -(OUTLINE**2)], self.sketch(layouts), speckle)
+
+    def nothing(self) -> Tensor:
+        return self.means.new_zeros(1, self.means.shape[1] + OUTLINE**2)
 
     def sample(self, sentence: Tensor, random: torch.Generator, spread: float = 1.0) -> Tensor:
-        """Draw one code for each sentence, near a layout that such words describe."""
+        """Draw one layout for each sentence, near one that such words describe."""
         odds = self._logits(sentence).softmax(1).cpu()
         odds *= odds >= 0.01 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
         chosen = torch.multinomial(odds, 1, generator=random)[:, 0]
         normal = torch.randn(len(sentence), self.means.shape[1], generator=random).to(sentence.device)
-        return self.means[chosen] + spread * self.spreads[chosen] * normal
+        codes = self.means[chosen] + spread * self.spreads[chosen] * normal
+        if self.outlines is None:
+            return F.pad(codes, (0, OUTLINE**2))
+        return torch.cat([codes, torch.from_numpy(np.unpackbits(self.outlines[chosen].cpu().numpy(), 1)).to(codes)], 1)
 
     def fit(self, descriptions: Tensor, sentences: Tensor) -> None:
         """Keep the first of N `descriptions`, and learn to pick among them from their N x P `sentences`.
@@ -86,9 +102,13 @@ class LayoutPrior(nn.Module):
         learns to read them.
         """
         if not self.axes.any():
-            self._fit_axes(descriptions)
+            self._fit_axes(descriptions[:, :COARSE])
         room = torch.arange(len(self.means), device=descriptions.device)
-        codes, sentences = self.encode(descriptions[: len(room)]), sentences[: len(room)]
+        descriptions, sentences = descriptions[: len(room)], sentences[: len(room)]
+        codes = self.encode(descriptions)[:, : -(OUTLINE**2)]
+        if self.outlines is not None:
+            bits = np.packbits(descriptions[:, COARSE:].bool().cpu().numpy(), 1)
+            self.outlines[: len(bits)] = torch.from_numpy(bits)
         self.means, self.shares = codes[room % len(codes)], (room < len(codes)) / len(codes)
         self.spreads = (0.2 * codes.std(0, correction=0)).expand_as(self.means).clone()
         self.sentences = torch.zeros_like(self.sentences, requires_grad=True)

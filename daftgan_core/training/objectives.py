@@ -120,8 +120,8 @@ class FeatureObjective(Objective):
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
         text = text.rows(batch.prompted)
         # Nothing says where each blade of grass goes, and asking for that would give a blur.
-        exact = torch.where(batch.stuff, 0.25, 1.0)
-        errors = batch.shown(generated) - batch.image, F.adaptive_avg_pool2d(generated.image - batch.image, 16)
+        exact = torch.where(batch.stuff, 0.5, 1.0)
+        errors = batch.shown(generated) - batch.image, F.adaptive_avg_pool2d(generated.image - batch.image, 32)
         fine, broad = (_over_hole([error.abs().mean(1, keepdim=True)], batch.hole) for error in errors)
         pairs = list(zip(views.fake_features, views.real_features, strict=True))
         gaps = [(fake - real).abs().mean(1, keepdim=True) / real.mean().clamp_min(1e-3) for fake, real in pairs]
@@ -130,8 +130,8 @@ class FeatureObjective(Objective):
         terms = {
             "pixel": 1.5 * (exact * fine + broad).mean(),
             "perceptual": 0.7 * (exact[batch.prompted] * _over_hole(gaps, views.seen)).mean(),
-            "texture": ((1.2 - 0.6 * exact[batch.prompted]) * _texture_gap(pairs, views.seen)).mean(),
-            "adversarial": 0.45 * fooled.mean(),
+            "texture": 0.6 * _texture_gap(pairs, views.seen).mean(),
+            "adversarial": 0.6 * fooled.mean(),
         }
         if not views.close_up:
             terms["damsm"] = 0.02 * self._damsm(list(filter(None, batch.prompts)), text, views.fake_features)

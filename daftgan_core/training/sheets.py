@@ -13,8 +13,8 @@ from daftgan_core.training.samples import Batch
 def sample_sheet(model: Model, batch: Batch, variants: int = 3) -> bytes:
     """Return a PNG with one column a sample: its prompt, the photo, the hole, then variants."""
     text, random = model.read(batch.prompts), torch.Generator().manual_seed(0)
-    codes = [model.prior.sample(text.sentence, random, 0.7) * batch.prompted[:, None] for _ in range(variants)]
-    noises = [model.prior.noise(code, batch.hole.shape[2:], random) for code in codes]
+    layouts = [model.prior.sample(text.sentence, random, 0.7) * batch.prompted[:, None] for _ in range(variants)]
+    noises = [model.prior.noise(layout, batch.hole.shape[2:], random) for layout in layouts]
     fills = [batch.shown(model.generator(batch.image, batch.hole, text, noise, batch.prefill)) for noise in noises]
     rows = [_strip(images) for images in (batch.image, batch.image * (1 - batch.hole), *fills)]
     side, heading = batch.image.shape[2], np.full((16, rows[0].shape[1], 3), 255, np.uint8)

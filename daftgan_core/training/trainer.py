@@ -72,10 +72,10 @@ class Trainer:
     def noise(self, batch: Batch, text: Text, random: torch.Generator) -> Noise:
         """A pasted subject gets its own layout; other prompts draw one; an empty prompt gets none."""
         prior = self.model.prior
-        codes = prior.sample(text.sentence, random) * batch.prompted[:, None]
+        layouts = prior.sample(text.sentence, random) * batch.prompted[:, None]
         if prior.axes.any():
-            codes = torch.where(batch.pasted[:, None], prior.encode(batch.layout), codes)
-        return prior.noise(codes, [side // self.model.config.fold for side in batch.hole.shape[2:]], random)
+            layouts = torch.where(batch.pasted[:, None], prior.encode(batch.layout), layouts)
+        return prior.noise(layouts, [side // self.model.config.fold for side in batch.hole.shape[2:]], random)
 
     def state(self) -> dict[str, Tensor]:
         state = {"steps": torch.tensor([self.steps, self.frozen_steps])}

@@ -70,7 +70,7 @@ def test_weights_of_format_1_draw_what_they_drew(tmp_path):
     (path := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
     model, hole = load_model(path), torch.zeros(1, 1, 32, 32)
     hole[..., 8:24, 8:24] = 1
-    noise = model.prior.noise(torch.ones(1, 4), (16, 16), torch.Generator())
+    noise = model.prior.noise(model.prior.nothing() + 1, (16, 16), torch.Generator())
     drawn = model.generator(torch.linspace(-1, 1, 32).expand(1, 3, 32, 32), hole, model.read(["red flower"]), noise)
     assert drawn.image[0, :, 12, 19].tolist() == pytest.approx([0.6081, 0.0978, 0.2725], abs=1e-3)
     assert (Inpainter(path).fill(scene(), disc((96, 128)), "red flower") != scene()).any()
