@@ -14,14 +14,19 @@ import threading
 import time
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 from common import cases, disc, hardware, memory, rerun, row, tiled
 
-from daftgan_core import Inpainter
+from daftgan_core import Inpainter, resources
 from daftgan_core.errors import Cancelled
+from daftgan_core.imaging.photo import Photo
 from daftgan_core.inference.control import Control
+from daftgan_core.inference.guide import Network
+from daftgan_core.inference.tuning import TUNING
+from daftgan_core.inference.windows import cut_windows
 
 
 def timed(call, repeats=3):
@@ -34,10 +39,10 @@ def timed(call, repeats=3):
     return min(times), result
 
 
-def fill_all(folder, out=None):
+def fill_all(folder, out=None, seed=0):
     inpainter, total, digest = Inpainter(device="cpu"), 0.0, hashlib.sha256()
     for name, photo, hole in cases(folder):
-        seconds, filled = timed(lambda photo=photo, hole=hole: inpainter.fill(photo, hole), 1 if out else 5)
+        seconds, filled = timed(lambda photo=photo, hole=hole: inpainter.fill(photo, hole, seed=seed), 1 if out else 5)
         total += seconds
         digest.update(filled.tobytes())
         if out:
@@ -84,6 +89,18 @@ def against_peers(quality, out):
         )
     row("camera, pixels changed outside a mask", str(leak := scores["camera"][0]["leak"]), "0", leak == 0)
 
+    def over_seeds():
+        features = []
+        for seed in range(4):
+            fill_all(quality / "camera", out / "camera" / "seeds", seed)
+            features.append(score.score(judge, quality / "camera", out / "camera" / "seeds")["feature"])
+        return np.mean(features)
+
+    guided = over_seeds()
+    with patch.object(TUNING, "guide", 0):
+        plain = over_seeds()
+    row("camera, `feature` over 4 seeds: guide, none", f"{guided:.3f}, {plain:.3f}", "5% below", guided <= 0.95 * plain)
+
 
 def objects_sheet(folder, out):
     inpainter, columns = Inpainter(device="cpu"), []
@@ -118,6 +135,12 @@ def scaling(photo):
     )
     small, big = (cost(large, disc(large.shape, 4000, 6000, area)) for area in (2e5, 2e6))
     row("holes of 0.2 MP and 2 MP", f"{small:.2f} s, {big:.2f} s", "12 x", big <= 12 * small)
+    network, (window,) = (
+        Network(resources.WEIGHTS, "cpu"),
+        cut_windows(Photo(photo), disc(photo.shape, 1300, 1900, 4e5)),
+    )
+    slowest = max(timed(lambda p=p: network.guides(window, p, [0], Control()), 5)[0] for p in ("", "red flower"))
+    row("one guide, the slower of with and without a prompt", f"{slowest:.2f} s", "0.15 s", slowest <= 0.15)
     holes = {
         name: np.zeros(photo.shape[:2], np.uint8)
         for name in ("300 dust spots", "a wire from corner to corner", "half the photo")

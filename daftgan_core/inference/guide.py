@@ -12,8 +12,9 @@ import numpy as np
 import torch
 
 from daftgan_core.imaging.colour import to_unit
-from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.filters import resize, spread
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference import placement
 from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import Window, subject_square
@@ -25,7 +26,9 @@ from daftgan_core.networks.prior import Noise
 SPREAD = 0.6
 """Noise is drawn nearer the prior's means than in training, which trades odd subjects for typical ones."""
 POSES = 12
-"""Layouts drawn for each seed. The first that fits the hole, or is among those that fit best, is taken."""
+"""Layouts drawn for each seed. One of the quarter that best fill the hole is taken."""
+OVERHANG = 10
+"""How much more a layout's area outside the hole counts against it than its area inside counts for it."""
 CUDA_BATCH = 4
 
 
@@ -53,17 +56,15 @@ class Network:
         self.device = choose_device(device)
         self.model = load_model(weights)
 
-    def guides(self, window: Window, prompt: str, seeds: Sequence[int], control: Control) -> list[Guide]:
-        config = self.model.config
-        box = subject_square(window.target) if prompt else window.box
-        scale = config.size / math.sqrt(box.area) / config.stride
-        shape = [config.stride * min(max(round(n * scale), 1), 2 * config.size // config.stride) for n in box.shape]
-        rgb, hole = _shrink(window, box, (shape[0], shape[1]))
-        if not prompt:
-            rgb = first_fill(rgb * 255, ~hole, control) / 255
+    def guides(self, window: Window, prompt: str, seeds: Sequence[int], control: Control) -> Sequence[Guide | None]:
+        """Return a guide for each seed. There is none for a subject that the hole has no room for."""
         with _one_thread():
             text = self.model.read([prompt])
-            noises = [self._noise(text.sentence if prompt else None, hole, seed) for seed in seeds]
+            stuff = bool(prompt) and self._names_stuff(text)
+            if not (view := self._view(window, bool(prompt), stuff, control)):
+                return [None] * len(seeds)
+            box, rgb, hole = view
+            noises = [self._noise(text.sentence if prompt else None, stuff, hole, seed) for seed in seeds]
             generate = partial(self._generate, rgb, hole, text, noises, not prompt, control)
             try:
                 pictures = generate(self.device)
@@ -73,12 +74,29 @@ class Network:
                 control.notify(f"the {self.device.type} device ran out of memory, so the fill was finished on the CPU")
                 pictures = generate(torch.device("cpu"))
         start = window.space.from_srgb(rgb)
-        return [
-            Guide(
-                box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3], bool(n.sketch[0, 0].mean() > 0.99)
-            )
-            for p, n in zip(pictures, noises, strict=True)
-        ]
+        return [Guide(box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3], stuff) for p in pictures]
+
+    def _names_stuff(self, text: Text) -> bool:
+        layouts = self.model.prior.sample(text.sentence.expand(2 * POSES, -1), torch.Generator().manual_seed(0))
+        return bool(_boundless(self.model.prior.sketch(layouts)[:, 0]).float().mean() > 0.5)
+
+    def _view(
+        self, window: Window, prompted: bool, stuff: bool, control: Control
+    ) -> tuple[Box, np.ndarray, np.ndarray] | None:
+        """Return what the network is shown: the box, its picture and the hole to draw in."""
+        config = self.model.config
+        posed = prompted and not stuff and bool(self.model.prior.axes.any())
+        if (target := placement.room(window) if posed else window.target) is None:
+            return None
+        box = subject_square(target) if prompted else window.box
+        scale = config.size / math.sqrt(box.area) / config.stride
+        height, width = (
+            config.stride * min(max(round(n * scale), 1), 2 * config.size // config.stride) for n in box.shape
+        )
+        rgb, hole = _shrink(window, box, (height, width))
+        if posed:
+            return box, spread(rgb, ~hole), placement.ellipse(target, box, (height, width))
+        return box, rgb if prompted else first_fill(rgb * 255, ~hole, control) / 255, hole
 
     def _generate(
         self,
@@ -105,20 +123,25 @@ class Network:
             noise = Noise(*(torch.cat(parts).to(device) for parts in zip(*batch, strict=True)))
             with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
                 out = generator(image, region, text, noise, image if prefilled else None)
-            matte = 8 * region if out.matte is None else out.matte
+            matte = torch.where(region > 0, 8 if out.matte is None else out.matte, -8.0)
             pictures += list(torch.cat([out.image, matte], 1).nan_to_num().permute(0, 2, 3, 1).cpu().numpy())
         return pictures[: len(noises)]
 
-    def _noise(self, sentence: torch.Tensor | None, hole: np.ndarray, seed: int) -> Noise:
+    def _noise(self, sentence: torch.Tensor | None, stuff: bool, hole: np.ndarray, seed: int) -> Noise:
         random, prior, config = torch.Generator().manual_seed(seed), self.model.prior, self.model.config
         layout = prior.nothing()
         if sentence is not None:
             layouts = prior.sample(sentence.expand(POSES, -1), random, SPREAD if prior.axes.any() else 1)
             outlines = prior.sketch(layouts)[:, 0]
             inside = torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
-            cut_off = (outlines * (1 - inside)).sum((1, 2)) / outlines.sum((1, 2)).clamp_min(1)
-            layout = layouts[cut_off <= cut_off.quantile(0.3).clamp_min(0.03)][:1]
+            fit = (outlines * (inside - OVERHANG * (1 - inside))).sum((1, 2))
+            fit[_boundless(outlines) != stuff] = fit.min() - 1
+            layout = layouts[fit >= fit.quantile(0.75)][:1]
         return prior.noise(layout, [side // config.fold for side in hole.shape], random)
+
+
+def _boundless(outlines: torch.Tensor) -> torch.Tensor:
+    return outlines.mean((1, 2)) > 0.99
 
 
 @contextmanager

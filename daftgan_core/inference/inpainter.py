@@ -126,6 +126,8 @@ class Inpainter:
                     patch = fill_window(_after(window, groups[window.group]), ready, random, part)
                 patches.append(patch)
                 groups[window.group].append(patch)
+            if prompt and not index and not any(each[0].subject for each in made.values()):
+                control.notify("the mask is too thin to draw in, so it is filled from its surroundings")
             variant.reached(1)
             yield patches
 

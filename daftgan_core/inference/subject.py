@@ -65,7 +65,7 @@ def _outline(guide: Guide, hole: np.ndarray) -> np.ndarray:
 def _fade(hole: np.ndarray, width: float, colours: np.ndarray) -> np.ndarray:
     """Rise from 0 at the hole's border to 1 over `width`, raggedly, following the subject's own texture."""
     inside = depth(hole).clip(0, len(hole))
-    ramp = ((inside - 1) / max(min(width, float(inside.max()) / 2), 0.5)).clip(0, 1)
+    ramp = ((inside - 1) / max(min(width, float(inside.max()) / 3), 0.5)).clip(0, 1)
     grey = colours.mean(2)
     ramp = (ramp + ramp * (1 - ramp) * ((blur(grey, 1) - blur(grey, 6)) / 8).clip(-1, 1)).clip(0, 1)
     return ramp * ramp * (3 - 2 * ramp)
@@ -101,8 +101,9 @@ def _grain(image: np.ndarray, hole: np.ndarray, random: Generator) -> np.ndarray
     """Return a sheet of the photo's own noise, pieced together from its calmer blocks."""
     if not (blocks := _blocks(image, hole, random)):
         return np.zeros((1, 1, image.shape[2]), np.float32)
-    calm = np.stack(blocks[: len(blocks) // 4 + 1])
-    # In a window that is all texture, even these hold more than noise.
+    calm = np.stack(blocks[: len(blocks) // 8 + 1])
+    # In a window that is all texture, even these hold more than noise: edges, above all.
+    calm = calm.clip(-(most := 4 * np.median(np.abs(calm))), most)
     return _sheet(calm * min(1, 6 / max(float(calm.std()), 1e-6)), 24, random)
 
 

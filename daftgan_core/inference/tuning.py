@@ -27,7 +27,7 @@ class Tuning:
     layout_side: int = 136
     horizontal: float = 4.0
     """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
-    guide: float = 0.5
+    guide: float = 1.0
     """How much of the network's correction to those bridges is taken."""
     hold: float = 0.1
     """How far a round pulls toward it, at levels whose hole is smaller than `hold_area`."""

@@ -127,8 +127,9 @@ class LayoutPrior(nn.Module):
     def _fit_axes(self, descriptions: Tensor) -> None:
         self.centre = descriptions.mean(0)
         centred = descriptions - self.centre
-        variances, directions = torch.linalg.eigh(centred.T @ centred / len(centred))
+        _, sizes, directions = torch.linalg.svd(centred.double(), full_matrices=False)
         count = self.axes.shape[1]
         # Half-whitened: fine detail is heard, but counts for less than the outline.
-        axes = (directions * variances.clamp_min(1e-2) ** -0.25)[:, -count:].flip(1)
+        axes = (directions.T * (sizes**2 / len(centred)).clamp_min(1e-2) ** -0.25)[:, :count].float()
+        axes = F.pad(axes, (0, count - axes.shape[1]))
         self.axes = axes / (centred @ axes).square().mean().sqrt().clamp_min(0.1)

@@ -12,6 +12,7 @@ from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import cut_windows
+from daftgan_core.training import masks
 from tests.helpers import FORMATS, disc, needs_formats, scene
 
 
@@ -108,6 +109,46 @@ def test_a_prompt_sets_the_colour(inpainter, prompt, hues):
     )
     hue, saturation, _ = cv2.cvtColor(np.float32([[middle / 255]]), cv2.COLOR_RGB2HSV)[0, 0]
     assert saturation > 0.2 and hues[0] < (hue + 180) % 360 - 180 < hues[1]
+
+
+@pytest.mark.parametrize(("prompt", "strongest"), [("grass", 1), ("Trees", 1), ("water", 2), ("sky", 2), ("sand", 0)])
+def test_stuff_takes_the_whole_hole_and_fades_at_its_border(inpainter, prompt, strongest):
+    photo, hole = np.full((300, 300, 3), (255, 0, 255), np.uint8), disc((300, 300), radius=110)
+    filled = inpainter.fill(photo, hole, prompt).astype(int)
+    change, middle = np.abs(filled - photo).max(2), disc(hole.shape, radius=90)
+    assert filled[middle].mean(0).argmax() == strongest and change[middle].min() > 40
+    assert change[hole & ~disc(hole.shape, radius=109)].max() < 20
+
+
+def test_enlarged_stuff_has_detail_at_the_photos_own_size(inpainter):
+    photo, hole = np.full((1400, 1400, 3), 128, np.uint8), disc((1400, 1400), radius=550)
+    grass, sky = (grain(inpainter.fill(photo, hole, p), disc(hole.shape, radius=400)) for p in ("grass", "sky"))
+    assert grass > 2 > 2 * sky
+
+
+def test_seeds_give_birds_of_different_shapes_that_fit_the_hole(inpainter):
+    photo, hole = np.full((256, 256, 3), (0, 0, 255), np.uint8), disc((256, 256), radius=96)
+    birds = [np.abs(inpainter.fill(photo, hole, "yellow bird", n).astype(int) - photo).max(2) > 80 for n in range(4)]
+    assert all(0.2 < bird[hole].mean() < 0.7 for bird in birds)
+    assert max((birds[0] ^ other).sum() for other in birds) > 0.4 * birds[0].sum()
+
+
+@pytest.mark.parametrize(
+    "points", [[(40, 128), (216, 128)], [(50, 200), (200, 60)], [(60, 60), (60, 190), (200, 190)], [(0, 30), (255, 30)]]
+)
+def test_a_subject_is_drawn_whole_in_a_stroke_of_any_shape(inpainter, points):
+    photo = np.full((256, 256, 3), (60, 140, 230), np.uint8)
+    hole = cv2.polylines(np.zeros((256, 256), np.uint8), [np.array(points)], False, 1, 70) > 0
+    red, _, blue = inpainter.fill(photo, hole, "red flower").astype(int).transpose(2, 0, 1)
+    flower = red > blue + 60
+    assert flower.sum() > 1_500 and max(cv2.boundingRect(flower.view(np.uint8))[2:]) < 125
+    assert not flower[0].any()
+
+
+def test_a_mask_too_thin_to_draw_in_says_so(inpainter):
+    photo, hole = scene(256, 256), masks.irregular(256, np.random.default_rng(0), 0.1, 0.2) > 0
+    with pytest.warns(DaftganWarning, match="too thin"):
+        assert np.abs(inpainter.fill(photo, hole, "red flower").astype(int) - photo)[hole].mean() < 10
 
 
 def test_a_prompted_fill_takes_the_grain_and_leaves_no_edge(inpainter):

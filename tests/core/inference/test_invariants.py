@@ -9,6 +9,8 @@ from daftgan_core.imaging.masks import grown
 from daftgan_core.inference.control import Control
 from tests.helpers import disc, scene
 
+pytestmark = pytest.mark.filterwarnings("ignore:the mask is too thin")
+
 
 @st.composite
 def jobs(draw):
