@@ -12,7 +12,7 @@ from daftgan_core.inference.guide import Guide
 from daftgan_core.inference.pyramid import Working
 from daftgan_core.inference.windows import Window
 
-BLOCK = 16
+BLOCK, WEAVE = 16, 4
 
 
 class Subject:
@@ -25,7 +25,8 @@ class Subject:
         )
         hole = window.hole.take(ys, 0, mode="clip").take(xs, 1, mode="clip")
         self._matte = matte = _outline(guide, hole)
-        self._colours = _cleaned(working.encode(guide.colours)[..., :-1], np.where(hole, matte, -4))
+        colours = working.encode(guide.colours)[..., :-1]
+        self._colours = _cleaned(_unwoven(colours) if guide.stuff else colours, np.where(hole, matte, -4))
         self._fade = _fade(hole, len(hole) / (14 if guide.stuff else 64), self._colours)
         self._sheets = [_grain(image[..., :-1], window.hole, random)]
         if guide.stuff and self._scale > 1.5:
@@ -69,6 +70,14 @@ def _fade(hole: np.ndarray, width: float, colours: np.ndarray) -> np.ndarray:
     grey = colours.mean(2)
     ramp = (ramp + ramp * (1 - ramp) * ((blur(grey, 1) - blur(grey, 6)) / 8).clip(-1, 1)).clip(0, 1)
     return ramp * ramp * (3 - 2 * ramp)
+
+
+def _unwoven(colours: np.ndarray) -> np.ndarray:
+    """Remove what repeats in every block of pixels that the generator makes at once. Even stuff shows it as a weave."""
+    detail, evened = colours - blur(colours, WEAVE / 2), colours.copy()
+    for y, x in np.ndindex(WEAVE, WEAVE):
+        evened[y::WEAVE, x::WEAVE] -= blur(detail[y::WEAVE, x::WEAVE], 2.5)
+    return evened
 
 
 def _cleaned(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
