@@ -195,7 +195,8 @@ def main(quality, out):
         print(hardware())
         whole_process(quality, out)
         first, second = sorted(os.sched_getaffinity(0))[:2]
-        one, two = (rerun(__file__, quality, "--threads", cores=cores).split() for cores in ({first}, {first, second}))
+        runs = [rerun(__file__, quality, "--threads", cores=cores).split() for cores in [{first}, {first, second}] * 3]
+        one, two = (min(runs[start::2], key=lambda run: float(run[0])) for start in (0, 1))  # a machine's speed drifts
         gain, same = float(one[0]) / float(two[0]), one[1] == two[1]
         row(
             "camera, two threads against one",

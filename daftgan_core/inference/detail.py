@@ -6,8 +6,10 @@ mean. Small levels are searched densely and often; large ones mostly keep the of
 
 import bisect
 import ctypes
+import operator
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -54,6 +56,8 @@ def synthesise(
     if not levels:
         return Synthesis(spread(image, ~hole), Box.of(image), None)
     fields = [_field(level) for level in reversed(levels) if level.hole.any()]
+    for level in levels:  # now, while the network may still be at work
+        control.bands(level.quantise, len(level.hole), 2 * BAND)
     layout, miss = lay_out(levels, correction, control), None
     speck = hole.size < 128**2 and np.count_nonzero(hole) < 1_000  # dust settles in a few rounds
     for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
@@ -100,21 +104,20 @@ def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Gene
     field.offsets[lost] = usable[random.integers(len(usable), size=np.count_nonzero(lost))] - places[lost]
 
     if coarser:
-        control.bands(partial(_enlarge, coarser.level.image, level, field.box), len(level.hole), BAND)
+        control.bands(partial(_enlarge, coarser.level.image, level, field.box), field.box.height, BAND)
         control.between(partial(field.measure_bias, TUNING.most_bias), field.grid_bands)
-        _vote(field, TUNING.taper, 1, None, control)
+        _vote(field, TUNING.taper, 1, None, control, field.pitch <= DENSE)
     else:
         np.copyto(level.image, resize(layout, level.hole.shape), where=level.hole[..., None])
         control.bands(level.quantise, len(level.hole), BAND)
 
 
 def _enlarge(coarse: np.ndarray, level: Level, box: Box, first: int, last: int) -> None:
-    if (part := box & Box(first, box.left, last, box.right)).area:
-        half = Box(*(side // 2 for side in part)).grown(2) & Box.of(coarse)
-        enlarged = resize(coarse[half.slices], half.scaled(2).shape)[part.within(half.scaled(2))]
-        pixel = f"V{enlarged.strides[1]}"  # copies whole pixels, which is several times quicker
-        np.copyto(level.image[part.slices].view(pixel), enlarged.view(pixel), where=level.hole[part.slices][..., None])
-    level.quantise(first, last)
+    part = Box(box.top + first, box.left, box.top + last, box.right)
+    half = Box(*(side // 2 for side in part)).grown(2) & Box.of(coarse)
+    enlarged = resize(coarse[half.slices], half.scaled(2).shape)[part.within(half.scaled(2))]
+    pixel = f"V{enlarged.strides[1]}"  # copies whole pixels, which is several times quicker
+    np.copyto(level.image[part.slices].view(pixel), enlarged.view(pixel), where=level.hole[part.slices][..., None])
 
 
 def _refine(
@@ -139,8 +142,6 @@ def _refine(
     for turn in range(rounds):
         if (turn or not first) and wanted is not None and turn < rounds / 2:
             _hold(field, wanted)
-        if turn % 2 == first and field.pitch <= DENSE:
-            _wear(field)
         for _ in range(3 if first and not turn else 1):
             rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty, base
             passes = [Search(*rules, radius, step, int(random.integers(2**62))) for step in (1, -1)]
@@ -150,7 +151,8 @@ def _refine(
         base = PATCH**2 + TUNING.base * float(np.median(costs))
         last = miss is not None and turn == rounds - 1
         taper = TUNING.last_taper * (0.3 + 0.2 * field.pitch) if last else TUNING.taper
-        _vote(field, taper, typical, miss if last else None, control)
+        wears = turn % 2 != first and field.pitch <= DENSE and turn < rounds - 1
+        _vote(field, taper, typical, miss if last else None, control, wears)
 
 
 def _search(field: Field, passes: list[ctypes.Structure], before: np.ndarray, first: int, last: int) -> None:
@@ -179,6 +181,8 @@ def _wear(field: Field) -> None:
     np.maximum(resize(worn, wear.shape), (wear == UNUSABLE) * np.uint8(UNUSABLE), out=wear)
 
 
-def _vote(field: Field, sigma: float, typical: float, miss: np.ndarray | None, control: Control) -> None:
+def _vote(field: Field, sigma: float, typical: float, miss: np.ndarray | None, control: Control, wears: bool) -> None:
+    """Only the next search reads the wear, so that can be brought up to date beside the vote."""
     taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
-    control.between(partial(field.vote, taper, typical, miss), field.pixel_bands)
+    bands = [partial(field.vote, taper, typical, miss, *band) for band in pairwise(field.pixel_bands)]
+    control.map(operator.call, [partial(_wear, field)] * wears + bands)

@@ -88,11 +88,14 @@ class Inpainter:
     ) -> Iterator[Photo]:
         """Yield the filled photo for each seed."""
         prompted = bool(self.vocabulary.known(prompt))
-        windows = cut_windows(photo, hole, prompted=prompted, grow=grow, feather=feather, source=source)
-        for patches in self.patches(windows, prompt, seeds, control):
-            pixels = np.empty(photo.pixels.shape, photo.pixels.dtype)
-            (control or Control()).bands(partial(_compose, photo, patches, pixels), len(pixels), 256)
-            yield Photo(pixels, photo.space)
+        control = control or Control()
+        # Cutting windows takes one thread, so another makes the first copy.
+        with control.meanwhile(partial(_copy, photo.pixels, control.alone())) as first:
+            windows = cut_windows(photo, hole, prompted=prompted, grow=grow, feather=feather, source=source)
+            for index, patches in enumerate(self.patches(windows, prompt, seeds, control)):
+                pixels = _copy(photo.pixels, control) if index else first()
+                control.bands(partial(_compose, photo, patches, pixels), len(pixels), 256)
+                yield Photo(pixels, photo.space)
 
     def extend(self, photo: Photo, margins: Margins, seed: int = 0, control: Control | None = None) -> Photo:
         """Return `photo` on a larger canvas, with the new area filled."""
@@ -138,8 +141,13 @@ class Inpainter:
         return list(map(Guides, backgrounds, subjects))
 
 
+def _copy(pixels: np.ndarray, control: Control) -> np.ndarray:
+    out = np.empty(pixels.shape, pixels.dtype)
+    control.bands(lambda first, last: np.copyto(out[first:last], pixels[first:last]), len(out), 256)
+    return out
+
+
 def _compose(photo: Photo, patches: list[Patch], out: np.ndarray, first: int, last: int) -> None:
-    out[first:last] = photo.pixels[first:last]
     for patch in patches:
         patch.lay_on(out[first:last], Box(first, 0, last, photo.box.width), photo.has_alpha)
 
