@@ -24,9 +24,14 @@ def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarra
 def first_fill(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarray:
     """What the network corrects: `bridged`, worked out at no more than the layout's size."""
     step = math.ceil(math.sqrt(known.size) / TUNING.layout_side)
-    shape = tuple(-(-side // step) for side in known.shape)
+    small = shrunk(image, known, tuple(-(-side // step) for side in known.shape), 0.5)
+    return np.where(known[..., None], image, resize(bridged(*small, control), known.shape))
+
+
+def shrunk(
+    image: np.ndarray, known: np.ndarray, shape: tuple[int, ...], enough: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Average only the `known` pixels down to `shape`. A small pixel is known when `enough` of it is."""
     share = resize(known.astype(np.float32), shape)
     small = resize(image.astype(np.float32) * known[..., None], shape) / np.maximum(share, 1e-6)[..., None]
-    return np.where(
-        known[..., None], image, resize(bridged(small, share >= min(0.5, share.max()), control), known.shape)
-    )
+    return small, share >= min(enough, share.max())

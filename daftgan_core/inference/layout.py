@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from daftgan_core.imaging.filters import blur, resize
-from daftgan_core.inference.bridges import bridged
+from daftgan_core.inference.bridges import bridged, shrunk
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.kernels import Level
 from daftgan_core.inference.tuning import TUNING
@@ -19,9 +19,7 @@ def lay_out(levels: list[Level], correction: Callable[[], np.ndarray | None], co
     else:  # few sources kept the pyramid short
         level, scale = levels[-1], TUNING.layout_side / levels[-1].hole.size ** 0.5
         shape = tuple(max(2, round(side * scale)) for side in level.hole.shape)
-        share = resize((~level.hole).astype(np.float32), shape)
-        image = resize(level.image * ~level.hole[..., None], shape) / np.maximum(share, 1e-6)[..., None]
-        known = share >= min(TUNING.enough, share.max())
+        image, known = shrunk(level.image, ~level.hole, shape, TUNING.enough)
     layout = bridged(image, known, control)
     if (change := correction()) is not None:  # only its broad shapes are reliable
         layout[..., :-1] += TUNING.guide * ~known[..., None] * blur(resize(change, layout.shape), 1.5)[..., :-1]

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from daftgan_core.errors import InputError
+from daftgan_core.imaging.filters import resize
 from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.networks.generator import Generated, push_pull
@@ -92,8 +93,7 @@ def crop(rgb: np.ndarray, side: int, least: float, random: Generator) -> np.ndar
     """Cut a random square of at least `least` of the short side, scale it to `side` and maybe mirror it."""
     length = max(1, int(min(rgb.shape[:2]) * random.uniform(least, 1)))
     top, left = (random.integers(n - length + 1) for n in rgb.shape[:2])
-    method = cv2.INTER_AREA if length > side else cv2.INTER_CUBIC
-    square = cv2.resize(rgb[top : top + length, left : left + length], (side, side), interpolation=method)
+    square = resize(rgb[top : top + length, left : left + length], (side, side), cv2.INTER_CUBIC)
     return square[:, :: random.choice([1, -1])]
 
 

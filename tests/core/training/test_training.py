@@ -195,4 +195,6 @@ def test_evaluate_prints_each_figure(folder, tmp_path, capsys, how):
     (_, thin, alike), (_, central, _) = lines
     assert [line[0] for line in lines] == ["irregular", "centre"] and 0.7 < float(alike) < 1
     assert 25 < float(thin) < 50 and 15 < float(central) < 50 and thin != central
+    if not how:
+        assert float(thin) > float(central) + 3
     assert cv2.imread(str(tmp_path / "sheet.png")).shape == (5 * 256, 3 * 256, 3)
