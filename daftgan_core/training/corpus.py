@@ -33,18 +33,14 @@ class Entry:
 
     def read(self) -> np.ndarray:
         """Return the upright photo as 8-bit RGB."""
-        return read_rgb(self.path)
-
-
-def read_rgb(path: Path) -> np.ndarray:
-    try:
-        data = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-    if rgb is None:
-        raise InputError(f"{path}: not a readable photo")
-    return rgb
+        try:
+            data = np.fromfile(self.path, np.uint8)
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from error
+        rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+        if rgb is None:
+            raise InputError(f"{self.path}: not a readable photo")
+        return rgb
 
 
 def list_photos(folder: Path, backgrounds: Sequence[str] = (), stuff: Sequence[str] = ()) -> list[Entry]:

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from daftgan_core.errors import InputError
-from daftgan_core.imaging.masks import to_hole
-from daftgan_core.training.corpus import read_rgb
+from daftgan_core.formats.photos import read_mask
 
 SIDE = 96
 """Cut-outs are square mattes, stretched over the whole photo. GrabCut finds them at this side."""
@@ -15,7 +14,7 @@ SIDE = 96
 
 def given(outline: Path) -> np.ndarray:
     """Read the boolean matte that came with a photo."""
-    drawn = to_hole(read_rgb(outline)).astype(np.float32)
+    drawn = read_mask(outline).astype(np.float32)
     matte = cv2.resize(drawn, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA) > 0.5
     if not matte.any():
         raise InputError(f"{outline}: marks no subject: paint it in white")

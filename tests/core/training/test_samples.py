@@ -43,6 +43,13 @@ def test_given_outlines_replace_guessed_ones_and_an_empty_one_is_named(photos):
     assert surveyed(photos, [])[1]["pots/0.png"].mean() == pytest.approx(0.196, abs=0.01)
 
 
+def test_an_outline_may_be_painted_on_a_transparent_layer(photos):
+    layer = np.full((80, 80, 4), 255, np.uint8)
+    layer[..., 3] *= disc((80, 80), radius=20)
+    save(photos / "pots" / "0.mask.png", layer)
+    assert surveyed(photos, [])[1]["pots/0.png"].mean() == pytest.approx(0.196, abs=0.01)
+
+
 def test_stuff_fills_its_hole_and_is_drawn_as_often_as_a_larger_folder(photos):
     sampler, random = Sampler(*surveyed(photos, []), 64, RECIPES["compact"], 0), np.random.default_rng(0)
     samples = [sampler.pasted(random) for _ in range(100)]
