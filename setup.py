@@ -1,8 +1,14 @@
 """What pyproject.toml cannot say: the compiled loops, and resources/ travelling as daftgan_core/data."""
 
 import sys
+from glob import glob
 
 from setuptools import Extension, find_packages, setup
+
+LOOPS = {
+    "daftgan_core.inference._patches": "daftgan_core/inference/native/*",
+    "daftgan_core.formats.codecs._huffman": "daftgan_core/formats/codecs/_huffman",
+}
 
 setup(
     packages=[*find_packages(include=["daftgan_*"]), "daftgan_core.data", "daftgan_core.data.samples"],
@@ -11,11 +17,12 @@ setup(
     ext_modules=[
         Extension(
             name,
-            [name.replace(".", "/") + ".c"],
+            sorted(glob(f"{files}.c")),
+            depends=glob(f"{files}.h"),
             extra_compile_args=["/O2"] if sys.platform == "win32" else ["-O3", "-fno-wrapv", "-ffp-contract=off"],
             py_limited_api=True,
         )
-        for name in ("daftgan_core.inference._patches", "daftgan_core.formats.codecs._huffman")
+        for name, files in LOOPS.items()
     ],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,6 +1,7 @@
 """A first fill that continues edges: straight lines across the hole, between places that look alike."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -9,23 +10,25 @@ from daftgan_core.inference import kernels
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.tuning import TUNING
 
+FIRST_SIDE = 136
 
-def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarray:
-    """Return a small `image` of 3 to 5 channels, with white at 255, filled where it is not `known`."""
-    filled = spread(image, known)
+
+def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> tuple[np.ndarray, np.ndarray]:
+    """Fill a small `image` of 3 to 5 channels, with white at 255. Also return the variance of each pixel's lines."""
+    filled, doubt = spread(image, known), np.zeros(known.shape, np.float32)
     down, across = np.gradient(blur(filled[..., :3], 0.7), axis=(0, 1))
     inside = (depth(known) > 1.5) + np.float32(1e-4)  # on the border, gradients are partly of the smooth fill
     products = np.dstack([(a * b).sum(2) * inside for a, b in ((down, down), (down, across), (across, across))])
     tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
-    control.bands(lambda a, b: kernels.bridge(filled, smooth, tensor, deep, TUNING.horizontal, a, b), len(filled), 16)
-    return filled
+    control.bands(partial(kernels.bridge, filled, doubt, smooth, tensor, deep, TUNING.horizontal), len(filled), 16)
+    return filled, doubt
 
 
 def first_fill(image: np.ndarray, known: np.ndarray, control: Control) -> np.ndarray:
-    """What the network corrects: `bridged`, worked out at no more than the layout's size."""
-    step = math.ceil(math.sqrt(known.size) / TUNING.layout_side)
+    """What the network corrects: `bridged`, worked out at no more than `FIRST_SIDE`."""
+    step = math.ceil(math.sqrt(known.size) / FIRST_SIDE)
     small = shrunk(image, known, tuple(-(-side // step) for side in known.shape), 0.5)
-    return np.where(known[..., None], image, resize(bridged(*small, control), known.shape))
+    return np.where(known[..., None], image, resize(bridged(*small, control)[0], known.shape))
 
 
 def shrunk(

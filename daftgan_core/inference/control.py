@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -86,8 +86,4 @@ class Control:
 
     def bands(self, function: Callable[[int, int], object], rows: int, band: int) -> None:
         """Call `function(first, last)` over `rows`, `band` at a time. The bands do not depend on `threads`."""
-        self.between(function, [*range(0, rows, band), rows])
-
-    def between(self, function: Callable[[int, int], object], edges: Sequence[int]) -> None:
-        """Call `function(first, last)` for each two neighbouring `edges`."""
-        self.map(lambda band: function(*band), pairwise(edges))
+        self.map(lambda edges: function(*edges), pairwise([*range(0, rows, band), rows]))

@@ -5,23 +5,21 @@ mean. Small levels are searched densely and often; large ones mostly keep the of
 """
 
 import bisect
-import ctypes
-import operator
 from collections.abc import Callable
-from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from daftgan_core.imaging.filters import blur, depth, resize, spread
+from daftgan_core.imaging.filters import depth, spread
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference import steps
 from daftgan_core.inference.control import Control
-from daftgan_core.inference.kernels import CELL, PATCH, UNUSABLE, Field, Level, Search
+from daftgan_core.inference.kernels import CELL, PATCH, Field, Level
 from daftgan_core.inference.layout import lay_out
 from daftgan_core.inference.pyramid import BAND
+from daftgan_core.inference.steps import Kind, Step
 from daftgan_core.inference.tuning import TUNING
 from daftgan_core.inference.windows import Window
 
@@ -40,7 +38,7 @@ class Synthesis(NamedTuple):
 def wants_guide(window: Window) -> bool:
     """In a hole that patches can see across, there is no layout to decide."""
     inner = window.coverage[::4, ::4] > 0
-    return inner.size > 64 and depth(np.pad(inner, 1)).max() * 4 > 2 * TUNING.start_depth
+    return inner.size > 64 and depth(np.pad(inner, 1)).max() * 4 > TUNING.guided_depth
 
 
 def synthesise(
@@ -58,12 +56,13 @@ def synthesise(
     fields = [_field(level) for level in reversed(levels) if level.hole.any()]
     for level in levels:  # now, while the network may still be at work
         control.bands(level.quantise, len(level.hole), 2 * BAND)
-    layout, miss = lay_out(levels, correction, control), None
+    layout, miss = lay_out(levels[-1], correction, control), None
     speck = hole.size < 128**2 and np.count_nonzero(hole) < 1_000  # dust settles in a few rounds
     for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
-        _begin(field, coarser, layout, random, control)
-        miss = np.zeros(field.miss_shape, np.float32) if field is fields[-1] else None
-        _refine(field, coarser is None, 4 if speck else TUNING.rounds[field.pitch - 1], layout, miss, random, control)
+        rounds = 4 if speck else max(TUNING.rounds[field.pitch - 1], 0 if coarser else 4)
+        radius = max(field.level.hole.shape) if field.pitch <= DENSE or not coarser else 4
+        stages = _stages(field, rounds, coarser is None, field is fields[-1], random)
+        miss = steps.run(stages, field, coarser, layout, radius, control)
         control.reached((number / len(fields)) ** 2)
     return Synthesis(image, fields[-1].box, miss)
 
@@ -81,108 +80,29 @@ def _field(level: Level) -> Field:
     if pitch <= TUNING.inward_pitch:  # structure then grows from the border inward
         centres = cv2.blur(depth(hole), (2, 2))[grid[0] + PATCH // 2, grid[1] + PATCH // 2]
         trust *= TUNING.inward ** -np.minimum(centres, 12)
-    return Field(level, ys, xs, pitch, np.ascontiguousarray(trust))
+    covered = Box(int(ys[0]), int(xs[0]), int(ys[-1]) + PATCH, int(xs[-1]) + PATCH)
+    return Field(level, covered, pitch, np.ascontiguousarray(trust))
 
 
-def _begin(field: Field, coarser: Field | None, layout: np.ndarray, random: Generator, control: Control) -> None:
-    """Give every patch a usable source, and the hole its first pixels."""
-    level, places, lost = field.level, field.places, field.active.copy()
-    if coarser:
-        rows, columns = (
-            np.rint(((mine + PATCH / 2) / 2 - PATCH / 2 - its[0]) / coarser.pitch).astype(int).clip(0, len(its) - 1)
-            for mine, its in ((field.ys, coarser.ys), (field.xs, coarser.xs))
-        )
-        field.offsets[:] = 2 * coarser.offsets.take(rows, 0).take(columns, 1)
-        sources = places + field.offsets
-        v, u = (sources[..., axis].clip(0, side - 1) for axis, side in enumerate(level.hole.shape))
-        outside = (v != sources[..., 0]) | (u != sources[..., 1])
-        lost &= outside | (level.wear.ravel().take(v.astype(np.intp) * level.hole.shape[1] + u) == UNUSABLE)
-        field.cost[lost] = np.inf
-    step = 1 + max(level.hole.shape) // 128
-    usable = np.argwhere(level.wear[::step, ::step] == 0) * step
-    usable = usable if len(usable) else np.argwhere(level.wear == 0)
-    field.offsets[lost] = usable[random.integers(len(usable), size=np.count_nonzero(lost))] - places[lost]
-
-    if coarser:
-        control.bands(partial(_enlarge, coarser.level.image, level, field.box), field.box.height, BAND)
-        control.between(partial(field.measure_bias, TUNING.most_bias), field.grid_bands)
-        _vote(field, TUNING.taper, 1, None, control, field.pitch <= DENSE)
+def _stages(field: Field, rounds: int, first: bool, finest: bool, random: Generator) -> list[list[Step]]:
+    """The first level starts from the layout, and the others from the level before."""
+    seeds = iter(random.integers(2**62, size=rounds + 3).tolist())
+    share, vote = Step(Kind.SHARE), Step(Kind.VOTE, TUNING.taper)
+    wear = [Step(Kind.WEAR)] * (field.pitch <= DENSE)  # only the next search reads it, so it goes beside a vote
+    held = np.count_nonzero(field.trust) * field.pitch**2 < TUNING.hold_area
+    stages = [[Step(Kind.INHERIT, seed=next(seeds)), Step(Kind.ENLARGE)]]
+    if first:
+        for _ in range(2):
+            stages += [[share], [Step(Kind.SEARCH, seed=next(seeds))]]
+        stages.append([share])
     else:
-        np.copyto(level.image, resize(layout, level.hole.shape), where=level.hole[..., None])
-        control.bands(level.quantise, len(level.hole), BAND)
-
-
-def _enlarge(coarse: np.ndarray, level: Level, box: Box, first: int, last: int) -> None:
-    part = Box(box.top + first, box.left, box.top + last, box.right)
-    half = Box(*(side // 2 for side in part)).grown(2) & Box.of(coarse)
-    enlarged = resize(coarse[half.slices], half.scaled(2).shape)[part.within(half.scaled(2))]
-    pixel = f"V{enlarged.strides[1]}"  # copies whole pixels, which is several times quicker
-    np.copyto(level.image[part.slices].view(pixel), enlarged.view(pixel), where=level.hole[part.slices][..., None])
-
-
-def _refine(
-    field: Field,
-    first: bool,
-    rounds: int,
-    layout: np.ndarray,
-    miss: np.ndarray | None,
-    random: Generator,
-    control: Control,
-) -> None:
-    level, active = field.level, field.active
-    area = np.count_nonzero(active) * field.pitch**2
-    width, radius = (
-        max(int(np.count_nonzero(level.hole[field.box.slices])), 64) ** 0.5,
-        max(level.hole.shape) if field.pitch <= DENSE else 4,
-    )
-    wanted = resize(layout, level.hole.shape)[field.box.slices] if area < TUNING.hold_area else None
-    if first:  # nothing is inherited, however large the level
-        radius, rounds = max(level.hole.shape), max(rounds, 4)
-    base = float(PATCH**2)
+        stages += [[Step(Kind.BIAS)], [*wear, share, vote]]
     for turn in range(rounds):
-        if (turn or not first) and wanted is not None and turn < rounds / 2:
-            _hold(field, wanted)
-        for _ in range(3 if first and not turn else 1):
-            rules = TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.loyalty, base
-            passes = [Search(*rules, radius, step, int(random.integers(2**62))) for step in (1, -1)]
-            control.between(partial(_search, field, passes, field.offsets.copy()), field.grid_bands)
-        costs = field.cost[active][:: 1 + area // (2_000 * field.pitch**2)]
-        typical = TUNING.misfit * float(np.partition(costs, quartile := len(costs) * 3 // 4)[quartile])
-        base = PATCH**2 + TUNING.base * float(np.median(costs))
-        last = miss is not None and turn == rounds - 1
-        taper = TUNING.last_taper * (0.3 + 0.2 * field.pitch) if last else TUNING.taper
-        wears = turn % 2 != first and field.pitch <= DENSE and turn < rounds - 1
-        _vote(field, taper, typical, miss if last else None, control, wears)
-
-
-def _search(field: Field, passes: list[ctypes.Structure], before: np.ndarray, first: int, last: int) -> None:
-    """All of a round's work on one band, since waking the threads for each step would cost as much as the step."""
-    for search in passes:
-        field.search(search, before, first, last)
-    field.measure_bias(TUNING.most_bias, first, last)
-
-
-def _hold(field: Field, wanted: np.ndarray) -> None:
-    """Draw the hole's broad colours and contrast toward the layout's."""
-    level, box = field.level, field.box
-    pull = blur(wanted - level.image[box.slices], 1.5)
-    pull[..., -1] = np.maximum(pull[..., -1], 0) * TUNING.hold_texture / TUNING.hold
-    level.image[box.slices] += pull * (level.hole[box.slices] * np.float32(TUNING.hold))[..., None]
-    level.quantise(box.top, box.bottom)
-
-
-def _wear(field: Field) -> None:
-    """Make much-used sources dearer, so that one patch is not stamped over and over."""
-    wear = field.level.wear
-    sources = (field.places + field.offsets) // CELL
-    cells = Box(0, 0, *(-(-side // CELL) for side in wear.shape))
-    uses = np.bincount((sources[..., 0] * cells.width + sources[..., 1])[field.active], minlength=cells.area)
-    worn = np.minimum(uses.reshape(cells.shape) * (8 * field.pitch**2) // CELL**2, TUNING.most_wear).astype(np.uint8)
-    np.maximum(resize(worn, wear.shape), (wear == UNUSABLE) * np.uint8(UNUSABLE), out=wear)
-
-
-def _vote(field: Field, sigma: float, typical: float, miss: np.ndarray | None, control: Control, wears: bool) -> None:
-    """Only the next search reads the wear, so that can be brought up to date beside the vote."""
-    taper = np.exp(-0.5 * ((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / sigma) ** 2)
-    bands = [partial(field.vote, taper, typical, miss, *band) for band in pairwise(field.pixel_bands)]
-    control.map(operator.call, [partial(_wear, field)] * wears + bands)
+        stages += [[Step(Kind.SEARCH, seed=next(seeds))], [Step(Kind.SETTLE), share]]
+        if turn < rounds - 1:
+            stages.append([*wear * (turn % 2 != first), vote])
+        else:
+            stages.append([Step(Kind.LAST_VOTE, TUNING.last_taper * (0.3 + 0.2 * field.pitch)) if finest else vote])
+        if held and turn < rounds - 2 * finest:
+            stages += [[Step(Kind.PULL, TUNING.hold_texture * (turn < rounds / 2))], [Step(Kind.HOLD)]]
+    return stages

@@ -1,6 +1,7 @@
-"""What goes where: a small, soft picture of the filled window, which the patch search starts from."""
+"""What goes where: a small, soft picture of the filled window, which the patch search starts from and keeps to."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,22 @@ from daftgan_core.inference.kernels import Level
 from daftgan_core.inference.tuning import TUNING
 
 
-def lay_out(levels: list[Level], correction: Callable[[], np.ndarray | None], control: Control) -> np.ndarray:
-    """Bridge the hole along the edges that run into it, and add the network's `correction`, in working colours."""
-    level = next((level for level in levels if level.hole.size <= TUNING.layout_side**2), None)
-    if level:
-        image, known = level.image, ~level.hole
-    else:  # few sources kept the pyramid short
-        level, scale = levels[-1], TUNING.layout_side / levels[-1].hole.size ** 0.5
-        shape = tuple(max(2, round(side * scale)) for side in level.hole.shape)
-        image, known = shrunk(level.image, ~level.hole, shape, TUNING.enough)
-    layout = bridged(image, known, control)
+class Layout(NamedTuple):
+    image: np.ndarray
+    """In working colours."""
+    leeway: np.ndarray
+    """How far the fill's colour may stray from it: little where the bridges agree. 0 outside the hole."""
+
+
+def lay_out(coarsest: Level, correction: Callable[[], np.ndarray | None], control: Control) -> Layout:
+    """Bridge the hole along the edges that run into it, and add the network's `correction`."""
+    image, known, shape = coarsest.image, ~coarsest.hole, coarsest.hole.shape
+    while shape[0] * shape[1] > TUNING.layout_side**2 and min(shape) > 2:
+        shape = tuple(-(-side // 2) for side in shape)
+    if shape != known.shape:
+        image, known = shrunk(image, known, shape, TUNING.enough)
+    layout, doubt = bridged(image, known, control)
     if (change := correction()) is not None:  # only its broad shapes are reliable
         layout[..., :-1] += TUNING.guide * ~known[..., None] * blur(resize(change, layout.shape), 1.5)[..., :-1]
-    return layout
+    leeway = TUNING.leeway + TUNING.leeway_doubt * np.sqrt(blur(doubt, 0.5)) + TUNING.leeway_texture * layout[..., -1]
+    return Layout(layout, leeway * ~known)

@@ -7,7 +7,7 @@ from daftgan_core.imaging.colour import LINEAR, from_unit
 from daftgan_core.imaging.filters import depth, dilate, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.inference.control import Control
-from daftgan_core.inference.kernels import PATCH, UNUSABLE, Level
+from daftgan_core.inference.kernels import PATCH, Level
 from daftgan_core.inference.tuning import TUNING
 from daftgan_core.inference.windows import Window
 
@@ -67,22 +67,22 @@ def build(window: Window, working: Working, control: Control) -> tuple[np.ndarra
     image = np.empty((*hole.shape, working.channels), np.float32)
     control.bands(lambda a, b: working.encode(window.pixels[a:b], image[a:b]), len(hole), BAND)
     barred = _barred(window, image)
-    if min(hole.shape) < PATCH or (wear := _wear(hole, barred)).min() == UNUSABLE:
+    if min(hole.shape) < PATCH or (unusable := _unusable(hole, barred)).all():
         return image, []
     _add_texture(image, hole, TUNING.grain, control, replace=True)
-    levels = [Level(image, working.matrix, hole, wear)]
+    levels = [Level(image, working.matrix, hole, unusable)]
     # `total` is colour times `known`, the share of each pixel that is not hole: a coarse pixel averages only those.
-    total, known, share = image, (~hole).view(np.uint8) * np.uint8(255), np.mean(wear[::4, ::4] == 0)
+    total, known, share = image, (~hole).view(np.uint8) * np.uint8(255), np.mean(~unusable[::4, ::4])
     while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole):
         total, known = _halve(total, control), _halve(known, control)
         hole = known < 255 * TUNING.enough
         barred = None if barred is None else _halve(barred.view(np.uint8) * np.uint8(255), control) > 127
-        if np.mean((wear := _wear(hole, barred)) == 0) <= TUNING.variety * share:
+        if np.mean(~(unusable := _unusable(hole, barred))) <= TUNING.variety * share:
             break
         coarse, box = total.copy(), Box.around(known < 255).slices
         coarse[box] *= (np.float32(255) / np.maximum(known[box], 1))[..., None]
         _add_texture(coarse, hole, TUNING.texture, control, replace=False)
-        levels.append(Level(coarse, working.matrix, hole, wear))
+        levels.append(Level(coarse, working.matrix, hole, unusable))
     return image, levels
 
 
@@ -95,11 +95,10 @@ def _barred(window: Window, image: np.ndarray) -> np.ndarray | None:
     return barred
 
 
-def _wear(hole: np.ndarray, barred: np.ndarray | None) -> np.ndarray:
+def _unusable(hole: np.ndarray, barred: np.ndarray | None) -> np.ndarray:
     """Mark the patches that touch the hole, a barred pixel or the edge."""
     bad = (hole if barred is None else hole | barred).view(np.uint8)
-    touching = cv2.dilate(bad, np.ones((PATCH, PATCH), np.uint8), None, (0, 0), 1, cv2.BORDER_CONSTANT, (1,))
-    return np.multiply(touching, UNUSABLE, out=touching)
+    return cv2.dilate(bad, np.ones((PATCH, PATCH), np.uint8), None, (0, 0), 1, cv2.BORDER_CONSTANT, (1,)).view(bool)
 
 
 def _shallow(hole: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ class Tuning:
     """Weight of each coarser level's own contrast."""
 
     # Where the pyramid stops.
-    start_depth: float = 6.0
+    start_depth: float = 20.0
     """Synthesis starts at the level where no hole pixel is deeper than this."""
     smallest: int = 24
     enough: float = 0.125
@@ -24,21 +24,27 @@ class Tuning:
     """A level must keep this share of the full-size level's usable patches."""
 
     # The layout that coarse levels are drawn toward.
-    layout_side: int = 136
+    layout_side: int = 200
+    guided_depth: int = 12
+    """The network is not asked about a hole that is shallower than this."""
     horizontal: float = 4.0
     """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
     guide: float = 1.0
     """How much of the network's correction to those bridges is taken."""
-    hold: float = 0.1
-    """How far a round pulls toward it, at levels whose hole is smaller than `hold_area`."""
-    hold_texture: float = 0.5
-    """The same for contrast, where that has fallen: averaging drifts toward haze."""
-    hold_area: int = 10_000
+    leeway: float = 4.0
+    leeway_doubt: float = 1.5
+    leeway_texture: float = 0.1
+    """The fill is drawn back when it strays from the layout by more than the first, plus the others times the bridges'
+    spread and the contrast. That keeps a neighbour's leg or a cloud from being copied into plain ground."""
+    hold_texture: float = 0.25
+    """How much of a fall in contrast a round makes up: averaging drifts toward haze."""
+    hold_area: int = 20_000
+    """Levels with a larger hole than this are left free."""
 
     # The search. Distances are in units of the hole's width.
     near_y: float = 4.0
     near_x: float = 1.6
-    wear: float = 0.25
+    wear: float = 0.3
     """Extra cost, as a share, for each time that a source's pixels are already used."""
     most_wear: int = 120
     base: float = 0.5
