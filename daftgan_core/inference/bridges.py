@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+import cv2
 import numpy as np
 
 from daftgan_core.imaging.filters import blur, depth, resize, spread
@@ -18,7 +19,8 @@ def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> tuple[np.
     filled, doubt = spread(image, known), np.zeros(known.shape, np.float32)
     down, across = np.gradient(blur(filled[..., :3], 0.7), axis=(0, 1))
     inside = (depth(known) > 1.5) + np.float32(1e-4)  # on the border, gradients are partly of the smooth fill
-    products = np.dstack([(a * b).sum(2) * inside for a, b in ((down, down), (down, across), (across, across))])
+    pairs = (down, down), (down, across), (across, across)
+    products = np.dstack([cv2.transform(a * b, np.ones((1, 3))) * inside for a, b in pairs])
     tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
     control.bands(partial(kernels.bridge, filled, doubt, smooth, tensor, deep, TUNING.horizontal), len(filled), 16)
     return filled, doubt

@@ -102,7 +102,7 @@ def _stages(field: Field, rounds: int, first: bool, finest: bool, random: Genera
         if turn < rounds - 1:
             stages.append([*wear * (turn % 2 != first), vote])
         else:
-            stages.append([Step(Kind.LAST_VOTE, TUNING.last_taper * (0.3 + 0.2 * field.pitch)) if finest else vote])
+            stages.append([Step(Kind.LAST_VOTE, TUNING.last_tapers[field.pitch - 1]) if finest else vote])
         if held and turn < rounds - 2 * finest:
             stages += [[Step(Kind.PULL, TUNING.hold_texture * (turn < rounds / 2))], [Step(Kind.HOLD)]]
     return stages

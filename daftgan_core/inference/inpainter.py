@@ -2,9 +2,7 @@
 
 import operator
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -20,10 +18,10 @@ from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.inference import pillow_images
-from daftgan_core.inference.blend import fill_window
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.detail import wants_guide
 from daftgan_core.inference.guide import Guides, Network
+from daftgan_core.inference.order import fill_windows
 from daftgan_core.inference.prompts import understood
 from daftgan_core.inference.windows import Window, cut_windows
 from daftgan_core.limits import MOST_SEED
@@ -113,22 +111,15 @@ class Inpainter:
         prompt = understood(prompt, self.vocabulary, self._network.model.config.words, control.notify)
         made: dict[int, list[Guides]] = {}
 
-        def guides(number: int, index: int) -> Guides:
+        def guides(index: int, number: int) -> Guides:
             """A window's guides are made for all seeds at once, while its first variant is being prepared."""
             if number not in made:
                 made[number] = self._guides(windows[number], prompt, seeds, control.alone())
             return made[number][index]
 
-        ends = np.cumsum([0] + [window.box.area for window in windows]) / sum(window.box.area for window in windows)
         for index, seed in enumerate(seeds):
             variant = control.part(index / len(seeds), (index + 1) / len(seeds))
-            patches, groups = [], defaultdict[int, list[Patch]](list)
-            for number, window in enumerate(windows):
-                part, random = variant.part(ends[number], ends[number + 1]), np.random.default_rng([seed, number])
-                with control.meanwhile(partial(guides, number, index)) as ready:
-                    patch = fill_window(_after(window, groups[window.group]), ready, random, part)
-                patches.append(patch)
-                groups[window.group].append(patch)
+            patches = fill_windows(windows, partial(guides, index), bool(prompt), seed, variant)
             if prompt and not index and not any(each[0].subject for each in made.values()):
                 control.notify("the mask is too thin to draw in, so it is filled from its surroundings")
             variant.reached(1)
@@ -156,17 +147,3 @@ def _hole(mask: np.ndarray | Image.Image, photo: Photo) -> np.ndarray:
     hole = to_hole(pillow_images.to_photo(mask).pixels if isinstance(mask, Image.Image) else np.asarray(mask))
     check_fit(hole.shape, photo.box.shape)
     return hole
-
-
-def _after(window: Window, earlier: list[Patch]) -> Window:
-    """Treat what `earlier` patches filled as known."""
-    overlapping = [patch for patch in earlier if (patch.box & window.box).area]
-    if not overlapping:
-        return window
-    pixels, hole = window.pixels.copy(), window.hole.copy()
-    for patch in overlapping:
-        shared = patch.box & window.box
-        here, there = shared.within(window.box), shared.within(patch.box)
-        filled = patch.coverage[there] > 0
-        pixels[here][filled], hole[here][filled] = patch.pixels[there][filled], False
-    return replace(window, pixels=pixels, hole=hole)

@@ -33,8 +33,8 @@ class Working:
         self.matrix = np.zeros((self.channels + 1, 4), np.float32)
         self.matrix[:3, :3] = np.vstack([_LUMA, TUNING.chroma * _CHROMA]).T
         self.matrix[3 : self.channels - 1, 0] = 1  # black ink
-        mixed = sample @ self.matrix[:-2, :3]
-        low, high = mixed.min(0), mixed.max(0)
+        mixed = self.matrix[:-2, :3].T @ sample.T
+        low, high = mixed.min(1), mixed.max(1)
         self.gain = min(TUNING.most_gain, 250 / max(float((high - low).max()), 1))
         self.matrix[-2, 3] = 1
         self.matrix *= self.gain
@@ -73,7 +73,7 @@ def build(window: Window, working: Working, control: Control) -> tuple[np.ndarra
     levels = [Level(image, working.matrix, hole, unusable)]
     # `total` is colour times `known`, the share of each pixel that is not hole: a coarse pixel averages only those.
     total, known, share = image, (~hole).view(np.uint8) * np.uint8(255), np.mean(~unusable[::4, ::4])
-    while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole):
+    while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, TUNING.start_depths[len(levels) > 1]):
         total, known = _halve(total, control), _halve(known, control)
         hole = known < 255 * TUNING.enough
         barred = None if barred is None else _halve(barred.view(np.uint8) * np.uint8(255), control) > 127
@@ -101,12 +101,9 @@ def _unusable(hole: np.ndarray, barred: np.ndarray | None) -> np.ndarray:
     return cv2.dilate(bad, np.ones((PATCH, PATCH), np.uint8), None, (0, 0), 1, cv2.BORDER_CONSTANT, (1,)).view(bool)
 
 
-def _shallow(hole: np.ndarray) -> bool:
-    """Whether patches can see across the hole, which is where synthesis starts."""
+def _shallow(hole: np.ndarray, most: float) -> bool:
     around = Box.around(hole).grown(1) & Box.of(hole)
-    return not around.area or bool(
-        np.count_nonzero(hole) < 20_000 and depth(hole[around.slices]).max() <= TUNING.start_depth
-    )
+    return not around.area or bool(np.count_nonzero(hole) < 20_000 and depth(hole[around.slices]).max() <= most)
 
 
 def _halve(image: np.ndarray, control: Control) -> np.ndarray:

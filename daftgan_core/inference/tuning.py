@@ -15,8 +15,9 @@ class Tuning:
     """Weight of each coarser level's own contrast."""
 
     # Where the pyramid stops.
-    start_depth: float = 20.0
-    """Synthesis starts at the level where no hole pixel is deeper than this."""
+    start_depths: tuple[float, float] = (6.0, 20.0)
+    """Synthesis starts where no hole pixel is deeper than this: at full size, or else at a coarser level. Any coarser,
+    and a patch is too large to fit beside the hole, where the best sources are."""
     smallest: int = 24
     enough: float = 0.125
     """A coarse pixel is known when this share of it is."""
@@ -36,7 +37,7 @@ class Tuning:
     leeway_texture: float = 0.1
     """The fill is drawn back when it strays from the layout by more than the first, plus the others times the bridges'
     spread and the contrast. That keeps a neighbour's leg or a cloud from being copied into plain ground."""
-    hold_texture: float = 0.25
+    hold_texture: float = 0.3
     """How much of a fall in contrast a round makes up: averaging drifts toward haze."""
     hold_area: int = 20_000
     """Levels with a larger hole than this are left free."""
@@ -62,13 +63,13 @@ class Tuning:
     misfit: float = 3.0
     """A patch's vote falls by 1/e when its cost is this many times the upper quartile."""
     taper: float = 4.0
-    last_taper: float = 1.0
-    """The last vote is this narrow, as averaging would smooth the grain away."""
 
     areas: tuple[int, ...] = (8_000, 80_000, 250_000)
     """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
     rounds: tuple[int, ...] = (12, 10, 6, 3)
     """Of search and vote, at each of those pitches."""
+    last_tapers: tuple[float, ...] = (0.5, 1.2, 1.1, 1.1)
+    """The last vote is this narrow: a wider one smooths the grain away, and a narrower one leaves edges ragged."""
 
 
 TUNING = Tuning()

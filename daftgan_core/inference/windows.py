@@ -141,7 +141,16 @@ def _pieces(cells: np.ndarray, prompted: bool) -> Iterator[_Piece]:
         inside = others[(y >= near.top) & (x >= near.left) & (y + h <= near.bottom) & (x + w <= near.right)]
         owned = np.isin(labels[near.slices], [label, *inside])
         labels[near.slices][owned] = 0
-        yield _Piece(near, owned, _margin(owned, thickness), label)
+        for mine in _subjects(owned) if prompted else [owned]:
+            yield _Piece(near, mine, _margin(mine, thickness), label)
+
+
+def _subjects(owned: np.ndarray) -> list[np.ndarray]:
+    """Holes of like size each get a subject, however close they are. Stray dabs go with the largest."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(owned.view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    others = [n + 1 for n in np.argsort(-areas, kind="stable")[1:] if areas[n] >= areas.max() / 4]
+    return [owned & ~np.isin(labels, others), *(labels == label for label in others)]
 
 
 def _margin(owned: np.ndarray, thickness: float) -> int:

@@ -57,10 +57,13 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
     if not (model.config.layouts and sampler.subjects):
         return
     random, device = np.random.default_rng(sampler.seed), model.prior.means.device
-    descriptions, sentences = [], []
-    for _ in trange(min(len(sampler.subjects), 6_000) // 16 + 1, desc="layouts", disable=None):
+    descriptions, sentences = [], list[torch.Tensor]()
+    wanted = model.config.layouts if model.prior.axes.any() else 6_000
+    for _ in trange(min(len(sampler.subjects), wanted) // 16 + 1, desc="layouts", disable=None):
         entries = [sampler.subject(random) for _ in range(16)]
         descriptions.append(Batch.of([sampler.pasted(random, entry) for entry in entries]).layout.to(device))
+        if 16 * len(sentences) >= model.config.layouts:  # the rest only help to set the axes
+            continue
         prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]
         # No photo shows a black rose, yet it must get a rose's layout and not a crow's.
         prompts = [in_any_colour(prompt, random) if random.random() < 0.35 else prompt for prompt in prompts]

@@ -33,6 +33,15 @@ def test_an_edge_continues_through_the_hole(inpainter, slope):
     assert (np.abs(inpainter.fill(noisy(truth), hole) - truth).max(2) > 40)[hole].mean() < 0.03
 
 
+def test_a_neighbours_legs_are_not_copied_along_its_shadow(inpainter):
+    truth = np.full((300, 400, 3), (150, 150, 60), np.uint8)
+    truth[200:210] = 30
+    for x in (*range(10, 130, 22), *range(274, 400, 22)):
+        truth[120:200, x : x + 7] = 30
+    hole = disc(truth.shape, (170, 200), 60)
+    assert (np.abs(inpainter.fill(noisy(truth), hole).astype(int) - truth).max(2) > 40)[hole].mean() < 0.01
+
+
 def test_a_regular_pattern_continues(inpainter):
     y, x = np.indices((360, 360))
     truth = np.where(((y % 24 < 4) | (x % 30 < 4))[..., None], (220, 220, 210), (150, 70, 50))
@@ -68,6 +77,15 @@ def test_scattered_and_thin_holes_cost_their_area_and_are_all_filled(inpainter, 
     assert sum(window.box.area for window in windows) < 0.4 * hole.size
     assert sum(np.count_nonzero(window.coverage) for window in windows) == hole.sum()
     assert np.abs(inpainter.fill(photo, hole).astype(int) - photo).max() < 35
+
+
+def test_dust_keeps_the_grain_on_any_number_of_threads(inpainter):
+    photo, spots, shares = noisy(np.full((700, 700, 3), 128), 6), np.zeros((700, 700), np.uint8), []
+    spots[40::100, 40::100] = 1
+    hole = cv2.dilate(spots, np.ones((17, 17))) > 0
+    one, three = (inpainter.fill(photo, hole, control=Control(shares.append, threads=n)) for n in (1, 3))
+    assert np.array_equal(one, three) and grain(one, hole) / grain(photo, hole) == pytest.approx(1, abs=0.1)
+    assert 0 < shares[0] < shares[1] == 1
 
 
 def test_a_hole_over_most_of_the_photo(inpainter):
@@ -143,6 +161,14 @@ def test_a_subject_is_drawn_whole_in_a_stroke_of_any_shape(inpainter, points):
     flower = red > blue + 60
     assert flower.sum() > 1_500 and max(cv2.boundingRect(flower.view(np.uint8))[2:]) < 125
     assert not flower[0].any()
+
+
+def test_each_of_two_close_holes_gets_a_subject(inpainter):
+    photo, holes = np.full((420, 640, 3), (60, 140, 230), np.uint8), np.zeros((2, 420, 640), np.uint8)
+    cv2.ellipse(holes[0], (300, 210), (200, 60), 45, 0, 360, 1, -1)
+    cv2.circle(holes[1], (420, 110), 66, 1, -1)
+    red, _, blue = inpainter.fill(photo, holes.any(0), "red flower").astype(int).transpose(2, 0, 1)
+    assert all((red > blue + 60)[hole > 0].sum() > 3_000 for hole in holes)
 
 
 def test_a_mask_too_thin_to_draw_in_says_so(inpainter):

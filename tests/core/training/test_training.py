@@ -1,9 +1,11 @@
+import gzip
 import json
 import os
 import re
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -89,6 +91,14 @@ def test_going_on_from_weights_warms_up_the_critic_and_keeps_old_words(daftgan, 
     assert torch.equal(old.read(["red flower"]).sentence, new.read(["red flower"]).sentence)
     trained = load_file(tmp_path / "checkpoint.safetensors")["generator.head.weight"]
     assert torch.equal(trained, old.generator.head.weight) != moved
+
+
+def test_training_goes_on_from_weights_of_format_1(daftgan, folder, tmp_path):
+    stored = Path(__file__).parents[1] / "networks" / "stored" / "format-1.safetensors.gz"
+    (old := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
+    assert train(daftgan, folder, tmp_path / "run", "--from", old, "--critic-steps", 1, "--steps", 3)[0] == 0
+    new = load_model(tmp_path / "run" / "weights.safetensors")
+    assert "teapot" in new.vocabulary and new.samples == load_model(old).samples + 6
 
 
 def test_the_paper_preset_takes_a_step_with_the_papers_losses():
