@@ -146,10 +146,12 @@ def _pieces(cells: np.ndarray, prompted: bool) -> Iterator[_Piece]:
 
 
 def _subjects(owned: np.ndarray) -> list[np.ndarray]:
-    """Holes of like size each get a subject, however close they are. Stray dabs go with the largest."""
+    """Blots of like size each get a subject, however close they are. Dabs and strokes go with the largest."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(owned.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
-    others = [n + 1 for n in np.argsort(-areas, kind="stable")[1:] if areas[n] >= areas.max() / 4]
+    blots = (areas >= areas.max() / 4) & (areas >= stats[1:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(1) ** 2 * 0.45)
+    blots[areas.argmax()] = False
+    others = np.flatnonzero(blots) + 1
     return [owned & ~np.isin(labels, others), *(labels == label for label in others)]
 
 
