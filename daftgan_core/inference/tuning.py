@@ -37,7 +37,7 @@ class Tuning:
     leeway_texture: float = 0.1
     """The fill is drawn back when it strays from the layout by more than the first, plus the others times the bridges'
     spread and the contrast. That keeps a neighbour's leg or a cloud from being copied into plain ground."""
-    hold_texture: float = 0.3
+    hold_texture: float = 0.35
     """How much of a fall in contrast a round makes up: averaging drifts toward haze."""
     hold_area: int = 20_000
     """Levels with a larger hole than this are left free."""
@@ -57,7 +57,7 @@ class Tuning:
     most_bias: float = 40.0
     """A source is shifted to its target's mean colour, by up to this much. Any less than the whole step would cut an
     edge into a clear sky, where sources from its two sides meet."""
-    inward: float = 2.5
+    inward: float = 3.0
     """At coarse levels a patch's vote falls by this factor for each pixel that it lies deeper in the hole."""
     inward_pitch: int = 2
     misfit: float = 3.0
@@ -68,7 +68,7 @@ class Tuning:
     """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
     rounds: tuple[int, ...] = (12, 10, 6, 3)
     """Of search and vote, at each of those pitches."""
-    last_tapers: tuple[float, ...] = (0.5, 1.2, 1.1, 1.1)
+    last_tapers: tuple[float, ...] = (0.5, 0.8, 0.9, 1.1)
     """The last vote is this narrow: a wider one smooths the grain away, and a narrower one leaves edges ragged."""
 
 
