@@ -114,7 +114,8 @@ class Inpainter:
         def guides(index: int, number: int) -> Guides:
             """A window's guides are made for all seeds at once, while its first variant is being prepared."""
             if number not in made:
-                made[number] = self._guides(windows[number], prompt, seeds, control.alone())
+                own = [seed + 1_000_003 * number for seed in seeds]  # or several holes would get twins
+                made[number] = self._guides(windows[number], prompt, own, control.alone())
             return made[number][index]
 
         for index, seed in enumerate(seeds):

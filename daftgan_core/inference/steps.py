@@ -13,7 +13,7 @@ from daftgan_core.inference.layout import Layout
 from daftgan_core.inference.tuning import TUNING
 
 BAND_PATCHES, MOST_BANDS = 700, 32
-BETWEEN_CHECKS = 30_000
+BETWEEN_CHECKS = 10_000
 """Patches that a thread works through before it asks whether the fill is cancelled."""
 
 Kind = IntEnum("Kind", "INHERIT ENLARGE BIAS SEARCH VOTE LAST_VOTE HOLD SHARE SETTLE WEAR PULL", start=0)

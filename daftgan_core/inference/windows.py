@@ -141,8 +141,8 @@ def _pieces(cells: np.ndarray, prompted: bool) -> Iterator[_Piece]:
         inside = others[(y >= near.top) & (x >= near.left) & (y + h <= near.bottom) & (x + w <= near.right)]
         owned = np.isin(labels[near.slices], [label, *inside])
         labels[near.slices][owned] = 0
-        for mine in _subjects(owned) if prompted else [owned]:
-            yield _Piece(near, mine, _margin(mine, thickness), label)
+        for n, mine in enumerate(_subjects(owned) if prompted else [owned]):
+            yield _Piece(near, mine, _margin(mine, thickness), label + n * count)
 
 
 def _subjects(owned: np.ndarray) -> list[np.ndarray]:

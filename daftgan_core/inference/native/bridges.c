@@ -3,7 +3,8 @@
 #include "patches.h"
 
 /* From hole pixel (y, x), walk along (dy, dx) to the first known pixel. Returns the distance, or 0 at the edge. */
-INLINE float walk(const float *depth, int height, int width, int y, int x, float dy, float dx, size_t *end, size_t *past) {
+INLINE float walk(const float *depth, int height, int width, int y, int x, float dy, float dx,
+                  size_t *end, size_t *past) {
     for (float t = 1;; t += depth[*end] > 2.5f ? floorf(depth[*end] - 1) : 1) {
         int v = (int)floorf((float)y + t * dy + 0.5f), u = (int)floorf((float)x + t * dx + 0.5f);
         if (v < 0 || u < 0 || v >= height || u >= width) return 0;

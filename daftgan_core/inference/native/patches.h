@@ -68,7 +68,8 @@ INLINE int column_of(const Level *l, const Field *f, int c) { return least(f->le
 INLINE size_t at(const Level *l, int y, int x) { return (size_t)y * l->width + x; }
 INLINE int cells(int pixels) { return (pixels + CELL - 1) / CELL; }
 
-INLINE void quantise_pixel(const float *restrict pixel, const float *restrict matrix, uint8_t *restrict out, const int channels) {
+INLINE void quantise_pixel(const float *restrict pixel, const float *restrict matrix, uint8_t *restrict out,
+                           const int channels) {
     float mixed[4];
     for (int k = 0; k < 4; k++) mixed[k] = matrix[4 * channels + k];
     for (int c = 0; c < channels; c++)

@@ -75,7 +75,7 @@ static int perform(Job *job, const Step *step, int band) {
     return 0;
 }
 
-/* Do up to `count` tasks. Returns 0 when none is left. A task that is taken is always finished, so none waits forever. */
+/* Do up to `count` tasks. Returns 0 when none is left. A task that is taken gets finished, so no wait is endless. */
 EXPORT int work(Job *job, int count) {
     for (const Step *step = job->steps; count--; increment(&job->done)) {
         int task = increment(&job->taken);

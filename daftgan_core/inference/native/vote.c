@@ -48,7 +48,8 @@ INLINE int touches_hole(const Level *l, int y, int x) {
            l->hole[at(l, y, most(x - 1, 0))] | l->hole[at(l, y, least(x + 1, l->width - 1))];
 }
 
-INLINE int vote_rows(const Level *l, const Field *f, const float *taper, float typical, float *miss, int first, int last, const int channels) {
+INLINE int vote_rows(const Level *l, const Field *f, const float *taper, float typical, float *miss,
+                     int first, int last, const int channels) {
     int span = f->right - f->left;
     size_t count = (size_t)(last - first) * span;
     float *restrict sums = calloc(count * (channels + 1), sizeof(float)), *restrict totals = sums + count * channels;

@@ -171,6 +171,13 @@ def test_each_of_two_close_holes_gets_a_subject(inpainter):
     assert all((red > blue + 60)[hole > 0].sum() > 3_000 for hole in holes)
 
 
+def test_two_holes_of_one_shape_do_not_get_twins(inpainter):
+    photo, hole = np.full((256, 512, 3), (60, 140, 230), np.uint8), np.tile(disc((256, 256), radius=80), 2)
+    red, _, blue = inpainter.fill(photo, hole, "red bird").astype(int).transpose(2, 0, 1)
+    left, right = np.hsplit(red > blue, 2)
+    assert (left ^ right).sum() > 0.1 * left.sum() > 100
+
+
 def test_a_mask_too_thin_to_draw_in_says_so(inpainter):
     photo, hole = scene(256, 256), masks.irregular(256, np.random.default_rng(0), 0.1, 0.2) > 0
     with pytest.warns(DaftganWarning, match="too thin"):
