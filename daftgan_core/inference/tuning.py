@@ -43,9 +43,9 @@ class Tuning:
     """Levels with a larger hole than this are left free."""
 
     # The search. Distances are in units of the hole's width.
-    near_y: float = 4.0
-    near_x: float = 1.6
-    wear: float = 0.3
+    near_y: float = 2.2
+    near_x: float = 1.1
+    wear: float = 0.45
     """Extra cost, as a share, for each time that a source's pixels are already used."""
     most_wear: int = 120
     base: float = 0.5
