@@ -14,7 +14,7 @@ import torch
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import resize, spread
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.inference import placement
+from daftgan_core.inference import placement, poses
 from daftgan_core.inference.bridges import first_fill
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import Window, subject_square
@@ -23,12 +23,6 @@ from daftgan_core.networks.devices import choose_device
 from daftgan_core.networks.model import load_model
 from daftgan_core.networks.prior import Noise
 
-SPREAD = 0.6
-"""Noise is drawn nearer the prior's means than in training, which trades odd subjects for typical ones."""
-POSES = 12
-"""Layouts drawn for each seed. One of the quarter that best fill the hole is taken."""
-OVERHANG = 10
-"""How much more a layout's area outside the hole counts against it than its area inside counts for it."""
 CUDA_BATCH = 4
 
 
@@ -60,7 +54,7 @@ class Network:
         """Return a guide for each seed. There is none for a subject that the hole has no room for."""
         with _one_thread():
             text = self.model.read([prompt])
-            stuff = bool(prompt) and self._names_stuff(text)
+            stuff = bool(prompt) and poses.names_stuff(self.model.prior, text.sentence)
             if not (view := self._view(window, bool(prompt), stuff, control)):
                 return [None] * len(seeds)
             box, rgb, hole = view
@@ -75,10 +69,6 @@ class Network:
                 pictures = generate(torch.device("cpu"))
         start = window.space.from_srgb(rgb)
         return [Guide(box, window.space.from_srgb(p[..., :3] / 2 + 0.5), start, p[..., 3], stuff) for p in pictures]
-
-    def _names_stuff(self, text: Text) -> bool:
-        layouts = self.model.prior.sample(text.sentence.expand(2 * POSES, -1), torch.Generator().manual_seed(0))
-        return bool(_boundless(self.model.prior.sketch(layouts)[:, 0]).float().mean() > 0.5)
 
     def _view(
         self, window: Window, prompted: bool, stuff: bool, control: Control
@@ -129,19 +119,8 @@ class Network:
 
     def _noise(self, sentence: torch.Tensor | None, stuff: bool, hole: np.ndarray, seed: int) -> Noise:
         random, prior, config = torch.Generator().manual_seed(seed), self.model.prior, self.model.config
-        layout = prior.nothing()
-        if sentence is not None:
-            layouts = prior.sample(sentence.expand(POSES, -1), random, SPREAD if prior.axes.any() else 1)
-            outlines = prior.sketch(layouts)[:, 0]
-            inside = torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
-            fit = (outlines * (inside - OVERHANG * (1 - inside))).sum((1, 2))
-            fit[_boundless(outlines) != stuff] = fit.min() - 1
-            layout = layouts[fit >= fit.quantile(0.75)][:1]
+        layout = prior.nothing() if sentence is None else poses.choose(prior, sentence, stuff, hole, seed)
         return prior.noise(layout, [side // config.fold for side in hole.shape], random)
-
-
-def _boundless(outlines: torch.Tensor) -> torch.Tensor:
-    return outlines.mean((1, 2)) > 0.99
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def room(window: Window) -> Box | None:
         place = np.unravel_index((deep - 0.02 * np.hypot(ys, xs)).argmax(), deep.shape)  # the middle wins a tie
         if (area := float(deep[place]) ** 2 * aspect) > 1.03 * best:
             pixel = np.divide(target.shape, shape)
-            middle, reach = (np.array(place) - 0.5) * pixel, deep[place] * pixel
+            middle, reach = (np.array(place) - 0.5) * pixel, max(deep[place] - 1.5, deep[place] / 2) * pixel
             corners = [*np.floor(middle - reach), *np.ceil(middle + reach)]
             best, found = area, Box(*map(int, corners)).moved(target.top, target.left)
     return found

@@ -1,0 +1,29 @@
+import cv2
+import numpy as np
+import torch
+
+from daftgan_core.inference import poses
+from daftgan_core.networks.prior import LayoutPrior
+
+
+def prior_of(outlines):
+    prior = LayoutPrior(1, 4, len(outlines), outlines=True)
+    prior.means, prior.spreads = torch.arange(len(outlines))[:, None].float(), torch.zeros(len(outlines), 1)
+    prior.outlines = torch.from_numpy(np.packbits(np.reshape(outlines, (len(outlines), -1)), 1))
+    return prior
+
+
+def chosen(prior, seeds):
+    return [int(poses.choose(prior, torch.ones(1, 4), False, np.ones((64, 64)), seed)[0, 0]) for seed in seeds]
+
+
+def oval(width, height=10):
+    return cv2.ellipse(np.zeros((64, 64), np.uint8), (32, 32), (width, height), 0, 0, 360, 1, -1)
+
+
+def test_an_odd_outline_is_passed_over_though_it_fills_the_hole_best():
+    assert 0 not in chosen(prior_of([oval(31, 31), *map(oval, range(14, 28))]), range(24))
+
+
+def test_neighbouring_seeds_get_different_poses_when_there_are_few():
+    assert sorted(chosen(prior_of([oval(width) for width in range(20, 25)]), range(7, 12))) == [0, 1, 2, 3, 4]
