@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from daftgan_core.inference import inpainter as engine
+from daftgan_core.inference import order
 from tests.helpers import scene
 
 LEFT = Qt.MouseButton.LeftButton
@@ -14,14 +14,14 @@ LEFT = Qt.MouseButton.LeftButton
 @pytest.fixture
 def gate(monkeypatch):
     """Holds every fill at its detail stage until it is set."""
-    gate, fill = threading.Event(), engine.fill_window
+    gate, fill = threading.Event(), order.fill_window
 
     def held(*arguments):
         while not gate.wait(0.005):
             arguments[-1].check()
         return fill(*arguments)
 
-    monkeypatch.setattr(engine, "fill_window", held)
+    monkeypatch.setattr(order, "fill_window", held)
     yield gate
     gate.set()
 

@@ -205,6 +205,9 @@ def test_evaluate_prints_each_figure(folder, tmp_path, capsys, how):
     (_, thin, alike), (_, central, _) = lines
     assert [line[0] for line in lines] == ["irregular", "centre"] and 0.7 < float(alike) < 1
     assert 25 < float(thin) < 50 and 15 < float(central) < 50 and thin != central
-    if not how:
-        assert float(thin) > float(central) + 3
-    assert cv2.imread(str(tmp_path / "sheet.png")).shape == (5 * 256, 3 * 256, 3)
+    sheet = cv2.imread(str(tmp_path / "sheet.png"))
+    assert sheet.shape == (5 * 256, 3 * 256, 3)
+    photos, webs, by_web, squares, by_square = (np.hsplit(row, 3) for row in np.vsplit(sheet, 5))
+    assert webs[0][64:192, 64:192].any() and not squares[0][64:192, 64:192].any()
+    for printed, fills in ((thin, by_web), (central, by_square)):
+        assert float(printed) == pytest.approx(np.mean(list(map(cv2.PSNR, photos, fills))), abs=0.01)
