@@ -28,7 +28,7 @@ Fill = Callable[[np.ndarray, np.ndarray, str, int], np.ndarray]
 """From a photo, its hole, a prompt and a seed to the filled photo."""
 
 
-class _Features(nn.Module):
+class Features(nn.Module):
     num_features = 2048
 
     def __init__(self, weights: Path | None) -> None:
@@ -90,7 +90,7 @@ def evaluate(
             report(f"skipped {error}")
     if len(photos) < 2:
         raise InputError("at least two readable photos are needed")
-    features, figures, rows = _Features(inception).to(device), {}, []
+    features, figures, rows = Features(inception).to(device), {}, []
     real = torch.cat([features(_tensor(rgb).to(device)).cpu() for rgb, _ in photos])
     for kind in ("irregular", "centre"):
         fake, scores, columns = [], [], []

@@ -16,7 +16,6 @@ from daftgan_core.training.samples import Batch
 
 Terms = dict[str, Tensor]
 """Weighted loss terms by name. Their sum is the loss."""
-CLOSE_UPS = 0.25
 
 
 class Views(NamedTuple):
@@ -86,6 +85,17 @@ class PaperObjective(Objective):
         return self.critic.score(self.critic.look(image, []), sentence)[0]
 
 
+class Emphasis(NamedTuple):
+    """What benchmarks/recipes.py varies."""
+
+    adversarial: float = 0.6
+    close_ups: float = 0.25
+    """Share of steps in which the backbone sees a part in full."""
+
+
+USUAL = Emphasis()
+
+
 class FeatureObjective(Objective):
     """The CPU recipe: one ResNet-18 pass serves the perceptual loss, DAMSM and the critic.
 
@@ -93,8 +103,9 @@ class FeatureObjective(Objective):
     detail stage wants only its broad shapes, so pixels alone judge those.
     """
 
-    def __init__(self, model: Model, backbone: Backbone) -> None:
+    def __init__(self, model: Model, backbone: Backbone, emphasis: Emphasis = USUAL) -> None:
         super().__init__(backbone, model.image_encoder, FeatureCritic(ResNet18.channels, model.config.text))
+        self.emphasis = emphasis
 
     def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
         # A shifting crop saves time, and keeps the backbone's strides from printing a grid on the fill.
@@ -108,7 +119,7 @@ class FeatureObjective(Objective):
         )
         # The backbone's time goes with the area, so it sees the whole reduced or, now and then, a part in full.
         most, spare = self.backbone.most_side, real.shape[2] - self.backbone.most_side
-        close_up = spare > 0 and float(torch.rand(1, generator=random)) < CLOSE_UPS
+        close_up = spare > 0 and float(torch.rand(1, generator=random)) < self.emphasis.close_ups
         seen = [real, fake, hole]
         if close_up:
             top, left = torch.randint(spare // 4, spare * 3 // 4 + 1, (2,), generator=random).tolist()
@@ -131,7 +142,7 @@ class FeatureObjective(Objective):
             "pixel": 1.5 * (exact * fine + broad).mean(),
             "perceptual": 0.7 * (exact[batch.prompted] * _over_hole(gaps, views.seen)).mean(),
             "texture": 0.6 * _texture_gap(pairs, views.seen).mean(),
-            "adversarial": 0.6 * fooled.mean(),
+            "adversarial": self.emphasis.adversarial * fooled.mean(),
         }
         if not views.close_up:
             terms["damsm"] = 0.02 * self._damsm(list(filter(None, batch.prompts)), text, views.fake_features)
