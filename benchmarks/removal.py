@@ -14,7 +14,6 @@ import threading
 import time
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
-from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -25,7 +24,6 @@ from daftgan_core.errors import Cancelled
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.guide import Network
-from daftgan_core.inference.tuning import TUNING
 from daftgan_core.inference.windows import cut_windows
 
 
@@ -39,10 +37,10 @@ def timed(call, repeats=3):
     return min(times), result
 
 
-def fill_all(folder, out=None, seed=0):
+def fill_all(folder, out=None):
     inpainter, total, digest = Inpainter(device="cpu"), 0.0, hashlib.sha256()
     for name, photo, hole in cases(folder):
-        seconds, filled = timed(lambda photo=photo, hole=hole: inpainter.fill(photo, hole, seed=seed), 1 if out else 5)
+        seconds, filled = timed(lambda photo=photo, hole=hole: inpainter.fill(photo, hole), 1 if out else 5)
         total += seconds
         digest.update(filled.tobytes())
         if out:
@@ -88,18 +86,6 @@ def against_peers(quality, out):
             mine <= limit(min(theirs)),
         )
     row("camera, pixels changed outside a mask", str(leak := scores["camera"][0]["leak"]), "0", leak == 0)
-
-    def over_seeds():
-        features = []
-        for seed in range(4):
-            fill_all(quality / "camera", out / "camera" / "seeds", seed)
-            features.append(score.score(judge, quality / "camera", out / "camera" / "seeds")["feature"])
-        return np.mean(features)
-
-    guided = over_seeds()
-    with patch.object(TUNING, "guide", 0):
-        plain = over_seeds()
-    row("camera, `feature` over 4 seeds: guide, none", f"{guided:.3f}, {plain:.3f}", "5% below", guided <= 0.95 * plain)
 
 
 def objects_sheet(folder, out):

@@ -30,8 +30,6 @@ class Tuning:
     """The network is not asked about a hole that is shallower than this."""
     horizontal: float = 4.0
     """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
-    guide: float = 1.0
-    """How much of the network's correction to those bridges is taken."""
     leeway: float = 4.0
     leeway_doubt: float = 1.5
     leeway_texture: float = 0.1
