@@ -56,7 +56,7 @@ def synthesise(
     fields = [_field(level) for level in reversed(levels) if level.hole.any()]
     for level in levels:  # now, while the network may still be at work
         control.bands(level.quantise, len(level.hole), 2 * BAND)
-    layout, miss = lay_out(levels[-1], correction, control), None
+    layout = lay_out(levels[-1], correction, control)
     speck = hole.size < 128**2 and np.count_nonzero(hole) < 1_000  # dust settles in a few rounds
     for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
         rounds = 4 if speck else max(TUNING.rounds[field.pitch - 1], 0 if coarser else 4)

@@ -18,7 +18,7 @@ def structure(**fields: type) -> type[ctypes.Structure]:
 
 _Level = structure(
     height=c_int32, width=c_int32, channels=c_int32,
-    image=c_void_p, bytes=c_void_p, matrix=c_void_p, hole=c_void_p, barred=c_void_p,
+    image=c_void_p, bytes=c_void_p, matrix=c_void_p, hole=c_void_p, unusable=c_void_p,
 )  # fmt: skip
 _Field = structure(
     level=c_void_p, rows=c_int32, columns=c_int32, pitch=c_int32, top=c_int32, left=c_int32, right=c_int32,
@@ -62,7 +62,7 @@ class Level:
     image: np.ndarray
     matrix: np.ndarray
     hole: np.ndarray
-    barred: np.ndarray
+    unusable: np.ndarray
     bytes: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -75,7 +75,7 @@ class Level:
             self.bytes.ctypes.data,
             address(self.matrix, np.float32, (channels + 1, 4)),
             address(self.hole, np.bool_, (height, width)),
-            address(self.barred, np.bool_, (height, width)),
+            address(self.unusable, np.bool_, (height, width)),
         )  # fmt: skip
 
     def quantise(self, first: int, last: int) -> None:
@@ -88,8 +88,8 @@ class Field:
     def __init__(self, level: Level, box: Box, pitch: int, trust: np.ndarray) -> None:
         self.level, self.box, self.pitch, self.trust = level, box, pitch, trust
         shape, channels, step = trust.shape, level.image.shape[2], 1 + max(level.hole.shape) // 64
-        usable = np.argwhere(~level.barred[::step, ::step]) * step
-        usable = np.ascontiguousarray(usable if len(usable) else np.argwhere(~level.barred), np.int32)
+        usable = np.argwhere(~level.unusable[::step, ::step]) * step
+        usable = np.ascontiguousarray(usable if len(usable) else np.argwhere(~level.unusable), np.int32)
         self._arrays = (
             np.zeros((*shape, 2), np.int32),
             np.empty((*shape, 2), np.int32),

@@ -24,11 +24,12 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     random = torch.Generator().manual_seed(seed)
     layouts = prior.sample(sentence.expand(DRAWS, -1), random, SPREAD if prior.axes.any() else 1)
     outlines = prior.sketch(layouts)[:, 0]
-    kept = (_boundless(outlines) == stuff) & ~(_overlaps(outlines, outlines) == 1).tril(-1).any(1)
+    overlaps = _overlaps(outlines, outlines)
+    kept = (_boundless(outlines) == stuff) & ~(overlaps == 1).tril(-1).any(1)
     if not kept.any():
         return layouts[:1]
     layouts, outlines = layouts[kept], outlines[kept]
-    alike = _overlaps(outlines, torch.cat([outlines, outlines.flip(2)]))
+    alike = torch.cat([overlaps[kept][:, kept], _overlaps(outlines, outlines.flip(2))], 1)
     usualness = alike.sort(descending=True).values[:, 1 : NEIGHBOURS + 1].mean(1)
     outside = 1 - torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
     cut = (outlines * outside).sum((1, 2)) / (outlines.sum((1, 2)) + 1)

@@ -28,11 +28,11 @@ enum { PATCH = 8, MOST_CHANNELS = 5, CELL = 4 };
 /* One scale of a window. A patch is named by its top left pixel. */
 typedef struct {
     int32_t height, width, channels;
-    float *image;          /* height x width x channels; the last channel is texture energy */
-    uint8_t *bytes;        /* height x width x 4: what patches are compared on */
-    const float *matrix;   /* (channels + 1) x 4, from image to bytes; the last row is added */
-    const uint8_t *hole;   /* height x width */
-    const uint8_t *barred; /* height x width: the patches that may not be copied */
+    float *image;            /* height x width x channels; the last channel is texture energy */
+    uint8_t *bytes;          /* height x width x 4: what patches are compared on */
+    const float *matrix;     /* (channels + 1) x 4, from image to bytes; the last row is added */
+    const uint8_t *hole;     /* height x width */
+    const uint8_t *unusable; /* height x width: the patches that may not be copied */
 } Level;
 
 /* The patches to be filled, on a grid, and where each is copied from. */

@@ -37,7 +37,7 @@ INLINE int32_t distance(const int16_t *restrict target, const uint8_t *restrict 
 }
 
 INLINE int usable(const Level *l, int v, int u) {
-    return v >= 0 && u >= 0 && v <= l->height - PATCH && u <= l->width - PATCH && !l->barred[at(l, v, u)];
+    return v >= 0 && u >= 0 && v <= l->height - PATCH && u <= l->width - PATCH && !l->unusable[at(l, v, u)];
 }
 
 INLINE void consider(const Level *l, const uint8_t *wear, const Rules *rules, Match *m, int v, int u, float share) {
