@@ -5,8 +5,6 @@ import re
 
 from clones import Clones
 
-from daftgan_core.training.prompts import COLOURS, keywords
-
 KINDS = {
     "flower": "buttercup camellia carnation crocus dahlia daffodil daisy dandelion hibiscus iris lily lotus magnolia "
     "marigold orchid pansy petunia poppy rose sunflower tulip".split(),
@@ -14,10 +12,6 @@ KINDS = {
     "wren".split(),
 }
 CALLED = {"mallard": "duck", "gadwall": "duck", "merganser": "duck", "goldfinch": "finch"}
-
-
-def main_colour(captions: tuple[str, ...]) -> str:
-    return next((word for word in keywords(captions) if word in COLOURS), "").replace("gray", "grey")
 
 
 class Names:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from tqdm import tqdm
 
 from daftgan_core.networks.backbones import standardise
 from daftgan_core.selection import sam_files, sam_network
@@ -19,6 +20,13 @@ SIDE = 224
 CROPPED = (227, 227)
 """The size of the photos that are cropped to their bird. In the others it is too small to find this way."""
 MOST = 2_000
+
+
+def of_birds(colours: dict[Entry, str]) -> dict[Entry, np.ndarray]:
+    """Return the outlines that can be trusted."""
+    outliner = Outliner()
+    mattes = {bird: trusted(*outliner.look(bird)) for bird in tqdm(candidates(colours), "birds")}
+    return {bird: matte for bird, matte in mattes.items() if matte is not None}
 
 
 def candidates(colours: dict[Entry, str]) -> list[Entry]:
