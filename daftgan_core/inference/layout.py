@@ -28,6 +28,7 @@ def lay_out(coarsest: Level, correction: Callable[[], np.ndarray | None], contro
         image, known = shrunk(image, known, shape, TUNING.enough)
     layout, doubt = bridged(image, known, control)
     if (change := correction()) is not None:  # only its broad shapes are reliable
-        layout[..., :-1] += ~known[..., None] * blur(resize(change, layout.shape), 1.5)[..., :-1]
+        most = (TUNING.most_correction * np.sqrt(blur(doubt, 1.5)) * ~known)[..., None]
+        layout[..., :-1] += blur(resize(change, layout.shape), 1.5)[..., :-1].clip(-most, most)
     leeway = TUNING.leeway + TUNING.leeway_doubt * np.sqrt(blur(doubt, 0.5)) + TUNING.leeway_texture * layout[..., -1]
     return Layout(layout, leeway * ~known)

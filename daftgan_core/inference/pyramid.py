@@ -71,16 +71,16 @@ def build(window: Window, working: Working, control: Control) -> tuple[np.ndarra
         return image, []
     _add_texture(image, hole, TUNING.grain, control, replace=True)
     levels = [Level(image, working.matrix, hole, unusable)]
-    # `total` is colour times `known`, the share of each pixel that is not hole: a coarse pixel averages only those.
-    total, known, share = image, (~hole).view(np.uint8) * np.uint8(255), np.mean(~unusable[::4, ::4])
+    # `known` counts the quarters of each pixel that are not hole, and `total` holds only those. Rounded, it would tint.
+    total, known, share = image, (~hole).view(np.uint8) * np.uint8(4), np.mean(~unusable[::4, ::4])
     while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, TUNING.start_depths[len(levels) > 1]):
-        total, known = _halve(total, control), _halve(known, control)
-        hole = known < 255 * TUNING.enough
+        total, known = _halve(total, control), _halve(known, control).astype(np.float32, copy=False)
+        hole = known < 4 * TUNING.enough
         barred = None if barred is None else _halve(barred.view(np.uint8) * np.uint8(255), control) > 127
         if np.mean(~(unusable := _unusable(hole, barred))) <= TUNING.variety * share:
             break
-        coarse, box = total.copy(), Box.around(known < 255).slices
-        coarse[box] *= (np.float32(255) / np.maximum(known[box], 1))[..., None]
+        coarse, box = total.copy(), Box.around(known < 4).slices
+        coarse[box] *= (4 / np.maximum(known[box], 1e-3))[..., None]
         _add_texture(coarse, hole, TUNING.texture, control, replace=False)
         levels.append(Level(coarse, working.matrix, hole, unusable))
     return image, levels

@@ -30,6 +30,8 @@ class Tuning:
     """The network is not asked about a hole that is shallower than this."""
     horizontal: float = 4.0
     """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
+    most_correction: float = 2.0
+    """The network may move the bridges by this many times their spread. So it cannot tint a plain backdrop."""
     leeway: float = 4.0
     leeway_doubt: float = 1.5
     leeway_texture: float = 0.1

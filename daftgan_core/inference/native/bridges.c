@@ -51,10 +51,9 @@ EXPORT CLONED void bridge(float *image, float *doubt, const float *smooth, const
                 weight = weight * weight * weight * favour[line];
                 for (int side = 0; side < 2; side++)
                     for (int c = 0; near[side] > 0 && c < channels; c++) {
-                        double value = image[ends[side] * channels + c], part = weight * near[side] / both * value;
-                        sums[c] += part, squares += c < 3 ? part * value : 0;
+                        double value = image[ends[side] * channels + c], share = weight * near[side] / both;
+                        sums[c] += share * value, squares += c < 3 ? share * value * value : 0, total += c ? 0 : share;
                     }
-                total += weight;
             }
             if (total == 0) continue;
             for (int c = 0; c < channels; c++) image[here * channels + c] = (float)(sums[c] / total);

@@ -49,6 +49,13 @@ def test_a_regular_pattern_continues(inpainter):
     assert (np.abs(inpainter.fill(noisy(truth), hole) - truth).max(2) > 40)[hole].mean() < 0.05
 
 
+@pytest.mark.parametrize("colour", [(255, 255, 255), (200, 30, 30), (120, 160, 220), (0, 0, 0)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_plain_backdrop_comes_back_exactly(inpainter, colour, dtype):
+    photo = np.full((400, 400, 3), colour, dtype) * dtype(np.iinfo(dtype).max // 255)
+    assert np.array_equal(inpainter.fill(photo, disc(photo.shape, radius=120)), photo)
+
+
 @pytest.mark.parametrize("across", [2, 20])
 def test_a_16_bit_sky_stays_smooth(inpainter, across):
     y, x = np.indices((600, 700))
@@ -147,7 +154,7 @@ def test_enlarged_stuff_has_detail_at_the_photos_own_size(inpainter):
 def test_seeds_give_birds_of_different_shapes_that_fit_the_hole(inpainter):
     photo, hole = np.full((256, 256, 3), (0, 0, 255), np.uint8), disc((256, 256), radius=96)
     birds = [np.abs(inpainter.fill(photo, hole, "yellow bird", n).astype(int) - photo).max(2) > 80 for n in range(4)]
-    assert all(0.2 < bird[hole].mean() < 0.7 for bird in birds)
+    assert all(0.12 < bird[hole].mean() < 0.7 for bird in birds)
     assert max((birds[0] ^ other).sum() for other in birds) > 0.4 * birds[0].sum()
 
 
