@@ -21,8 +21,10 @@ def names_stuff(prior: LayoutPrior, sentence: Tensor) -> bool:
 
 def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, seed: int) -> Tensor:
     """Return one layout. An outline that few others resemble is mostly of a half-hidden or badly cut subject."""
-    random = torch.Generator().manual_seed(seed)
-    layouts = prior.sample(sentence.expand(DRAWS, -1), random, SPREAD if prior.axes.any() else 1)
+    random, in_turn = torch.Generator().manual_seed(seed), prior.outlines is not None and not stuff
+    # Neighbouring seeds share their candidates and take them in turn, since chance would repeat a pose.
+    picks = torch.Generator().manual_seed(seed // (DRAWS // 4)) if in_turn else None
+    layouts = prior.sample(sentence.expand(DRAWS, -1), random, SPREAD if prior.axes.any() else 1, picks)
     outlines = prior.sketch(layouts)[:, 0]
     overlaps = _overlaps(outlines, outlines)
     kept = (_boundless(outlines) == stuff) & ~(overlaps == 1).tril(-1).any(1)
@@ -35,7 +37,7 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     cut = (outlines * outside).sum((1, 2)) / (outlines.sum((1, 2)) + 1)
     scores = usualness - OVERHANG * cut
     best = scores.argsort(descending=True, stable=True)[: max(len(scores) // 4, FEWEST)]
-    return layouts[best[seed % len(best)]][None]  # in turn, since chance would repeat a rare kind's few poses
+    return layouts[best[seed % len(best)]][None]
 
 
 def _boundless(outlines: Tensor) -> Tensor:

@@ -84,11 +84,13 @@ class LayoutPrior(nn.Module):
     def nothing(self) -> Tensor:
         return self.means.new_zeros(1, self.means.shape[1] + OUTLINE**2)
 
-    def sample(self, sentence: Tensor, random: torch.Generator, spread: float = 1.0) -> Tensor:
-        """Draw one layout for each sentence, near one that such words describe."""
+    def sample(
+        self, sentence: Tensor, random: torch.Generator, spread: float = 1.0, picks: torch.Generator | None = None
+    ) -> Tensor:
+        """Draw one layout for each sentence, near one that such words describe. `picks`, if given, decides which."""
         odds = self._logits(sentence).softmax(1).cpu()
         odds *= odds >= 0.01 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
-        chosen = torch.multinomial(odds, 1, generator=random)[:, 0]
+        chosen = torch.multinomial(odds, 1, generator=picks or random)[:, 0]
         normal = torch.randn(len(sentence), self.means.shape[1], generator=random).to(sentence.device)
         codes = self.means[chosen] + spread * self.spreads[chosen] * normal
         if self.outlines is None:

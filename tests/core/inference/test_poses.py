@@ -27,3 +27,8 @@ def test_an_odd_outline_is_passed_over_though_it_fills_the_hole_best():
 
 def test_neighbouring_seeds_get_different_poses_when_there_are_few():
     assert sorted(chosen(prior_of([oval(width) for width in range(20, 25)]), range(7, 12))) == [0, 1, 2, 3, 4]
+
+
+def test_neighbouring_seeds_get_different_poses_when_there_are_many():
+    prior = prior_of([oval(width, height) for width in range(14, 28) for height in range(8, 16)])
+    assert len(set(chosen(prior, range(12)))) == 12
