@@ -12,7 +12,7 @@ from daftgan_core.inference.guide import Guide
 from daftgan_core.inference.pyramid import Working
 from daftgan_core.inference.windows import Window
 
-BLOCK, WEAVE = 16, 4
+BLOCK, WEAVE, MOST_WEAVE = 16, 4, 12
 
 
 class Subject:
@@ -26,7 +26,7 @@ class Subject:
         hole = window.hole.take(ys, 0, mode="clip").take(xs, 1, mode="clip")
         self._matte = matte = _outline(guide, hole)
         colours = working.encode(guide.colours)[..., :-1]
-        self._colours = _cleaned(_unwoven(colours) if guide.stuff else colours, np.where(hole, matte, -4))
+        self._colours = _cleaned(_unwoven(colours, guide.stuff), np.where(hole, matte, -4))
         self._fade = _fade(hole, len(hole) / (14 if guide.stuff else 64), self._colours)
         self._sheets = [_grain(image[..., :-1], window.hole, random)]
         if guide.stuff and self._scale > 1.5:
@@ -72,9 +72,11 @@ def _fade(hole: np.ndarray, width: float, colours: np.ndarray) -> np.ndarray:
     return ramp * ramp * (3 - 2 * ramp)
 
 
-def _unwoven(colours: np.ndarray) -> np.ndarray:
-    """Remove what repeats in every block of pixels that the generator makes at once. Even stuff shows it as a weave."""
+def _unwoven(colours: np.ndarray, stuff: bool) -> np.ndarray:
+    """Remove what repeats in every block of pixels that the generator makes at once. Even parts show it as a weave."""
     detail, evened = colours - blur(colours, WEAVE / 2), colours.copy()
+    if not stuff:  # or its edges would echo
+        detail = detail.clip(-MOST_WEAVE, MOST_WEAVE)
     for y, x in np.ndindex(WEAVE, WEAVE):
         evened[y::WEAVE, x::WEAVE] -= blur(detail[y::WEAVE, x::WEAVE], 2.5)
     return evened
