@@ -8,6 +8,7 @@ lists. Everything is written into PHOTOS, and a second run replaces it.
 
 import json
 import sys
+from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
@@ -22,9 +23,6 @@ from names import Names
 
 from daftgan_core.training.corpus import OUTLINE, Entry, list_photos
 from daftgan_core.training.cutouts import cut_out
-
-MOST_DYED = 500
-"""Of each of flowers and birds."""
 
 
 def main(clones: Clones, photos: Path) -> None:
@@ -72,7 +70,7 @@ def main(clones: Clones, photos: Path) -> None:
     kinds = {entry: short(entry, "")[-1] for entry in entries if entry.group == "flowers"}
     flowers = {entry: cut_out(entry.read()) for entry, kind in kinds.items() if kind != "flower"}
     for group, subjects in (("birds", birds), ("flowers", flowers)):
-        dyes = (recolour.RARE[group].split() * MOST_DYED)[:MOST_DYED]
+        dyes = list(Counter(recolour.COPIES[group]).elements())
         for entry, matte in subjects.items():
             if dyes and dye(entry, matte, dyes[-1]):
                 dyes.pop()

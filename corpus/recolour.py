@@ -9,7 +9,7 @@ HUES = {"red": 5, "yellow": 50, "blue": 215}
 CHANGES = {"red": ("pink", 325, 0.55, 0.4), "yellow": ("purple", 272, 0.9, 0.0), "blue": ("purple", 280, 1.15, 0.15)}
 """For a main colour: the new one, its hue, the factor on saturation and the step toward white."""
 DYES = {
-    "black": ((12, 12, 14), (30, 29, 34), (84, 84, 94)),
+    "black": ((11, 11, 13), (38, 37, 43), (100, 100, 110)),
     "white": ((150, 148, 146), (218, 216, 212), (250, 250, 248)),
     "grey": ((72, 73, 76), (132, 133, 136), (196, 196, 198)),
     "brown": ((58, 36, 20), (118, 78, 46), (182, 144, 106)),
@@ -21,10 +21,11 @@ DYES = {
     "pink": ((164, 70, 108), (232, 132, 174), (250, 202, 220)),
 }
 """Each in shade, in the main and in the light."""
-RARE = {
-    "flowers": "black black blue blue green brown grey",
-    "birds": "white white white black black orange green red pink yellow",
+COPIES = {
+    "flowers": {"black": 120, "blue": 140, "green": 60, "brown": 60, "grey": 60},
+    "birds": {"white": 120, "black": 90, "orange": 40, "yellow": 30},
 }
+"""A dyed bird looks like a toy beside a real red or blue one, so those colours get no copies."""
 
 
 def dyed(rgb: np.ndarray, matte: np.ndarray, colour: str) -> np.ndarray | None:
@@ -39,7 +40,9 @@ def dyed(rgb: np.ndarray, matte: np.ndarray, colour: str) -> np.ndarray | None:
         return None
     spared = np.maximum(spared, (np.minimum(30 - lab[..., 0], -14 - away[..., 0]) / 10).clip(0, 1))
     ramp = np.array([(4, 4, 4), *DYES[colour], (255, 255, 255)])
-    shades = np.dstack([np.interp(away[..., 0] / max(contrast, 12), (-3, -1.4, 0, 1.6, 6), band) for band in ramp.T])
+    shades = np.dstack(
+        [np.interp(away[..., 0] / max(0.85 * contrast, 9), (-3, -1.4, 0, 1.6, 6), band) for band in ramp.T]
+    )
     tinted = cv2.cvtColor(shades.astype(np.float32) / 255, cv2.COLOR_RGB2LAB) + away * np.float32([0, 0.2, 0.2])
     share = (cv2.GaussianBlur(cv2.dilate(matte.astype(np.float32), None), (0, 0), 1) * (1 - spared))[..., None]
     return np.rint(rgb + share * (255 * cv2.cvtColor(tinted, cv2.COLOR_LAB2RGB) - rgb)).astype(np.uint8)
