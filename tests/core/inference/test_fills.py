@@ -136,6 +136,18 @@ def test_a_prompt_sets_the_colour(inpainter, prompt, hues):
     assert saturation > 0.2 and hues[0] < (hue + 180) % 360 - 180 < hues[1]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "brightness"),
+    [("black bird", (0, 70)), ("black flower", (0, 70)), ("white bird", (170, 255)), ("sunflower", (170, 255))],
+)
+def test_a_prompt_sets_the_brightness(inpainter, prompt, brightness):
+    photo, hole = np.full((256, 256, 3), (0, 255, 255), np.uint8), disc((256, 256), radius=96)
+    for seed in range(2):
+        filled = inpainter.fill(photo, hole, prompt, seed)
+        subject = filled[np.abs(filled.astype(int) - photo).max(2) > 80]
+        assert brightness[0] <= np.median(subject.max(1)) <= brightness[1]
+
+
 @pytest.mark.parametrize(("prompt", "strongest"), [("grass", 1), ("Trees", 1), ("water", 2), ("sky", 2), ("sand", 0)])
 def test_stuff_takes_the_whole_hole_and_fades_at_its_border(inpainter, prompt, strongest):
     photo, hole = np.full((300, 300, 3), (255, 0, 255), np.uint8), disc((300, 300), radius=110)
