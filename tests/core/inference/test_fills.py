@@ -153,9 +153,7 @@ def test_stuff_takes_the_whole_hole_and_fades_at_its_border(inpainter, prompt, s
     photo, hole = np.full((300, 300, 3), (255, 0, 255), np.uint8), disc((300, 300), radius=110)
     filled = inpainter.fill(photo, hole, prompt).astype(int)
     change, middle = np.abs(filled - photo).max(2), disc(hole.shape, radius=90)
-    assert change[middle].min() > 40
-    # Magenta shows what was drawn on, but lends it a little of its own colour.
-    assert inpainter.fill(np.full_like(photo, 128), hole, prompt)[middle].mean(0).argmax() == strongest
+    assert filled[middle].mean(0).argmax() == strongest and change[middle].min() > 40
     assert change[hole & ~disc(hole.shape, radius=109)].max() < 20
 
 
