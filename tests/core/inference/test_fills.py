@@ -166,7 +166,7 @@ def test_enlarged_stuff_has_detail_at_the_photos_own_size(inpainter):
 def test_seeds_give_birds_of_different_shapes_that_fit_the_hole(inpainter):
     photo, hole = np.full((256, 256, 3), (0, 0, 255), np.uint8), disc((256, 256), radius=96)
     birds = [np.abs(inpainter.fill(photo, hole, "yellow bird", n).astype(int) - photo).max(2) > 80 for n in range(4)]
-    assert all(0.12 < bird[hole].mean() < 0.7 for bird in birds)
+    assert all(0.2 < bird[hole].mean() < 0.7 for bird in birds)
     assert max((birds[0] ^ other).sum() for other in birds) > 0.4 * birds[0].sum()
 
 
