@@ -49,11 +49,14 @@ EXPORT CLONED void bridge(float *image, float *doubt, const float *smooth, const
                 }
                 double weight = both / (near[0] * near[1] > 0 ? sqrtf(gap) + 8 : 32) / (across / both + 0.1f);
                 weight = weight * weight * weight * favour[line];
-                for (int side = 0; side < 2; side++)
-                    for (int c = 0; near[side] > 0 && c < channels; c++) {
-                        double value = image[ends[side] * channels + c], share = weight * near[side] / both;
-                        sums[c] += share * value, squares += c < 3 ? share * value * value : 0, total += c ? 0 : share;
-                    }
+                for (int side = 0; side < 2; side++) {
+                    if (near[side] == 0) continue;
+                    const float *end = image + ends[side] * channels;
+                    double share = weight * near[side] / both;
+                    for (int c = 0; c < channels; c++) sums[c] += share * end[c];
+                    for (int c = 0; c < 3; c++) squares += share * end[c] * end[c];
+                    total += share;
+                }
             }
             if (total == 0) continue;
             for (int c = 0; c < channels; c++) image[here * channels + c] = (float)(sums[c] / total);

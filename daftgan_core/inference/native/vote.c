@@ -2,6 +2,9 @@
 
 #include "patches.h"
 
+/* A patch with no good source must keep a say, or its neighbours eat into it from both sides and meet in a hard edge. */
+#define MOST_MISFIT 1.5f
+
 INLINE void bias_rows(const Level *l, const Field *f, float limit, int first, int last, const int channels) {
     for (int row = first; row < last; row++)
         for (int column = 0; column < f->columns; column++) {
@@ -61,7 +64,7 @@ INLINE int vote_rows(const Level *l, const Field *f, const float *taper, float t
             size_t n = (size_t)row * f->columns + column;
             if (f->trust[n] == 0) continue;
             int y = row_of(l, f, row), x = column_of(l, f, column);
-            float misfit = f->cost[n] / typical, weight = f->trust[n] * expf(misfit < 12 ? -misfit : -12);
+            float misfit = f->cost[n] / typical, weight = f->trust[n] * expf(misfit < MOST_MISFIT ? -misfit : -MOST_MISFIT);
             float bias[PATCH * MOST_CHANNELS];
             for (int k = 0; k < PATCH; k++) memcpy(bias + k * channels, f->bias + n * channels, sizeof(float) * channels);
             for (int k = most(0, first - y); k < least(PATCH, last - y); k++) {

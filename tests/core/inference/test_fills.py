@@ -66,6 +66,16 @@ def test_a_16_bit_sky_stays_smooth(inpainter, across):
     assert max(np.abs(np.diff(error, axis=axis)).max() for axis in (0, 1)) < 257 / 4  # no 8-bit steps
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_out_of_focus_photo_gets_no_hard_edge_where_a_colour_has_no_source(inpainter, seed):
+    tiles = np.random.default_rng(seed).uniform(60, 200, (10, 10, 1)).repeat(3, 2)
+    tiles[5, 3] = 200, 190, 20
+    photo = np.rint(cv2.GaussianBlur(tiles.repeat(60, 0).repeat(60, 1), (0, 0), 14)).astype(np.uint8)
+    filled = inpainter.fill(photo, disc(photo.shape, radius=110))
+    before, after = (np.abs(np.gradient(x.astype(float), axis=(0, 1))).max() for x in (photo, filled))
+    assert after < 2 * before
+
+
 @pytest.mark.parametrize("centre", [(400, 450), (0, 450), (799, 899)])
 def test_the_fill_has_the_photos_grain(inpainter, centre):
     photo, hole = noisy(cv2.blur(scene(800, 900), (9, 9)), 6), disc((800, 900), centre, 230)
