@@ -8,9 +8,10 @@ lists. Everything is written into PHOTOS, and a second run replaces it.
 
 import json
 import sys
-from collections import Counter
-from itertools import cycle
+from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import colours
 import cv2
@@ -22,7 +23,13 @@ from clones import Clones
 from names import Names
 
 from daftgan_core.training.corpus import OUTLINE, Entry, list_photos
-from daftgan_core.training.cutouts import cut_out
+
+
+class Added(NamedTuple):
+    name: str
+    rgb: np.ndarray
+    captions: list[str]
+    matte: np.ndarray | None = None
 
 
 def main(clones: Clones, photos: Path) -> None:
@@ -31,59 +38,41 @@ def main(clones: Clones, photos: Path) -> None:
     rows = map(json.loads, published.read_bytes().splitlines())
     captions, names = {row["file_name"]: row["text"] for row in rows}, Names(clones)
     entries = [entry for entry in list_photos(photos) if entry.group != "scenes" and captions.get(entry.name)]
-    named = {entry: colours.named(tuple(captions[entry.name])) for entry in entries}
-    colour = {entry: next(iter(words), "") for entry, words in named.items()}
-
-    def add(name: str, rgb: np.ndarray, texts: list[str], matte: np.ndarray | None = None) -> None:
+    subjects = outlines.of_subjects(entries)
+    added = [Added(f"stuff/{name}.jpg", rgb, texts) for name, rgb, texts in stuff.sheets(clones)]
+    for entry in entries:
+        named, matte = colours.named(tuple(captions[entry.name])), subjects.get(entry)
+        colour = next(iter(named), "") if matte is None else colours.confirmed(named, entry.read()[matte])
+        captions[entry.name] += names.short_captions(entry, colour)
+        if matte is not None:
+            _write_outline(entry.path, matte)
+            if entry.group == "birds" and colour in recolour.CHANGES:
+                copy = recolour.recoloured(entry.read(), captions[entry.name], colour)
+                added.append(Added(f"birds/{entry.path.stem}-recoloured.jpg", *copy, matte))
+    for name, rgb, texts, matte in (*added, *dyed_copies(subjects, names)):
         (photos / name).parent.mkdir(exist_ok=True)
         cv2.imwrite(str(photos / name), rgb[..., ::-1])
         captions[name] = texts
         if matte is not None:
-            outline(name, matte)
-
-    def outline(name: str, matte: np.ndarray) -> None:
-        cv2.imwrite(str((photos / name).with_suffix(OUTLINE)), matte * np.uint8(255))
-
-    def short(entry: Entry, colour: str) -> list[str]:
-        return names.short_captions(entry.path.stem, entry.group[:-1], colour)
-
-    for name, rgb, texts in stuff.sheets(clones):
-        add(f"stuff/{name}.jpg", rgb, texts)
-    birds = outlines.of_birds({entry: colour[entry] for entry in entries if entry.group == "birds"})
-    for bird, matte in birds.items():
-        outline(bird.name, matte)
-        colour[bird] = colours.confirmed(named[bird], (rgb := bird.read())[_over(rgb, matte)])
-    for entry in entries:
-        captions[entry.name] += short(entry, colour[entry])
-    for bird in (bird for bird in birds if colour[bird] in recolour.CHANGES):
-        copy = recolour.recoloured(bird.read(), captions[bird.name], colour[bird])
-        add(f"birds/{bird.path.stem}-recoloured.jpg", *copy, birds[bird])
-
-    def dye(entry: Entry, matte: np.ndarray | None, colour: str) -> bool:
-        rgb = entry.read()
-        if matte is None or (copy := recolour.dyed(rgb, _over(rgb, matte), colour)) is None:
-            return False
-        texts = [text for text in short(entry, colour) if colour in text.split()]
-        add(f"dyed/{entry.path.stem}-{colour}.jpg", copy, [*texts[-3:], f"this {entry.group[:-1]} is {colour}"], matte)
-        return True
-
-    kinds = {entry: short(entry, "")[-1] for entry in entries if entry.group == "flowers"}
-    flowers = {entry: cut_out(entry.read()) for entry, kind in kinds.items() if kind != "flower"}
-    for group, subjects in (("birds", birds), ("flowers", flowers)):
-        dyes = list(Counter(recolour.COPIES[group]).elements())
-        for entry, matte in subjects.items():
-            if dyes and dye(entry, matte, dyes[-1]):
-                dyes.pop()
-    # No flower is asked for more often than a rose, and the photos hold few.
-    for rose, other in zip((entry for entry in flowers if kinds[entry] == "rose"), cycle(["pink", "white", "yellow"])):
-        dye(rose, flowers[rose], "red")
-        dye(rose, flowers[rose], other)
+            _write_outline(photos / name, matte)
     lines = (json.dumps({"file_name": name, "text": texts}) + "\n" for name, texts in captions.items())
     (photos / "metadata.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
-def _over(rgb: np.ndarray, matte: np.ndarray) -> np.ndarray:
-    return cv2.resize(matte.astype(np.float32), rgb.shape[1::-1]) > 0.5
+def dyed_copies(subjects: dict[Entry, np.ndarray], names: Names) -> Iterator[Added]:
+    """Each subject gets several colours. With only its own, the generator could tell the colour from the pose."""
+    turns = {group: cycle(dyes) for group, dyes in recolour.TURNS.items()}
+    for entry, matte in subjects.items():
+        rgb, kind = entry.read(), names.short_captions(entry, "")[-1]
+        # No flower is asked for more often than a rose, and the photos hold few red ones.
+        for colour in dict.fromkeys([*islice(turns[entry.group], recolour.COPIES), *["red"] * (kind == "rose")]):
+            if (copy := recolour.dyed(rgb, matte, colour)) is not None:
+                texts = [f"{colour} {word}" for word in (entry.group[:-1], kind)]
+                yield Added(f"dyed/{entry.path.stem}-{colour}.jpg", copy, texts, matte)
+
+
+def _write_outline(photo: Path, matte: np.ndarray) -> None:
+    cv2.imwrite(str(photo.with_suffix(OUTLINE)), matte * np.uint8(255))
 
 
 if __name__ == "__main__":

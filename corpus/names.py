@@ -5,6 +5,8 @@ import re
 
 from clones import Clones
 
+from daftgan_core.training.corpus import Entry
+
 KINDS = {
     "flower": "buttercup camellia carnation crocus dahlia daffodil daisy dandelion hibiscus iris lily lotus magnolia "
     "marigold orchid pansy petunia poppy rose sunflower tulip".split(),
@@ -21,9 +23,9 @@ class Names:
             clones.read(next(b for b, p in clones.paths.items() if p.name == "cat_to_name.json"))
         )
 
-    def short_captions(self, blob: str, group: str, colour: str) -> list[str]:
-        """`group` is flower or bird."""
-        folder = self._paths[blob].parent.name
+    def short_captions(self, entry: Entry, colour: str) -> list[str]:
+        """The last one is the bare kind, if that is one of KINDS."""
+        group, folder = entry.group[:-1], self._paths[entry.path.stem].parent.name
         species = self._flowers[folder] if group == "flower" else folder.lower()
         last = re.split(r"[ _.]", species)[-1]
         kind = CALLED.get(last, last)

@@ -9,7 +9,7 @@ HUES = {"red": 5, "yellow": 50, "blue": 215}
 CHANGES = {"red": ("pink", 325, 0.55, 0.4), "yellow": ("purple", 272, 0.9, 0.0), "blue": ("purple", 280, 1.15, 0.15)}
 """For a main colour: the new one, its hue, the factor on saturation and the step toward white."""
 DYES = {
-    "black": ((11, 11, 13), (38, 37, 43), (100, 100, 110)),
+    "black": ((8, 8, 10), (44, 43, 50), (124, 124, 136)),
     "white": ((150, 148, 146), (218, 216, 212), (250, 250, 248)),
     "grey": ((72, 73, 76), (132, 133, 136), (196, 196, 198)),
     "brown": ((58, 36, 20), (118, 78, 46), (182, 144, 106)),
@@ -19,11 +19,13 @@ DYES = {
     "green": ((28, 72, 20), (74, 146, 48), (156, 204, 112)),
     "blue": ((16, 42, 118), (44, 98, 204), (134, 178, 240)),
     "pink": ((164, 70, 108), (232, 132, 174), (250, 202, 220)),
+    "purple": ((66, 24, 112), (134, 72, 196), (196, 156, 236)),
 }
 """Each in shade, in the main and in the light."""
-COPIES = {
-    "flowers": {"black": 120, "blue": 140, "green": 60, "brown": 60, "grey": 60},
-    "birds": {"white": 120, "black": 90, "orange": 40, "yellow": 30},
+COPIES = 3
+TURNS = {
+    "flowers": "black red white blue yellow purple green pink black orange blue red brown white grey purple".split(),
+    "birds": "white black yellow white orange pink black white purple yellow".split(),
 }
 """A dyed bird looks like a toy beside a real red or blue one, so those colours get no copies."""
 

@@ -22,6 +22,8 @@ from daftgan_core.training.corpus import Entry
 from daftgan_core.training.prompts import draw_prompt
 from daftgan_core.training.recipe import Recipe
 
+ENOUGH_SUBJECTS = 500
+
 
 class Sample(NamedTuple):
     rgb: np.ndarray
@@ -146,7 +148,7 @@ class Sampler(Dataset[Batch]):
         random, recipe = np.random.default_rng([self.seed, step, self.stream]), self.recipe
         places = (np.arange(recipe.batch) + random.random()) / recipe.batch
         # Where few photos have a clear subject, few are pasted.
-        pasted = recipe.pasted * min(1, 4 * len(self.subjects) / len(self.captioned))
+        pasted = recipe.pasted * min(1, len(self.subjects) / min(len(self.captioned) / 4, ENOUGH_SUBJECTS))
         kinds = [self.pasted if p < pasted else self.whole if p < 1 - recipe.background else self.plain for p in places]
         return Batch.of([kind(random) for kind in kinds])
 

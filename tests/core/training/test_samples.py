@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,3 +67,11 @@ def test_a_short_caption_is_the_commonest_prompt():
     random = np.random.default_rng(0)
     ((prompt, count),) = Counter(draw_prompt(captions, 0.75, random) for _ in range(200)).most_common(1)
     assert prompt == "a red rose" and 70 < count < 130
+
+
+@pytest.mark.parametrize(("subjects", "others", "pasted"), [(2, 14, 6), (4, 4, 12), (500, 9_000, 12)])
+def test_subjects_are_pasted_less_only_when_they_are_few(photos, subjects, others, pasted):
+    pot = next(entry for entry in list_photos(photos) if entry.name == "pots/0.png")
+    entries = [replace(pot, name=f"pots/{n}") for n in range(subjects + others)]
+    cutouts = {entry.name: disc((96, 96), radius=30).astype(np.uint8) for entry in entries[:subjects]}
+    assert Sampler(entries, cutouts, 64, replace(RECIPES["compact"], batch=16), 0)[0].pasted.sum() == pasted
