@@ -111,19 +111,18 @@ class FeatureObjective(Objective):
         # A shifting crop saves time, and keeps the backbone's strides from printing a grid on the fill.
         side = fake.shape[2]
         top, left = torch.randint(side // 16 - 3, side // 16 + 4, (2,), generator=random).clamp(0, side // 8).tolist()
-        real, fake, hole = (
+        real, fake, hole, matte = (
             x[..., top : top + side * 7 // 8, left : left + side * 7 // 8].index_select(
                 0, batch.prompted.nonzero()[:, 0]
             )
-            for x in (batch.image, fake, batch.hole)
+            for x in (batch.image, fake, batch.hole, batch.matte)
         )
         # The backbone's time goes with the area, so it sees the whole reduced or, now and then, a part in full.
         most, spare = self.backbone.most_side, real.shape[2] - self.backbone.most_side
         close_up = spare > 0 and float(torch.rand(1, generator=random)) < self.emphasis.close_ups
         seen = [real, fake, hole]
         if close_up:
-            top, left = torch.randint(spare // 4, spare * 3 // 4 + 1, (2,), generator=random).tolist()
-            seen = [x[..., top : top + most, left : left + most] for x in seen]
+            seen = _close_ups(seen, matte + 1e-3 * hole, most, random)
         elif spare > 0:
             seen = [F.adaptive_avg_pool2d(x, most) for x in seen]
         return Views(real, fake, hole, self.backbone(seen[0]), self.backbone(seen[1]), seen[2], close_up)
@@ -161,6 +160,18 @@ class FeatureObjective(Objective):
         differs = (other != text.sentence).any(1)[:, None, None, None]
         mismatched = [*fake[:-1], torch.where(differs, self.critic.score(seen, other)[-1], fake[-1])]
         return {"hinge": _over_heads(list(map(losses.hinge, real, fake, mismatched)), views).mean()}
+
+
+def _close_ups(pictures: list[Tensor], subject: Tensor, side: int, random: torch.Generator) -> list[Tensor]:
+    """Cut each sample around a random point of its subject. A part near the middle would seldom hold a bird's head."""
+    height, width = subject.shape[2:]
+    points = torch.multinomial(subject.flatten(1).cpu() + 1e-9, 1, generator=random)[:, 0]
+    tops = (points // width - side // 2).clamp(0, height - side).tolist()
+    lefts = (points % width - side // 2).clamp(0, width - side).tolist()
+    return [
+        torch.stack([x[:, top : top + side, left : left + side] for x, top, left in zip(xs, tops, lefts, strict=True)])
+        for xs in pictures
+    ]
 
 
 def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ from daftgan_core.networks.model import Model, load_model
 from daftgan_core.networks.vocabulary import Vocabulary
 from daftgan_core.training import losses, masks
 from daftgan_core.training.corpus import list_photos
-from daftgan_core.training.objectives import FeatureObjective, PaperObjective
+from daftgan_core.training.objectives import Emphasis, FeatureObjective, PaperObjective
 from daftgan_core.training.recipe import RECIPES
 from daftgan_core.training.samples import Batch, Sample
 from daftgan_core.training.trainer import Trainer
@@ -193,6 +193,16 @@ def test_mixed_precision_gives_nearly_the_same_losses():
         trainer.mixed_precision = mixed
         results.append(trainer.step(batch, 0))
     assert results[0] != results[1] == pytest.approx(results[0], rel=0.15, abs=0.02)
+
+
+def test_each_close_up_shows_its_own_subject_wherever_that_is():
+    mattes = [disc((256, 256), centre, 12) for centre in ((40, 40), (215, 215), (40, 215))]
+    batch = Batch.of(
+        [Sample(np.dstack([matte * np.uint8(255)] * 3), matte.view(np.uint8), matte, "bird") for matte in mattes]
+    )
+    objective = FeatureObjective(load_model(resources.WEIGHTS), frozen(ResNet18()), Emphasis(close_ups=1))
+    views = objective.view(batch, -torch.ones_like(batch.image), torch.Generator().manual_seed(0))
+    assert views.close_up and (views.real_features[0] != views.fake_features[0]).flatten(1).any(1).all()
 
 
 @pytest.mark.parametrize("how", [[], ["--network-only"]])
