@@ -64,11 +64,13 @@ def dyed_copies(subjects: dict[Entry, np.ndarray], names: Names) -> Iterator[Add
     turns = {group: cycle(dyes) for group, dyes in recolour.TURNS.items()}
     for entry, matte in subjects.items():
         rgb, kind = entry.read(), names.short_captions(entry, "")[-1]
-        # No flower is asked for more often than a rose, and the photos hold few red ones.
-        for colour in dict.fromkeys([*islice(turns[entry.group], recolour.COPIES), *["red"] * (kind == "rose")]):
+        dyes = list(islice(turns[entry.group], recolour.COPIES))
+        folder, words = "dyed", [entry.group[:-1], kind]
+        if kind == "rose":  # none is asked for more often, or harder to draw: a folder gives it more of the training
+            folder, words, dyes = "roses", [kind], [*dyes, "red"]
+        for colour in dict.fromkeys(dyes):
             if (copy := recolour.dyed(rgb, matte, colour)) is not None:
-                texts = [f"{colour} {word}" for word in (entry.group[:-1], kind)]
-                yield Added(f"dyed/{entry.path.stem}-{colour}.jpg", copy, texts, matte)
+                yield Added(f"{folder}/{entry.path.stem}-{colour}.jpg", copy, [f"{colour} {w}" for w in words], matte)
 
 
 def _write_outline(photo: Path, matte: np.ndarray) -> None:

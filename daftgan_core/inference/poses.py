@@ -10,6 +10,8 @@ from daftgan_core.networks.prior import LayoutPrior
 SPREAD = 0.6
 """Noise is drawn nearer the prior's means than in training, which trades odd subjects for typical ones."""
 DRAWS, NEIGHBOURS, FEWEST = 96, 12, 6
+ONE_IN = 4
+"""Only the best of every so many candidates are used."""
 OVERHANG = 4
 """How much the share of an outline that the hole cuts off counts against it, beside its overlap with its neighbours."""
 
@@ -23,7 +25,7 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     """Return one layout. An outline that few others resemble is mostly of a half-hidden or badly cut subject."""
     random, in_turn = torch.Generator().manual_seed(seed), prior.outlines is not None and not stuff
     # Neighbouring seeds share their candidates and take them in turn, since chance would repeat a pose.
-    picks = torch.Generator().manual_seed(seed // (DRAWS // 4)) if in_turn else None
+    picks = torch.Generator().manual_seed(seed // (DRAWS // ONE_IN)) if in_turn else None
     layouts = prior.sample(sentence.expand(DRAWS, -1), random, SPREAD if prior.axes.any() else 1, picks)
     outlines = prior.sketch(layouts)[:, 0]
     overlaps = _overlaps(outlines, outlines)
@@ -36,7 +38,7 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     outside = 1 - torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
     cut = (outlines * outside).sum((1, 2)) / (outlines.sum((1, 2)) + 1)
     scores = usualness - OVERHANG * cut
-    best = scores.argsort(descending=True, stable=True)[: max(len(scores) // 4, FEWEST)]
+    best = scores.argsort(descending=True, stable=True)[: max(len(scores) // ONE_IN, FEWEST)]
     return layouts[best[seed % len(best)]][None]
 
 

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 SIDE, OUTLINE, SPECKLES = 24, 64, 4
 COARSE = 2 * SIDE**2
 HINTS = 2 + SPECKLES
+FITTING_STEPS = 300
 
 
 class Noise(NamedTuple):
@@ -89,7 +90,7 @@ class LayoutPrior(nn.Module):
     ) -> Tensor:
         """Draw one layout for each sentence, near one that such words describe. `picks`, if given, decides which."""
         odds = self._logits(sentence).softmax(1).cpu()
-        odds *= odds >= 0.01 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
+        odds *= odds >= 0.05 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
         chosen = torch.multinomial(odds, 1, generator=picks or random)[:, 0]
         normal = torch.randn(len(sentence), self.means.shape[1], generator=random).to(sentence.device)
         codes = self.means[chosen] + spread * self.spreads[chosen] * normal
@@ -114,9 +115,10 @@ class LayoutPrior(nn.Module):
         self.means, self.shares = codes[room % len(codes)], (room < len(codes)) / len(codes)
         self.spreads = (0.2 * codes.std(0, correction=0)).expand_as(self.means).clone()
         self.sentences = torch.zeros_like(self.sentences, requires_grad=True)
-        optimizer = torch.optim.AdamW([self.sentences], 0.02, weight_decay=0.2)
+        optimizer = torch.optim.AdamW([self.sentences], weight_decay=0.05)
         with torch.enable_grad():
-            for step in range(200):
+            for step in range(FITTING_STEPS):
+                optimizer.param_groups[0]["lr"] = 0.04 * (1 - step / FITTING_STEPS)
                 optimizer.zero_grad()
                 logits = self._logits(sentences[:, step % sentences.shape[1]])
                 torch.autograd.backward(F.cross_entropy(logits, room[: len(codes)]))

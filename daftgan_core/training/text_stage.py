@@ -14,7 +14,7 @@ from daftgan_core.training.samples import Batch, Sampler, crop, to_tensor
 
 BATCH, MOST_PHOTOS = 64, 3_000
 """The second is for each subfolder."""
-PROMPTS = 20
+PROMPTS = 150
 """Drawn for each layout, to learn which words ask for it."""
 
 
@@ -66,6 +66,7 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
             continue
         prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]
         # No photo shows a black rose, yet it must get a rose's layout and not a crow's.
-        prompts = [in_any_colour(prompt, random) if random.random() < 0.5 else prompt for prompt in prompts]
-        sentences.append(model.read(prompts).sentence.unflatten(0, (-1, PROMPTS)))
+        prompts = [in_any_colour(prompt, random) if random.random() < 0.7 else prompt for prompt in prompts]
+        distinct, places = np.unique(prompts, return_inverse=True)
+        sentences.append(model.read(distinct.tolist()).sentence[places].unflatten(0, (-1, PROMPTS)))
     model.prior.fit(torch.cat(descriptions), torch.cat(sentences))
