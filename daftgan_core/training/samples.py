@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import cv2
@@ -155,6 +156,16 @@ class Sampler(Dataset[Batch]):
     def subject(self, random: Generator) -> Entry:
         """Each subfolder has the same chance, however many photos it holds."""
         return _pick(self._groups[random.integers(len(self._groups))], random)
+
+    def distinct_subjects(self, random: Generator) -> list[Entry]:
+        """Each once, taking the subfolders in turn. Of copies with one outline, the best captioned stands for all."""
+        distinct = {
+            entry.name if entry.stuff else self.cutouts[entry.name].tobytes(): entry
+            for entry in sorted(self.subjects, key=lambda entry: len(entry.captions))
+        }
+        kept = set(distinct.values())
+        groups = [[group[n] for n in random.permutation(len(group)) if group[n] in kept] for group in self._groups]
+        return [entry for turn in zip_longest(*groups) for entry in turn if entry]
 
     def pasted(self, random: Generator, entry: Entry | None = None) -> Sample:
         """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""

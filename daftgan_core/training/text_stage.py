@@ -1,6 +1,7 @@
 """The first stage: teach the DAMSM encoders which words go with which pictures, then fit the layout prior."""
 
 from collections import Counter
+from itertools import cycle, islice
 
 import numpy as np
 import torch
@@ -57,10 +58,10 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
     if not (model.config.layouts and sampler.subjects):
         return
     random, device = np.random.default_rng(sampler.seed), model.prior.means.device
-    descriptions, sentences = [], list[torch.Tensor]()
+    descriptions, sentences, subjects = [], list[torch.Tensor](), cycle(sampler.distinct_subjects(random))
     wanted = model.config.layouts if model.prior.axes.any() else 6_000
     for _ in trange(min(len(sampler.subjects), wanted) // 16 + 1, desc="layouts", disable=None):
-        entries = [sampler.subject(random) for _ in range(16)]
+        entries = list(islice(subjects, 16))
         descriptions.append(Batch.of([sampler.pasted(random, entry) for entry in entries]).layout.to(device))
         if 16 * len(sentences) >= model.config.layouts:  # the rest only help to set the axes
             continue

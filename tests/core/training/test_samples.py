@@ -75,3 +75,11 @@ def test_subjects_are_pasted_less_only_when_they_are_few(photos, subjects, other
     entries = [replace(pot, name=f"pots/{n}") for n in range(subjects + others)]
     cutouts = {entry.name: disc((96, 96), radius=30).astype(np.uint8) for entry in entries[:subjects]}
     assert Sampler(entries, cutouts, 64, replace(RECIPES["compact"], batch=16), 0)[0].pasted.sum() == pasted
+
+
+def test_copies_of_a_subject_count_once_so_that_seeds_do_not_repeat_it(photos):
+    (photos / "pots" / "1.txt").write_text("white pot\na round pot")
+    save(photos / "pots" / "0.mask.png", disc((80, 80), radius=20) * np.uint8(255))
+    sampler = Sampler(*surveyed(photos, []), 64, RECIPES["compact"], 0)
+    names = [entry.name for entry in sampler.distinct_subjects(np.random.default_rng(0))]
+    assert names[0] == "ground/moss.png" and sorted(names[1:]) == ["pots/0.png", "pots/1.png"]
