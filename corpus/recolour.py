@@ -9,7 +9,7 @@ HUES = {"red": 5, "yellow": 50, "blue": 215}
 CHANGES = {"red": ("pink", 325, 0.55, 0.4), "yellow": ("purple", 272, 0.9, 0.0), "blue": ("purple", 280, 1.15, 0.15)}
 """For a main colour: the new one, its hue, the factor on saturation and the step toward white."""
 DYES = {
-    "black": ((8, 8, 10), (44, 43, 50), (124, 124, 136)),
+    "black": ((8, 8, 10), (33, 32, 38), (100, 100, 110)),
     "white": ((150, 148, 146), (218, 216, 212), (250, 250, 248)),
     "grey": ((72, 73, 76), (132, 133, 136), (196, 196, 198)),
     "brown": ((58, 36, 20), (118, 78, 46), (182, 144, 106)),

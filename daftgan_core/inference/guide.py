@@ -85,9 +85,9 @@ class Network:
         )
         rgb, hole = _shrink(window, box, (height, width))
         if posed:
-            return box, spread(rgb, ~hole), placement.ellipse(target, box, (height, width))
-        if stuff:  # it has its own colour, and that of the surroundings would show through it in specks
-            return box, rgb.mean(2, keepdims=True).repeat(3, 2), hole
+            rgb, hole = spread(rgb, ~hole), placement.ellipse(target, box, (height, width))
+        if posed or stuff:  # it has its own colour, and that of the surroundings would show through it
+            rgb = rgb.mean(2, keepdims=True).repeat(3, 2)
         return box, rgb if prompted else first_fill(rgb * 255, ~hole, control) / 255, hole
 
     def _generate(

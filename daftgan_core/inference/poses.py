@@ -12,8 +12,8 @@ SPREAD = 0.6
 DRAWS, NEIGHBOURS, FEWEST = 96, 12, 6
 ONE_IN = 4
 """Only the best of every so many candidates are used."""
-OVERHANG = 4
-"""How much the share of an outline that the hole cuts off counts against it, beside its overlap with its neighbours."""
+SPAN, OVERHANG = 0.7, 4
+"""Beside an outline's overlap with its neighbours: the weights of its size, and of the share that the hole cuts off."""
 
 
 def names_stuff(prior: LayoutPrior, sentence: Tensor) -> bool:
@@ -37,7 +37,8 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     usualness = alike.sort(descending=True).values[:, 1 : NEIGHBOURS + 1].mean(1)
     outside = 1 - torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
     cut = (outlines * outside).sum((1, 2)) / (outlines.sum((1, 2)) + 1)
-    scores = usualness - OVERHANG * cut
+    span = (outlines.amax(1).mean(1) * outlines.amax(2).mean(1)).sqrt()
+    scores = usualness + SPAN * span - OVERHANG * cut
     best = scores.argsort(descending=True, stable=True)[: max(len(scores) // ONE_IN, FEWEST)]
     return layouts[best[seed % len(best)]][None]
 

@@ -158,6 +158,15 @@ def test_a_prompt_sets_the_brightness(inpainter, prompt, brightness):
         assert brightness[0] <= np.median(subject.max(1)) <= brightness[1]
 
 
+def test_the_backdrops_colour_does_not_tint_a_subject(inpainter):
+    hole, middle = disc((256, 256), radius=96), disc((256, 256), radius=30)
+    on_cyan, on_yellow = (
+        inpainter.fill(np.full((256, 256, 3), colour, np.uint8), hole, "black flower")[middle].mean(0)
+        for colour in ((0, 255, 255), (255, 255, 0))
+    )
+    assert on_cyan == pytest.approx(on_yellow, abs=3)
+
+
 @pytest.mark.parametrize(("prompt", "strongest"), [("grass", 1), ("Trees", 1), ("water", 2), ("sky", 2), ("sand", 0)])
 def test_stuff_takes_the_whole_hole_and_fades_at_its_border(inpainter, prompt, strongest):
     photo, hole = np.full((300, 300, 3), (255, 0, 255), np.uint8), disc((300, 300), radius=110)

@@ -25,6 +25,11 @@ def test_an_odd_outline_is_passed_over_though_it_fills_the_hole_best():
     assert 0 not in chosen(prior_of([oval(31, 31), *map(oval, range(14, 28))]), range(24))
 
 
+def test_of_equally_usual_outlines_a_large_one_is_preferred():
+    small, large = ([np.roll(oval(side, side), n, 1) for n in range(0, side // 2, side // 12)] for side in (12, 24))
+    assert min(chosen(prior_of(small + large), range(6))) >= len(small)
+
+
 def test_neighbouring_seeds_get_different_poses_when_there_are_few():
     assert sorted(chosen(prior_of([oval(width) for width in range(20, 25)]), range(7, 12))) == [0, 1, 2, 3, 4]
 
