@@ -67,7 +67,7 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
             continue
         prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]
         # No photo shows a black rose, yet it must get a rose's layout and not a crow's.
-        prompts = [in_any_colour(prompt, random) if random.random() < 0.7 else prompt for prompt in prompts]
+        prompts = [in_any_colour(prompt, random) if random.random() < 0.5 else prompt for prompt in prompts]
         distinct, places = np.unique(prompts, return_inverse=True)
         sentences.append(model.read(distinct.tolist()).sentence[places].unflatten(0, (-1, PROMPTS)))
     model.prior.fit(torch.cat(descriptions), torch.cat(sentences))
