@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,16 @@ def hardware() -> str:
 
 def row(name: str, figure: str, target: str = "", met: bool | None = None) -> None:
     print(f"| {name} | {figure} | {target}{'' if met is None or met else ' (MISSED)'} |", flush=True)
+
+
+def timed(call, repeats=3):
+    """The shortest time, which other work on the machine disturbs least, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return min(times), result
 
 
 def memory(key: str = "VmRSS", process: int | str = "self") -> float:

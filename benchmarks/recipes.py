@@ -19,11 +19,12 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from daftgan_core.networks.backbones import ResNet18, pretrained
 from daftgan_core.networks.header import read_header
 from daftgan_core.networks.model import Model
+from daftgan_core.training.batches import Stack
 from daftgan_core.training.corpus import list_photos
 from daftgan_core.training.evaluation import Features
 from daftgan_core.training.objectives import Emphasis, FeatureObjective
 from daftgan_core.training.recipe import RECIPES
-from daftgan_core.training.samples import Batch, Sampler
+from daftgan_core.training.samples import Sampler
 from daftgan_core.training.survey import survey
 from daftgan_core.training.trainer import Trainer
 
@@ -54,8 +55,8 @@ def branch(checkpoint, backbone, sampler, changes, steps):
 def draw(trainer, generator, samples):
     random, pictures = torch.Generator().manual_seed(0), []
     for start in range(0, len(samples), 8):
-        batch = Batch.of(samples[start : start + 8])
-        text = trainer.model.read(batch.prompts)
+        stack = Stack.of(samples[start : start + 8])
+        batch, text = stack.opened(), trainer.model.read(stack.prompts)
         drawn = generator(batch.image, batch.hole, text, trainer.noise(batch, text, random), batch.prefill)
         pictures.append(((batch.shown(drawn) + 1) * 127.5).clamp(0, 255).round())
     return torch.cat(pictures)

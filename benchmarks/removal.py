@@ -17,7 +17,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import cases, disc, hardware, memory, rerun, row, tiled
+from common import cases, disc, hardware, memory, rerun, row, tiled, timed
 
 from daftgan_core import Inpainter, resources
 from daftgan_core.errors import Cancelled
@@ -25,16 +25,6 @@ from daftgan_core.imaging.photo import Photo
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.guide import Network
 from daftgan_core.inference.windows import cut_windows
-
-
-def timed(call, repeats=3):
-    """The shortest time, which other work on the machine disturbs least, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def fill_all(folder, out=None):

@@ -17,6 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--background", action="append", default=[], metavar="SUBFOLDER", help="use only to learn removal; repeatable")
     add("--stuff", action="append", default=[], metavar="SUBFOLDER", help="photos of one material each; repeatable")
     add("--size", type=whole_number(32, 2048), metavar="PX", help="train at this size, and fill at it afterwards")
+    add(
+        "--thorough",
+        action=argparse.BooleanOptionalAction,
+        help="judge fills at full size, through VGG-16 too (default: only on CUDA)",
+    )
     add("--batch", type=whole_number(2, 4096), metavar="N")
     add("--rate", type=float, help="the generator's learning rate")
     add("--text-steps", type=count, default=1_500, metavar="N", help="length of the text encoder's stage")
@@ -32,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--backbone", type=Path, metavar="FILE", help="ResNet-18 or Inception-v3 as safetensors, in place of a download"
     )
-    add("--vgg", type=Path, metavar="FILE", help="VGG-19 as safetensors, for the paper preset")
+    add("--vgg", type=Path, metavar="FILE", help="VGG-19 for the paper preset, or VGG-16 for --thorough")
     for part in ("smc", "rat", "mcat"):
         add(f"--no-{part}", action="store_true", help=f"leave {part.upper()} out")
     add_device(parser)
@@ -44,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
 
     changes: dict[str, object] = {part: False for part in ("smc", "rat", "mcat") if getattr(options, f"no_{part}")}
     start = options.start_from and (resources.WEIGHTS if options.start_from == "shipped" else Path(options.start_from))
-    same = "steps preset batch rate text_steps critic_steps save_every seed device backbone vgg".split()
+    same = "steps preset thorough batch rate text_steps critic_steps save_every seed device backbone vgg".split()
     job = Run(
         photos=options.photos,
         folder=options.output,

@@ -3,6 +3,8 @@
 Module names follow torchvision's, so its published weights load as they are.
 """
 
+import sys
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,23 +63,29 @@ def _download(name: str) -> Path:
 
 
 def standardise(image: Tensor) -> Tensor:
-    mean, deviation = image.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    mean, deviation = _imagenet(image.device)
     return ((image / 2 + 0.5 - mean) / deviation).contiguous(memory_format=torch.channels_last)
 
 
-class Vgg19(Backbone):
-    """The first activation of each of the five stages."""
+@cache
+@torch.inference_mode(False)
+def _imagenet(device: torch.device) -> Tensor:
+    """Kept, since a CUDA graph cannot copy from the CPU."""
+    return torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)[..., None, None]
 
-    hub_name = "timm/vgg19.tv_in1k"
+
+class _Vgg(Backbone):
+    stages: tuple[tuple[int, int], ...]
+    """The channels and the depth of each."""
+    taps: tuple[int, ...]
 
     def __init__(self) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        self.taps, inputs = [], 3
-        for channels, depth in ((64, 2), (128, 2), (256, 4), (512, 4), (512, 1)):
-            self.taps.append(len(layers) + 1)
+        inputs = 3
+        for channels, depth in self.stages:
             for _ in range(depth):
-                layers += [nn.Conv2d(inputs, channels, 3, padding=1), nn.ReLU()]
+                layers += [nn.Conv2d(inputs, channels, 3, padding=1), nn.ReLU(inplace=True)]
                 inputs = channels
             layers.append(nn.MaxPool2d(2))
         self.features = nn.Sequential(*layers[:-1])
@@ -89,6 +97,20 @@ class Vgg19(Backbone):
             if index in self.taps:
                 stages.append(x)
         return stages
+
+
+class Vgg19(_Vgg):
+    """The first activation of each of the five stages."""
+
+    hub_name = "timm/vgg19.tv_in1k"
+    stages, taps = ((64, 2), (128, 2), (256, 4), (512, 4), (512, 1)), (1, 6, 11, 20, 29)
+
+
+class Vgg16(_Vgg):
+    """The last activations of the second and third stages."""
+
+    hub_name = "timm/vgg16.tv_in1k"
+    stages, taps = ((64, 2), (128, 2), (256, 3)), (8, 15)
 
 
 class _Residual(nn.Module):
@@ -108,14 +130,13 @@ class ResNet18(Backbone):
     """The first three stages."""
 
     hub_name = "timm/resnet18.tv_in1k"
-    channels = (64, 128, 256)
     most_side = 112
 
     def __init__(self) -> None:
         super().__init__()
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3 = (
-            nn.Sequential(_Residual(max(64, c // 2), c), _Residual(c, c)) for c in self.channels
+            nn.Sequential(_Residual(max(64, c // 2), c), _Residual(c, c)) for c in (64, 128, 256)
         )
 
     def forward(self, image: Tensor) -> list[Tensor]:
@@ -133,3 +154,21 @@ class ResNet18(Backbone):
                 if isinstance(getattr(module, norm, None), nn.BatchNorm2d):
                     setattr(module, conv, fuse_conv_bn_eval(getattr(module, conv), getattr(module, norm)))
                     setattr(module, norm, nn.Identity())
+
+
+class Panel(Backbone):
+    """For a GPU: both networks look at the picture in full, and ResNet-18 again at the size that DAMSM knows."""
+
+    most_side = sys.maxsize
+
+    def __init__(self, vgg: Vgg16, resnet: Backbone) -> None:
+        super().__init__()
+        self.vgg, self.resnet = vgg, resnet
+
+    def forward(self, image: Tensor) -> list[Tensor]:
+        small = F.adaptive_avg_pool2d(image, min(image.shape[2], self.resnet.most_side))
+        fine = [x / 8 for x in self.vgg(image)]  # to about the size of the others
+        return [*fine, *self.resnet(image)[1:], self.resnet(small)[-1]]
+
+    def describe(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
+        return self.resnet.describe(features)

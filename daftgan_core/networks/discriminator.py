@@ -3,6 +3,9 @@
 Each splits in two so that one look at an image can be scored against several sentences.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -56,10 +59,34 @@ class PixelCritic(Critic):
         return [self.joint(torch.cat([seen[0], tiled], 1)).float()]
 
 
+class Head(NamedTuple):
+    inputs: int
+    width: int
+    first: tuple[int, int, int]
+    """A convolution's kernel, stride and padding."""
+    second: tuple[int, int, int] = (3, 1, 1)
+
+
+RESNET_HEADS = (
+    Head(3, 32, (4, 4, 0), (3, 2, 1)),
+    Head(64, 48, (3, 2, 1)),
+    Head(128, 64, (1, 1, 0)),
+    Head(256, 96, (3, 1, 1)),
+)
+PANEL_HEADS = (
+    Head(3, 64, (4, 2, 1), (4, 2, 1)),
+    Head(128, 64, (4, 2, 1), (3, 2, 1)),
+    Head(256, 128, (3, 2, 1)),
+    Head(128, 128, (3, 1, 1)),
+    Head(256, 128, (3, 1, 1)),
+    Head(256, 96, (3, 1, 1)),
+)
+
+
 class FeatureCritic(Critic):
     """Small heads on the pixels and on a frozen backbone's stages: cheap, and useful within minutes."""
 
-    def __init__(self, channels: tuple[int, ...], text: int) -> None:
+    def __init__(self, heads: Sequence[Head], text: int) -> None:
         super().__init__()
         self.heads = nn.ModuleList(
             nn.Sequential(
@@ -68,15 +95,10 @@ class FeatureCritic(Critic):
                 spectral_norm(nn.Conv2d(width, width, *second)),
                 nn.LeakyReLU(0.2),
             )
-            for inputs, width, first, second in (
-                (3, 32, (4, 4, 0), (3, 2, 1)),
-                (channels[0], 48, (3, 2, 1), (3, 1, 1)),
-                (channels[1], 64, (1, 1, 0), (3, 1, 1)),
-                (channels[2], 96, (3, 1, 1), (3, 1, 1)),
-            )
+            for inputs, width, first, second in heads
         )
-        self.outputs = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in (32, 48, 64, 96))
-        self.match = nn.Linear(text, 96, bias=False)
+        self.outputs = nn.ModuleList(nn.Conv2d(head.width, 1, 1) for head in heads)
+        self.match = nn.Linear(text, heads[-1].width, bias=False)
 
     def look(self, image: Tensor, features: list[Tensor]) -> list[Tensor]:
         rows = image[:, :, :-2] + image[:, :, 1:-1] + image[:, :, 2:]  # a 3 x 3 sum, far quicker than avg_pool2d

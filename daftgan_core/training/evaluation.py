@@ -20,8 +20,8 @@ from daftgan_core.networks.backbones import pretrained
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model
 from daftgan_core.training import masks
+from daftgan_core.training.batches import Sample, Stack
 from daftgan_core.training.corpus import Entry
-from daftgan_core.training.samples import Batch, Sample
 
 SHOWN = 8
 Fill = Callable[[np.ndarray, np.ndarray, str, int], np.ndarray]
@@ -55,7 +55,7 @@ def network_alone(model: Model) -> Fill:
     def fill(rgb: np.ndarray, hole: np.ndarray, prompt: str, seed: int) -> np.ndarray:
         random, text = torch.Generator().manual_seed(seed), model.read([prompt])
         start = None if prompt else first_fill(rgb, ~hole, Control())
-        batch = Batch.of([Sample(rgb, hole, hole, prompt, prefill=start)]).to(text.sentence.device)
+        batch = Stack.of([Sample(rgb, hole, hole, prompt, prefill=start)]).opened(text.sentence.device)
         noise = model.prior.noise(model.prior.sample(text.sentence, random) * bool(prompt), hole.shape, random)
         drawn = model.generator(batch.image, batch.hole, text, noise, batch.prefill).image[0]
         return ((drawn + 1) * 127.5).round().clamp(0, 255).byte().permute(1, 2, 0).cpu().numpy()

@@ -6,13 +6,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from daftgan_core.networks.backbones import Backbone, ResNet18, Vgg19
+from daftgan_core.networks.backbones import Backbone, Panel, Vgg19
 from daftgan_core.networks.damsm import ImageEncoder, Text
-from daftgan_core.networks.discriminator import Critic, FeatureCritic, PixelCritic
+from daftgan_core.networks.discriminator import PANEL_HEADS, RESNET_HEADS, Critic, FeatureCritic, PixelCritic
 from daftgan_core.networks.generator import Generated
 from daftgan_core.networks.model import Model
 from daftgan_core.training import losses
-from daftgan_core.training.samples import Batch
+from daftgan_core.training.batches import Batch
 
 Terms = dict[str, Tensor]
 """Weighted loss terms by name. Their sum is the loss."""
@@ -50,9 +50,9 @@ class Objective(nn.Module):
         """The critic's side, under the name that DistributedDataParallel calls."""
         return self.critic_terms(batch, text, views)
 
-    def _damsm(self, prompts: list[str], text: Text, features: list[Tensor]) -> Tensor:
+    def _damsm(self, alike: Tensor, text: Text, features: list[Tensor]) -> Tensor:
         regions, whole = self.image_encoder(*self.backbone.describe(features))
-        return losses.damsm(regions, whole, text, losses.same_words(prompts))
+        return losses.damsm(regions, whole, text, alike)
 
 
 class PaperObjective(Objective):
@@ -70,7 +70,7 @@ class PaperObjective(Objective):
             "perceptual": 0.2 * losses.perceptual(views.fake_features, views.real_features),
             "adversarial": -self._score(views.fake, text.sentence).mean(),
             "attention": losses.attention_weighted(views.fake, views.real, generated.attention),
-            "damsm": 0.01 * self._damsm(batch.prompts, text, self.backbone(views.fake)),
+            "damsm": 0.01 * self._damsm(batch.alike, text, self.backbone(views.fake)),
         }
 
     def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
@@ -88,33 +88,35 @@ class PaperObjective(Objective):
 class Emphasis(NamedTuple):
     """What benchmarks/recipes.py varies."""
 
+    pixel: float = 1.5
+    perceptual: float = 0.7
     adversarial: float = 0.6
     close_ups: float = 0.25
     """Share of steps in which the backbone sees a part in full."""
 
 
-USUAL = Emphasis()
+USUAL, SHARP = Emphasis(), Emphasis(pixel=1, perceptual=1)
 
 
 class FeatureObjective(Objective):
-    """The CPU recipe: one ResNet-18 pass serves the perceptual loss, DAMSM and the critic.
+    """One pass of the backbone serves the perceptual loss, DAMSM and the critic.
 
     Those judge only prompted samples. With an empty prompt they would teach the generator to invent things, and the
     detail stage wants only its broad shapes, so pixels alone judge those.
     """
 
     def __init__(self, model: Model, backbone: Backbone, emphasis: Emphasis = USUAL) -> None:
-        super().__init__(backbone, model.image_encoder, FeatureCritic(ResNet18.channels, model.config.text))
+        heads = PANEL_HEADS if isinstance(backbone, Panel) else RESNET_HEADS
+        super().__init__(backbone, model.image_encoder, FeatureCritic(heads, model.config.text))
         self.emphasis = emphasis
 
     def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
         # A shifting crop saves time, and keeps the backbone's strides from printing a grid on the fill.
         side = fake.shape[2]
-        top, left = torch.randint(side // 16 - 3, side // 16 + 4, (2,), generator=random).clamp(0, side // 8).tolist()
+        corner = (batch.shift + side // 16).clamp(0, side // 8)
+        rows, columns = corner[:, None] + torch.arange(side * 7 // 8, device=fake.device)
         real, fake, hole, matte = (
-            x[..., top : top + side * 7 // 8, left : left + side * 7 // 8].index_select(
-                0, batch.prompted.nonzero()[:, 0]
-            )
+            x.index_select(0, batch.judged).index_select(2, rows).index_select(3, columns)
             for x in (batch.image, fake, batch.hole, batch.matte)
         )
         # The backbone's time goes with the area, so it sees the whole reduced or, now and then, a part in full.
@@ -128,30 +130,30 @@ class FeatureObjective(Objective):
         return Views(real, fake, hole, self.backbone(seen[0]), self.backbone(seen[1]), seen[2], close_up)
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
-        text = text.rows(batch.prompted)
+        text = text.rows(batch.judged)
         # Nothing says where each blade of grass goes, and asking for that would give a blur.
         exact = torch.where(batch.stuff, 0.5, 1.0)
         errors = batch.shown(generated) - batch.image, F.adaptive_avg_pool2d(generated.image - batch.image, 32)
         fine, broad = (_over_hole([error.abs().mean(1, keepdim=True)], batch.hole) for error in errors)
         pairs = list(zip(views.fake_features, views.real_features, strict=True))
-        gaps = [(fake - real).abs().mean(1, keepdim=True) / real.mean().clamp_min(1e-3) for fake, real in pairs]
+        gaps = [(fake - real).abs().mean(1, keepdim=True).float() / real.mean().clamp_min(1e-3) for fake, real in pairs]
         scores = self.critic.score(self.critic.look(views.fake, views.fake_features), text.sentence)
         fooled = _over_heads([F.softplus(-score) for score in scores], views)
         terms = {
-            "pixel": 1.5 * (exact * fine + broad).mean(),
-            "perceptual": 0.7 * (exact[batch.prompted] * _over_hole(gaps, views.seen)).mean(),
+            "pixel": self.emphasis.pixel * (exact * fine + broad).mean(),
+            "perceptual": self.emphasis.perceptual * (exact[batch.judged] * _over_hole(gaps, views.seen)).mean(),
             "texture": 0.6 * _texture_gap(pairs, views.seen).mean(),
             "adversarial": self.emphasis.adversarial * fooled.mean(),
         }
         if not views.close_up:
-            terms["damsm"] = 0.02 * self._damsm(list(filter(None, batch.prompts)), text, views.fake_features)
+            terms["damsm"] = 0.02 * self._damsm(batch.alike[batch.judged][:, batch.judged], text, views.fake_features)
         if generated.matte is not None:
             missed = F.binary_cross_entropy_with_logits(generated.matte, batch.matte, reduction="none")
             terms["matte"] = _over_hole([missed], batch.hole).mean()
         return terms
 
     def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
-        text, seen = text.rows(batch.prompted), self.critic.look(views.real, views.real_features)
+        text, seen = text.rows(batch.judged), self.critic.look(views.real, views.real_features)
         real = self.critic.score(seen, text.sentence)
         seen_fake = self.critic.look(views.fake, [f.detach() for f in views.fake_features])
         fake = self.critic.score(seen_fake, text.sentence)
@@ -193,10 +195,10 @@ def _texture_gap(pairs: list[tuple[Tensor, Tensor]], hole: Tensor) -> Tensor:
     """The gap in the means and spreads of the hole's features: it asks for petals without saying where."""
     gaps = []
     for fake, real in pairs:
-        weights = _hole_weights(hole, real)
+        weights = _hole_weights(hole, real).flatten(2)
         made, wanted = (
-            torch.cat([(x * weights).sum((2, 3)), ((x.square() * weights).sum((2, 3)) + 1e-3).sqrt()], 1)
-            for x in (fake, real)
+            torch.cat([(weights @ x).float(), ((weights @ (x * x)).float() + 1e-3).sqrt()], 2)[:, 0]
+            for x in (fake.flatten(2).transpose(1, 2), real.flatten(2).transpose(1, 2))
         )
         gaps.append((made - wanted).abs().mean(1) / wanted.mean().clamp_min(1e-3))
     return torch.stack(gaps).mean(0)

@@ -17,7 +17,9 @@ class Recipe:
     """Share that has an empty prompt. The rest are captioned photos under diverse masks."""
     short_prompts: float
     objective: str
-    """Which class in `objectives` supplies the losses: paper or features."""
+    """Which class in `objectives` supplies the losses: paper, features, or those through a `Panel`."""
+    averaging: float = 0.004
+    """Least weight of a step in the moving average."""
 
 
 RECIPES = {
@@ -26,3 +28,7 @@ RECIPES = {
         12, 1e-3, 1e-3, 0.5, True, pasted=0.75, background=0.15, short_prompts=0.75, objective="features"
     ),
 }
+THOROUGH = Recipe(
+    32, 8e-4, 6e-4, 0.8, True, pasted=21 / 32, background=6 / 32, short_prompts=0.75, objective="panel", averaging=0.002
+)
+"""For `compact` on a GPU."""

@@ -8,25 +8,26 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
+import cv2
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import write_bytes
-from daftgan_core.networks.backbones import Backbone, ResNet18, Vgg19, pretrained
+from daftgan_core.networks.backbones import Backbone, Panel, ResNet18, Vgg16, Vgg19, pretrained
 from daftgan_core.networks.config import PRESETS
 from daftgan_core.networks.header import read_header
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model, load_model
 from daftgan_core.networks.vocabulary import Vocabulary
 from daftgan_core.training.corpus import list_photos
-from daftgan_core.training.objectives import FeatureObjective, PaperObjective
-from daftgan_core.training.recipe import RECIPES
+from daftgan_core.training.objectives import SHARP, FeatureObjective, Objective, PaperObjective
+from daftgan_core.training.recipe import RECIPES, THOROUGH, Recipe
 from daftgan_core.training.samples import Sampler
 from daftgan_core.training.sheets import loss_plot, sample_sheet
 from daftgan_core.training.survey import survey
@@ -35,6 +36,8 @@ from daftgan_core.training.text_stage import fit_prior, train_encoders
 from daftgan_core.training.trainer import Trainer
 
 BACKBONES: dict[str, type[Backbone]] = {"resnet18": ResNet18, "inception_v3": InceptionV3}
+VGGS: dict[str, type[Backbone]] = {"paper": Vgg19, "panel": Vgg16}
+MOST_WORKERS = 14
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Run:
     start_from: Path | None = None
     backgrounds: tuple[str, ...] = ()
     stuff: tuple[str, ...] = ()
+    thorough: bool | None = None
+    """None: only on CUDA."""
     batch: int | None = None
     rate: float | None = None
     text_steps: int = 1_500
@@ -76,16 +81,23 @@ def train(run: Run, report: Callable[[str], None]) -> None:
         if not team.leads:
             team.meet()  # by then the leader has saved a checkpoint, which the others start from
         trainer, sampler = _prepare(run, team, report)
-        workers = 0 if team.device.type == "cpu" else min(8, os.cpu_count() or 1)
-        batches = DataLoader(sampler, batch_size=None, sampler=range(trainer.steps, run.steps), num_workers=workers)
-        history: dict[str, list[float]] = defaultdict(list)
+        batches = DataLoader(
+            sampler,
+            batch_size=None,
+            sampler=range(trainer.steps, run.steps),
+            num_workers=0 if team.device.type == "cpu" else min(MOST_WORKERS, os.cpu_count() or 1),
+            pin_memory=team.device.type == "cuda",
+            worker_init_fn=_one_thread,
+        )
+        history: dict[str, list[torch.Tensor]] = defaultdict(list)
         started, hidden = time.monotonic(), None if team.leads else True
         with tqdm(batches, "training", run.steps, initial=trainer.steps, unit="step", disable=hidden) as bar:
-            for batch in bar:
-                for name, value in trainer.step(batch.to(team.device), trainer.steps / run.steps).items():
+            for stack in bar:
+                for name, value in trainer.step(stack, trainer.steps / run.steps).items():
                     history[name].append(value)
                 if trainer.steps % run.save_every == 0 or trainer.steps == run.steps:
-                    bar.set_postfix(means := {name: round(fmean(values), 4) for name, values in history.items()})
+                    means = {name: round(float(torch.stack(values).mean()), 4) for name, values in history.items()}
+                    bar.set_postfix(means)
                     if team.leads:
                         _save(run, trainer, sampler)
                         _log(
@@ -95,16 +107,17 @@ def train(run: Run, report: Callable[[str], None]) -> None:
                     history, started = defaultdict(list), time.monotonic()
 
 
+def _one_thread(worker: int) -> None:
+    cv2.setNumThreads(1)
+
+
 def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Trainer, Sampler]:
     resuming, entries = run.checkpoint.exists(), list_photos(run.photos, run.backgrounds, run.stuff)
     torch.manual_seed(run.seed)
     model = Model(*read_header(run.checkpoint)) if resuming else _first_model(run)
     backbone = pretrained(BACKBONES[model.config.backbone](), run.backbone).to(team.device)
-    recipe = RECIPES[model.config.preset]
-    recipe = dataclasses.replace(
-        recipe, batch=run.batch or recipe.batch, generator_rate=run.rate or recipe.generator_rate
-    )
-    vgg = pretrained(Vgg19(), run.vgg) if recipe.objective == "paper" else None
+    recipe = _recipe(run, model.config.preset, team.device)
+    vgg = pretrained(VGGS[recipe.objective](), run.vgg) if recipe.objective in VGGS else None
     try:
         (run.folder / "sheets").mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -114,8 +127,8 @@ def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Train
     if not resuming:
         model = _learn_words(model, backbone, sampler, run, team.device)
     model.to(team.device).eval().requires_grad_(False)
-    objective = FeatureObjective(model, backbone) if vgg is None else PaperObjective(model, backbone, vgg)
-    trainer = Trainer(model, objective.to(team.device), recipe, run.critic_steps if run.start_from else 0)
+    objective = _objective(model, backbone, vgg).to(team.device)
+    trainer = Trainer(model, objective, recipe, run.critic_steps if run.start_from else 0)
     if resuming:
         trainer.restore(load_file(run.checkpoint))
     else:
@@ -125,6 +138,33 @@ def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Train
     trainer.join(team)
     sampler.stream = team.rank
     return trainer, sampler
+
+
+def _recipe(run: Run, preset: str, device: torch.device) -> Recipe:
+    thorough = run.thorough
+    if run.checkpoint.exists():  # its critic suits one recipe, whatever the device now is
+        with safe_open(run.checkpoint, "numpy") as file:
+            thorough = file.metadata().get("objective") == THOROUGH.objective
+        if run.thorough not in (None, thorough):
+            raise InputError(
+                f"{run.folder}: was begun {'with' if thorough else 'without'} --thorough; name a new folder"
+            )
+    if thorough and preset != "compact":
+        raise InputError("--thorough is for the compact preset")
+    if thorough is None:
+        thorough = preset == "compact" and device.type == "cuda"
+    recipe = THOROUGH if thorough else RECIPES[preset]
+    return dataclasses.replace(
+        recipe, batch=run.batch or recipe.batch, generator_rate=run.rate or recipe.generator_rate
+    )
+
+
+def _objective(model: Model, backbone: Backbone, vgg: Backbone | None) -> Objective:
+    if isinstance(vgg, Vgg19):
+        return PaperObjective(model, backbone, vgg)
+    if isinstance(vgg, Vgg16):
+        return FeatureObjective(model, Panel(vgg, backbone), SHARP)
+    return FeatureObjective(model, backbone)
 
 
 def _first_model(run: Run) -> Model:
@@ -152,9 +192,11 @@ def _learn_words(model: Model, backbone: Backbone, sampler: Sampler, run: Run, d
 
 def _save(run: Run, trainer: Trainer, sampler: Sampler) -> None:
     model = trainer.model
-    write_bytes(run.checkpoint, save(trainer.state(), model.header.metadata()))
+    write_bytes(
+        run.checkpoint, save(trainer.state(), model.header.metadata() | {"objective": trainer.recipe.objective})
+    )
     write_bytes(run.weights, model.serialize())
-    sheet = sample_sheet(model, sampler[0].to(model.prior.means.device))
+    sheet = sample_sheet(model, sampler[0])
     write_bytes(run.folder / "sheets" / f"{trainer.steps:07}.png", sheet)
 
 

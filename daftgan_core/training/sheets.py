@@ -1,24 +1,33 @@
 """Pictures of how a run is going."""
 
+import math
+
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from daftgan_core.networks.model import Model
-from daftgan_core.training.samples import Batch
+from daftgan_core.training.batches import Stack
+
+MOST_COLUMNS = 12
 
 
 @torch.no_grad()
-def sample_sheet(model: Model, batch: Batch, variants: int = 3) -> bytes:
+def sample_sheet(model: Model, stack: Stack, variants: int = 3) -> bytes:
     """Return a PNG with one column a sample: its prompt, the photo, the hole, then variants."""
-    text, random = model.read(batch.prompts), torch.Generator().manual_seed(0)
+    batch, text, random = (
+        stack.opened(model.prior.means.device),
+        model.read(stack.prompts),
+        torch.Generator().manual_seed(0),
+    )
     layouts = [model.prior.sample(text.sentence, random, 0.7) * batch.prompted[:, None] for _ in range(variants)]
     noises = [model.prior.noise(layout, batch.hole.shape[2:], random) for layout in layouts]
     fills = [batch.shown(model.generator(batch.image, batch.hole, text, noise, batch.prefill)) for noise in noises]
-    rows = [_strip(images) for images in (batch.image, batch.image * (1 - batch.hole), *fills)]
+    shown = slice(None, None, math.ceil(len(stack.prompts) / MOST_COLUMNS))
+    rows = [_strip(images[shown]) for images in (batch.image, batch.image * (1 - batch.hole), *fills)]
     side, heading = batch.image.shape[2], np.full((16, rows[0].shape[1], 3), 255, np.uint8)
-    for index, prompt in enumerate(batch.prompts):
+    for index, prompt in enumerate(stack.prompts[shown]):
         cv2.putText(heading[:, index * side : (index + 1) * side], prompt, (2, 11), cv2.FONT_HERSHEY_PLAIN, 0.75, 0)
     return cv2.imencode(".png", np.vstack([heading, *rows])[..., ::-1])[1].tobytes()
 

@@ -10,8 +10,9 @@ from tqdm import trange
 from daftgan_core.networks.backbones import Backbone
 from daftgan_core.networks.model import Model
 from daftgan_core.training import losses
+from daftgan_core.training.batches import Stack, to_tensor
 from daftgan_core.training.prompts import draw_prompt, in_any_colour
-from daftgan_core.training.samples import Batch, Sampler, crop, to_tensor
+from daftgan_core.training.samples import Sampler, crop
 
 BATCH, MOST_PHOTOS = 64, 3_000
 """The second is for each subfolder."""
@@ -62,7 +63,7 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
     wanted = model.config.layouts if model.prior.axes.any() else 6_000
     for _ in trange(min(len(sampler.subjects), wanted) // 16 + 1, desc="layouts", disable=None):
         entries = list(islice(subjects, 16))
-        descriptions.append(Batch.of([sampler.pasted(random, entry) for entry in entries]).layout.to(device))
+        descriptions.append(Stack.of([sampler.pasted(random, entry) for entry in entries]).opened(device).layout)
         if 16 * len(sentences) >= model.config.layouts:  # the rest only help to set the axes
             continue
         prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]

@@ -1,6 +1,7 @@
 """One optimisation step, and the state that a checkpoint must hold for the next."""
 
 import copy
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -8,9 +9,10 @@ from torch import Tensor, nn
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.model import Model
 from daftgan_core.networks.prior import Noise
+from daftgan_core.training.batches import Batch, Stack
 from daftgan_core.training.objectives import Objective, Terms
 from daftgan_core.training.recipe import Recipe
-from daftgan_core.training.samples import Batch
+from daftgan_core.training.replay import Replay
 from daftgan_core.training.team import Team
 
 WARM_UP = 100
@@ -26,11 +28,12 @@ class Trainer:
         self.generator = copy.deepcopy(model.generator).requires_grad_(True)
         for module in (self.generator, model.generator, objective):
             module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        rate = torch.zeros((), device=model.prior.means.device)  # a number would be fixed in a recorded step
         self.optimizers = {
-            "generator": torch.optim.Adam(self.generator.parameters(), betas=(recipe.momentum, 0.99), fused=True),
+            "generator": torch.optim.Adam(self.generator.parameters(), rate, (recipe.momentum, 0.99), fused=True),
             "critic": torch.optim.Adam(objective.critic.parameters(), recipe.critic_rate, (0.0, 0.99), fused=True),
         }
-        self.steps, self.team = 0, Team(model.prior.means.device)
+        self.steps, self.team, self._random = 0, Team(rate.device), torch.Generator()
         self.join(self.team)
         # bfloat16 has float32's range, so it needs no loss scaling.
         self.mixed_precision = self.team.device.type == "cuda" and torch.cuda.is_bf16_supported(
@@ -39,35 +42,43 @@ class Trainer:
 
     def join(self, team: Team) -> None:
         self.team, self._generate, self._criticise = team, team.shared(self.generator), team.shared(self.objective)
+        # The other objectives draw close-ups on the CPU, or take a gradient's gradient.
+        steady = team.device.type == "cuda" and team.size == 1 and self.recipe.objective == "panel"
+        self._replay = Replay(self._learn) if steady else None
 
-    def step(self, batch: Batch, progress: float) -> dict[str, float]:
+    def step(self, stack: Stack, progress: float) -> Terms:
         """Update the generator, then the critic. `progress` runs from 0 to 1. Return the loss terms."""
-        random, learnt = (
-            torch.Generator().manual_seed(self.steps * self.team.size + self.team.rank),
-            self.steps + 1 - self.frozen_steps,
-        )
-        text = self.model.read(batch.prompts)
-        noise = self.noise(batch, text, random)
+        self._random.manual_seed(self.steps * self.team.size + self.team.rank)
+        learnt, count = self.steps + 1 - self.frozen_steps, len(stack.prompts) * self.team.size
+        replay = self._replay if learnt > 0 else None
+        with torch.cuda.stream(replay.aside) if replay else nullcontext():
+            batch, text = stack.opened(self.team.device), self.model.read(stack.prompts)
+            noise = self.noise(batch, text, self._random)
+        decay = min(1, 2.05 - 2 * progress) if self.recipe.decay else 1
+        rate = self.recipe.generator_rate * min(1, learnt / WARM_UP) * decay
+        self.optimizers["generator"].param_groups[0]["lr"].fill_(rate)
+        terms = replay(batch, text, noise) if replay else self._learn(batch, text, noise, frozen=learnt <= 0)
+        if learnt > 0:
+            self._average(max(self.recipe.averaging, 8 / (8 + self.model.samples / count)))
+            self.model.samples += count
+        self.steps += 1
+        return dict(zip(terms, torch.stack(list(terms.values())), strict=True))
+
+    def _learn(self, batch: Batch, text: Text, noise: Noise, frozen: bool = False) -> Terms:
         terms: Terms = {}
         self.objective.critic.requires_grad_(False)
-        with torch.set_grad_enabled(learnt > 0), self._precision():
+        with torch.set_grad_enabled(not frozen), self._precision():
             generated = self._generate(batch.image, batch.hole, text, noise, batch.prefill)
-            views = self.objective.view(batch, batch.shown(generated), random)
-        if learnt > 0:
-            decay = min(1, 2.05 - 2 * progress) if self.recipe.decay else 1
-            rate = self.recipe.generator_rate * min(1, learnt / WARM_UP) * decay
-            self.optimizers["generator"].param_groups[0]["lr"] = rate
+            views = self.objective.view(batch, batch.shown(generated), self._random)
+        if not frozen:
             with self._precision():
                 terms = self.objective.generator_terms(batch, text, generated, views)
             self._descend("generator", self.generator, terms)
-            self._average(max(0.004, 8 / (8 + self.model.samples / (len(batch.prompts) * self.team.size))))
-            self.model.samples += len(batch.prompts) * self.team.size
         self.objective.critic.requires_grad_(True)
         with self._precision():
             critic_terms = self._criticise(batch, text, views._replace(fake=views.fake.detach()))
         self._descend("critic", self.objective.critic, critic_terms)
-        self.steps += 1
-        return {name: value.item() for name, value in (terms | critic_terms).items()}
+        return {name: value.detach() for name, value in (terms | critic_terms).items()}
 
     def noise(self, batch: Batch, text: Text, random: torch.Generator) -> Noise:
         """A pasted subject gets its own layout; other prompts draw one; an empty prompt gets none."""
@@ -111,12 +122,15 @@ class Trainer:
         return {"model": self.model, "generator": self.generator, "critic": self.objective.critic}
 
     def _descend(self, name: str, module: nn.Module, terms: Terms) -> None:
-        self.optimizers[name].zero_grad()
+        optimizer = self.optimizers[name]
+        optimizer.zero_grad()
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
-        if nn.utils.clip_grad_norm_(module.parameters(), 2.0).isfinite():
-            self.optimizers[name].step()
+        size = nn.utils.clip_grad_norm_(module.parameters(), 2.0)
+        # Fused Adam then skips the step by itself, as it does for GradScaler, and the CPU need not wait to be told.
+        optimizer.found_inf = (~size.isfinite()).float()  # type: ignore[attr-defined]
+        optimizer.param_groups[0]["capturable"] = size.is_cuda and torch.cuda.is_current_stream_capturing()
+        optimizer.step()
 
     @torch.no_grad()
     def _average(self, weight: float) -> None:
-        for average, current in zip(self.model.generator.parameters(), self.generator.parameters(), strict=True):
-            average.lerp_(current, weight)
+        torch._foreach_lerp_([*self.model.generator.parameters()], [*self.generator.parameters()], weight)

@@ -74,7 +74,7 @@ def test_subjects_are_pasted_less_only_when_they_are_few(photos, subjects, other
     pot = next(entry for entry in list_photos(photos) if entry.name == "pots/0.png")
     entries = [replace(pot, name=f"pots/{n}") for n in range(subjects + others)]
     cutouts = {entry.name: disc((96, 96), radius=30).astype(np.uint8) for entry in entries[:subjects]}
-    assert Sampler(entries, cutouts, 64, replace(RECIPES["compact"], batch=16), 0)[0].pasted.sum() == pasted
+    assert Sampler(entries, cutouts, 64, replace(RECIPES["compact"], batch=16), 0)[0].opened().pasted.sum() == pasted
 
 
 def test_copies_of_a_subject_count_once_so_that_seeds_do_not_repeat_it(photos):

@@ -15,19 +15,21 @@ from safetensors.torch import load_file, save_file
 
 from daftgan_core import Inpainter, InputError, resources
 from daftgan_core.cli.main import main
-from daftgan_core.networks.backbones import ResNet18, Vgg19, frozen
+from daftgan_core.networks.backbones import Panel, ResNet18, Vgg16, Vgg19, frozen
 from daftgan_core.networks.config import PRESETS
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model, load_model
 from daftgan_core.networks.vocabulary import Vocabulary
 from daftgan_core.training import losses, masks
+from daftgan_core.training.batches import Sample, Stack
 from daftgan_core.training.corpus import list_photos
 from daftgan_core.training.objectives import Emphasis, FeatureObjective, PaperObjective
-from daftgan_core.training.recipe import RECIPES
-from daftgan_core.training.samples import Batch, Sample
+from daftgan_core.training.recipe import RECIPES, THOROUGH
 from daftgan_core.training.trainer import Trainer
 from tests.helpers import disc, save, scene
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +43,7 @@ def folder(tmp_path_factory):
     (root / "photos" / "broken.jpg").write_bytes(b"not a photo")
     torch.manual_seed(0)
     save_file(ResNet18().state_dict(), root / "resnet.safetensors")
+    save_file(Vgg16().state_dict(), root / "vgg.safetensors")
     return root
 
 
@@ -93,6 +96,16 @@ def test_going_on_from_weights_warms_up_the_critic_and_keeps_old_words(daftgan, 
     assert torch.equal(trained, old.generator.head.weight) != moved
 
 
+def test_a_run_keeps_the_recipe_that_it_began_with(daftgan, folder, tmp_path):
+    options = "--vgg", folder / "vgg.safetensors", "--steps"
+    assert train(daftgan, folder, tmp_path, *options, 1, "--thorough")[0] == 0
+    assert train(daftgan, folder, tmp_path, *options, 2)[0] == 0
+    state = load_file(tmp_path / "checkpoint.safetensors")
+    assert state["steps"][0] == 2 and "critic.outputs.5.weight" in state
+    status, errors = train(daftgan, folder, tmp_path, *options, 3, "--no-thorough")
+    assert status != 0 and "was begun with --thorough" in errors
+
+
 def test_training_goes_on_from_weights_of_format_1(daftgan, folder, tmp_path):
     stored = Path(__file__).parents[1] / "networks" / "stored" / "format-1.safetensors.gz"
     (old := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
@@ -113,10 +126,10 @@ def test_the_paper_preset_takes_a_step_with_the_papers_losses():
     ]
     before = [parameter.detach().clone() for parameter in watched]
     terms = trainer.step(
-        Batch.of([Sample(scene(256, 256, seed=n), hole, hole, p) for n, p in enumerate(["red", "blue"])]), 0
+        Stack.of([Sample(scene(256, 256, seed=n), hole, hole, p) for n, p in enumerate(["red", "blue"])]), 0
     )
     assert terms.keys() == {"perceptual", "adversarial", "attention", "damsm", "hinge", "penalty"}
-    assert all(np.isfinite(value) and value != 0 for value in terms.values())
+    assert all(value.isfinite() and value != 0 for value in terms.values())
     assert not any(map(torch.equal, before, watched))
 
 
@@ -183,7 +196,7 @@ def test_two_processes_train_as_one_on_both_their_batches(daftgan, folder, tmp_p
 
 def test_mixed_precision_gives_nearly_the_same_losses():
     hole, results = masks.centre(64), []
-    batch = Batch.of(
+    batch = Stack.of(
         [Sample(scene(64, 64, seed=n), hole, hole, p) for n, p in enumerate(["red flower", "blue bird", ""])]
     )
     for mixed in (False, True):
@@ -191,15 +204,50 @@ def test_mixed_precision_gives_nearly_the_same_losses():
         model = load_model(resources.WEIGHTS)
         trainer = Trainer(model, FeatureObjective(model, frozen(ResNet18())), RECIPES["compact"])
         trainer.mixed_precision = mixed
-        results.append(trainer.step(batch, 0))
+        results.append({name: float(value) for name, value in trainer.step(batch, 0).items()})
     assert results[0] != results[1] == pytest.approx(results[0], rel=0.15, abs=0.02)
+
+
+def thorough_trainer(device):
+    torch.manual_seed(0)
+    model = load_model(resources.WEIGHTS).to(device)
+    objective = FeatureObjective(model, Panel(frozen(Vgg16()), frozen(ResNet18())))
+    return Trainer(model, objective.to(device), THOROUGH)
+
+
+def stack_of(prompts, step=0):
+    hole = masks.centre(64)
+    return Stack.of([Sample(scene(64, 64, seed=step + n), hole, hole, p) for n, p in enumerate(prompts)], (step % 3, 1))
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_a_step_that_overflows_changes_nothing(device):
+    trainer, stack = thorough_trainer(device), stack_of(["red flower", "blue bird", ""])
+    trainer.step(stack, 0)
+    trainer.objective.backbone.vgg.features[0].bias.fill_(torch.inf)
+    learnt = [*trainer.generator.parameters(), *trainer.objective.critic.parameters()]
+    before = [parameter.detach().clone() for parameter in learnt]
+    assert not trainer.step(stack, 0)["perceptual"].isfinite()
+    assert all(map(torch.equal, before, learnt))
+
+
+@needs_cuda
+def test_recorded_steps_learn_what_plain_ones_do():
+    recorded, plain = thorough_trainer("cuda"), thorough_trainer("cuda")
+    plain._replay, start = None, plain.generator.head.weight.detach().clone()
+    for step in range(14):
+        stack = stack_of(["red flower", "blue bird", "grass" * (step % 2), ""], step)
+        ours, theirs = ({k: float(v) for k, v in each.step(stack, 0).items()} for each in (recorded, plain))
+        assert ours == pytest.approx(theirs, rel=0.05, abs=0.01)
+    ours, theirs = ((each.generator.head.weight.detach() - start).flatten() for each in (recorded, plain))
+    assert len(recorded._replay._recordings) == 2 and (ours - theirs).norm() < 0.2 * theirs.norm()
 
 
 def test_each_close_up_shows_its_own_subject_wherever_that_is():
     mattes = [disc((256, 256), centre, 12) for centre in ((40, 40), (215, 215), (40, 215))]
-    batch = Batch.of(
+    batch = Stack.of(
         [Sample(np.dstack([matte * np.uint8(255)] * 3), matte.view(np.uint8), matte, "bird") for matte in mattes]
-    )
+    ).opened()
     objective = FeatureObjective(load_model(resources.WEIGHTS), frozen(ResNet18()), Emphasis(close_ups=1))
     views = objective.view(batch, -torch.ones_like(batch.image), torch.Generator().manual_seed(0))
     assert views.close_up and (views.real_features[0] != views.fake_features[0]).flatten(1).any(1).all()

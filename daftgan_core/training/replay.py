@@ -1,0 +1,56 @@
+"""Training steps as CUDA graphs. A step is thousands of small kernels, which Python launches slower than they run."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import chain
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from daftgan_core.networks.damsm import Text
+from daftgan_core.networks.prior import Noise
+from daftgan_core.training.batches import Batch
+from daftgan_core.training.objectives import Terms
+
+REHEARSALS = 3
+"""Plain steps before one is recorded, in which the libraries and the optimisers set themselves up."""
+
+
+class Recording(NamedTuple):
+    graph: torch.cuda.CUDAGraph
+    inputs: tuple[Batch, Text, Noise]
+    terms: Terms
+
+
+class Replay:
+    def __init__(self, step: Callable[[Batch, Text, Noise], Terms]) -> None:
+        """`step` must neither read a tensor's value nor depend on anything but tensors."""
+        self._step, self._stream, self._pool = step, torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+        self._rehearsed = Counter[int]()
+        self._recordings: dict[int, Recording] = {}
+        self.aside = torch.cuda.Stream(priority=-1)
+        """Inputs that are made on this stream do not wait for the step before."""
+
+    def __call__(self, batch: Batch, text: Text, noise: Noise) -> Terms:
+        """The terms hold until the next call."""
+        torch.cuda.synchronize()
+        shape = len(batch.judged)  # all that varies in a run
+        if self._rehearsed[shape] < REHEARSALS:
+            self._rehearsed[shape] += 1
+            with torch.cuda.stream(self._stream):
+                terms = self._step(batch, text, noise)
+            torch.cuda.synchronize()
+            return terms
+        if shape not in self._recordings:
+            graph = torch.cuda.CUDAGraph()
+            # The loader's thread pins memory meanwhile.
+            with torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
+                self._recordings[shape] = Recording(graph, (batch, text, noise), self._step(batch, text, noise))
+        recording = self._recordings[shape]
+        given: list[Tensor] = [*batch, *text, *noise]
+        for recorded, new in zip(chain(*recording.inputs), given, strict=True):
+            recorded.copy_(new)
+        self.aside.wait_stream(torch.cuda.current_stream())  # or it could reuse their memory too soon
+        recording.graph.replay()
+        return recording.terms
