@@ -8,12 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from daftgan_core.imaging.colour import from_unit
 
 FORMATS = Path(__file__).resolve().parents[2] / "shared" / "formats"
 needs_formats = pytest.mark.skipif(not FORMATS.is_dir(), reason="the outside test files are absent")
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
 
 

@@ -49,6 +49,7 @@ class Network:
     def __init__(self, weights: Path, device: str) -> None:
         self.device = choose_device(device)
         self.model = load_model(weights)
+        self.model.generator.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def guides(self, window: Window, prompt: str, seeds: Sequence[int], control: Control) -> Sequence[Guide | None]:
         """Return a guide for each seed. There is none for a subject that the hole has no room for."""

@@ -13,7 +13,7 @@ from daftgan_core.imaging.photo import Photo
 from daftgan_core.inference.control import Control
 from daftgan_core.inference.windows import cut_windows
 from daftgan_core.training import masks
-from tests.helpers import FORMATS, disc, needs_formats, scene
+from tests.helpers import FORMATS, disc, needs_cuda, needs_formats, scene
 
 
 def grain(image, where):
@@ -307,7 +307,21 @@ def test_a_gpu_out_of_memory_finishes_on_the_cpu_and_says_so(inpainter, monkeypa
         assert np.array_equal(strained.fill(photo, hole, "red flower"), inpainter.fill(photo, hole, "red flower"))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@needs_cuda
+def test_cuda_is_used_again_after_it_really_ran_out_of_memory(inpainter):
+    gpu, photo, hole = Inpainter(device="cuda"), scene(), disc((96, 128), radius=30)
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(0.0)
+    try:
+        with pytest.warns(DaftganWarning, match="finished on the CPU"):
+            assert np.array_equal(gpu.fill(photo, hole, "red flower"), inpainter.fill(photo, hole, "red flower"))
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    difference = cv2.absdiff(gpu.fill(photo, hole, "red flower"), inpainter.fill(photo, hole, "red flower"))
+    assert 0 < difference[hole].mean() < 3
+
+
+@needs_cuda
 def test_on_cuda_a_variant_is_the_same_alone_and_in_a_batch():
     gpu, photo, hole = Inpainter(device="cuda"), scene(), disc((96, 128), radius=30)
     variants = list(gpu.variants(Photo(photo), hole, "red flower", range(6)))

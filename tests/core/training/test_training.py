@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from daftgan_core import Inpainter, InputError, resources
 from daftgan_core.cli.main import main
@@ -27,9 +28,9 @@ from daftgan_core.training.corpus import list_photos
 from daftgan_core.training.objectives import Emphasis, FeatureObjective, PaperObjective
 from daftgan_core.training.recipe import RECIPES, THOROUGH
 from daftgan_core.training.trainer import Trainer
-from tests.helpers import disc, save, scene
+from tests.helpers import disc, needs_cuda, save, scene
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +107,16 @@ def test_a_run_keeps_the_recipe_that_it_began_with(daftgan, folder, tmp_path):
     assert status != 0 and "was begun with --thorough" in errors
 
 
+@needs_cuda
+@pytest.mark.parametrize("how", [[], ["--no-thorough"]])
+def test_a_run_moves_between_cuda_and_the_cpu(daftgan, folder, tmp_path, how):
+    options = *how, "--from", "shipped", "--critic-steps", 1, "--vgg", folder / "vgg.safetensors"
+    for steps, device in ((7, "cuda"), (8, "cpu"), (14, "cuda")):
+        assert train(daftgan, folder, tmp_path, *options, "--steps", steps, "--device", device)[0] == 0
+    assert load_model(tmp_path / "weights.safetensors").samples == load_model(resources.WEIGHTS).samples + 13 * 3
+    assert ("critic.outputs.5.weight" in load_file(tmp_path / "checkpoint.safetensors")) != bool(how)
+
+
 def test_training_goes_on_from_weights_of_format_1(daftgan, folder, tmp_path):
     stored = Path(__file__).parents[1] / "networks" / "stored" / "format-1.safetensors.gz"
     (old := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
@@ -114,10 +125,11 @@ def test_training_goes_on_from_weights_of_format_1(daftgan, folder, tmp_path):
     assert "teapot" in new.vocabulary and new.samples == load_model(old).samples + 6
 
 
-def test_the_paper_preset_takes_a_step_with_the_papers_losses():
+@on_each_device
+def test_the_paper_preset_takes_a_step_with_the_papers_losses(device):
     torch.manual_seed(0)
-    model = Model(PRESETS["paper"], Vocabulary(["red", "blue"])).eval().requires_grad_(False)
-    objective = PaperObjective(model, frozen(InceptionV3()), frozen(Vgg19()))
+    model = Model(PRESETS["paper"], Vocabulary(["red", "blue"])).to(device).eval().requires_grad_(False)
+    objective = PaperObjective(model, frozen(InceptionV3()), frozen(Vgg19())).to(device)
     trainer, hole = Trainer(model, objective, RECIPES["paper"]), masks.centre(256)
     watched = [
         trainer.generator.encoder[0].valid.weight,
@@ -220,7 +232,7 @@ def stack_of(prompts, step=0):
     return Stack.of([Sample(scene(64, 64, seed=step + n), hole, hole, p) for n, p in enumerate(prompts)], (step % 3, 1))
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@on_each_device
 def test_a_step_that_overflows_changes_nothing(device):
     trainer, stack = thorough_trainer(device), stack_of(["red flower", "blue bird", ""])
     trainer.step(stack, 0)
@@ -229,6 +241,23 @@ def test_a_step_that_overflows_changes_nothing(device):
     before = [parameter.detach().clone() for parameter in learnt]
     assert not trainer.step(stack, 0)["perceptual"].isfinite()
     assert all(map(torch.equal, before, learnt))
+
+
+def test_a_thorough_step_could_be_recorded():
+    """It must read no tensor's value, and make no tensor from Python's."""
+    trainer, stack = thorough_trainer("cpu"), stack_of(["red flower", "blue bird", ""])
+    trainer.step(stack, 0)
+    batch, text, called = stack.opened(), trainer.model.read(stack.prompts), set()
+    noise = trainer.noise(batch, text, torch.Generator())
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), options=None):
+            called.add(function.__name__.split(".")[0])
+            return function(*arguments, **options or {})
+
+    with Watch():
+        trainer._learn(batch, text, noise)
+    assert "_fused_adam_" in called and not called & {"_local_scalar_dense", "nonzero", "lift_fresh", "rand"}
 
 
 @needs_cuda
