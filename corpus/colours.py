@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from daftgan_core.training.prompts import COLOURS, keywords
+from daftgan_core.training.prompts import keywords
 
+COLOURS = "red orange yellow green blue purple pink white grey gray brown black".split()
 LEAST = {"white": 0.5, "black": 0.55}
 """Most birds have some of these two. Another colour needs a third of the subject."""
 

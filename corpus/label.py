@@ -9,7 +9,7 @@ lists. Everything is written into PHOTOS, and a second run replaces it.
 import json
 import sys
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,16 +40,18 @@ def main(clones: Clones, photos: Path) -> None:
     entries = [entry for entry in list_photos(photos) if entry.group != "scenes" and captions.get(entry.name)]
     subjects = outlines.of_subjects(entries)
     added = [Added(f"stuff/{name}.jpg", rgb, texts) for name, rgb, texts in stuff.sheets(clones)]
+    dyed = []
     for entry in entries:
         named, matte = colours.named(tuple(captions[entry.name])), subjects.get(entry)
         colour = next(iter(named), "") if matte is None else colours.confirmed(named, entry.read()[matte])
         captions[entry.name] += names.short_captions(entry, colour)
         if matte is not None:
             _write_outline(entry.path, matte)
+            dyed.append(dyed_copies(entry, matte, colour, names.short_captions(entry, "")[-1]))
             if entry.group == "birds" and colour in recolour.CHANGES:
                 copy = recolour.recoloured(entry.read(), captions[entry.name], colour)
                 added.append(Added(f"birds/{entry.path.stem}-recoloured.jpg", *copy, matte))
-    for name, rgb, texts, matte in (*added, *dyed_copies(subjects, names)):
+    for name, rgb, texts, matte in chain(added, *dyed):
         (photos / name).parent.mkdir(exist_ok=True)
         cv2.imwrite(str(photos / name), rgb[..., ::-1])
         captions[name] = texts
@@ -59,18 +61,13 @@ def main(clones: Clones, photos: Path) -> None:
     (photos / "metadata.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
-def dyed_copies(subjects: dict[Entry, np.ndarray], names: Names) -> Iterator[Added]:
-    """Each subject gets several colours. With only its own, the generator could tell the colour from the pose."""
-    turns = {group: cycle(dyes) for group, dyes in recolour.TURNS.items()}
-    for entry, matte in subjects.items():
-        rgb, kind = entry.read(), names.short_captions(entry, "")[-1]
-        dyes = list(islice(turns[entry.group], recolour.COPIES))
-        folder, words = "dyed", [entry.group[:-1], kind]
-        if kind == "rose":  # none is asked for more often, or harder to draw: a folder gives it more of the training
-            folder, words, dyes = "roses", [kind], [*dyes, "red"]
-        for colour in dict.fromkeys(dyes):
-            if (copy := recolour.dyed(rgb, matte, colour)) is not None:
-                yield Added(f"{folder}/{entry.path.stem}-{colour}.jpg", copy, [f"{colour} {w}" for w in words], matte)
+def dyed_copies(entry: Entry, matte: np.ndarray, own_colour: str, kind: str) -> Iterator[Added]:
+    """A subject gets every colour. With only its own, the generator could tell the colour from the pose."""
+    rgb = entry.read()
+    for colour in recolour.DYES:
+        if colour != own_colour and (copy := recolour.dyed(rgb, matte, colour, entry.group)) is not None:
+            captions = [f"{colour} {entry.group[:-1]}", f"{colour} {kind}"]
+            yield Added(f"dyed-{entry.group}/{entry.path.stem}-{colour}.jpg", copy, captions, matte)
 
 
 def _write_outline(photo: Path, matte: np.ndarray) -> None:

@@ -15,9 +15,9 @@ from tqdm import tqdm
 
 from daftgan_core.networks.backbones import standardise
 from daftgan_core.selection import sam_files, sam_network
+from daftgan_core.training.batches import to_tensor
 from daftgan_core.training.corpus import Entry
 from daftgan_core.training.cutouts import cut_out
-from daftgan_core.training.samples import to_tensor
 
 SIDE = 224
 """A twentieth of Segment Anything's usual area, which is enough for one large subject."""

@@ -22,15 +22,11 @@ DYES = {
     "purple": ((66, 24, 112), (134, 72, 196), (196, 156, 236)),
 }
 """Each in shade, in the main and in the light."""
-COPIES = 3
-TURNS = {
-    "flowers": "black red white blue yellow purple green pink black orange blue red brown white grey purple".split(),
-    "birds": "white black yellow white orange pink black white purple yellow".split(),
-}
-"""A dyed bird looks like a toy beside a real red or blue one, so those colours get no copies."""
+MOST_SPARED = {"flowers": 0.33, "birds": 0.15}
+"""A sunflower with its own heart is still blue, but a bird with as large a patch has two colours."""
 
 
-def dyed(rgb: np.ndarray, matte: np.ndarray, colour: str) -> np.ndarray | None:
+def dyed(rgb: np.ndarray, matte: np.ndarray, colour: str, group: str) -> np.ndarray | None:
     """Dye the subject's main colour, and leave small parts that differ, such as a flower's heart or a dark eye.
 
     Return None for a subject that has no one colour, or too little shading to show its form.
@@ -38,7 +34,7 @@ def dyed(rgb: np.ndarray, matte: np.ndarray, colour: str) -> np.ndarray | None:
     lab = cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2LAB)
     away = lab - np.median(lab[matte], 0)
     spared = ((np.hypot(away[..., 1], away[..., 2]) - 28) / 20).clip(0, 1)
-    if spared[matte].mean() > 0.15 or not 7 < (contrast := away[matte, 0].std()) < 24:
+    if spared[matte].mean() > MOST_SPARED[group] or not 4 < (contrast := away[matte, 0].std()) < 30:
         return None
     spared = np.maximum(spared, (np.minimum(30 - lab[..., 0], -14 - away[..., 0]) / 10).clip(0, 1))
     ramp = np.array([(4, 4, 4), *DYES[colour], (255, 255, 255)])

@@ -8,7 +8,6 @@ from numpy.random import Generator
 from daftgan_core.networks.vocabulary import split_words
 
 SHORT = 3
-COLOURS = "red orange yellow green blue purple pink white grey gray brown black".split()
 
 
 @cache
@@ -29,7 +28,3 @@ def draw_prompt(captions: tuple[str, ...], short_share: float, random: Generator
     leading = words[: random.choice([2, 3, 3, 3, 4, 4, 6])]
     kept = [word for word in leading if random.random() < 0.8] or leading
     return " ".join(random.permutation(kept))
-
-
-def in_any_colour(prompt: str, random: Generator) -> str:
-    return " ".join([random.choice(COLOURS), *(word for word in split_words(prompt) if word not in COLOURS)])

@@ -86,15 +86,16 @@ class Sampler(Dataset[Stack]):
         """Each subfolder has the same chance, however many photos it holds."""
         return _pick(self._groups[random.integers(len(self._groups))], random)
 
-    def distinct_subjects(self, random: Generator) -> list[Entry]:
-        """Each once, taking the subfolders in turn. Of copies with one outline, the best captioned stands for all."""
-        distinct = {
-            entry.name if entry.stuff else self.cutouts[entry.name].tobytes(): entry
-            for entry in sorted(self.subjects, key=lambda entry: len(entry.captions))
-        }
-        kept = set(distinct.values())
-        groups = [[group[n] for n in random.permutation(len(group)) if group[n] in kept] for group in self._groups]
-        return [entry for turn in zip_longest(*groups) for entry in turn if entry]
+    def distinct_subjects(self, random: Generator) -> list[list[Entry]]:
+        """Each once, taking the subfolders in turn, as a list of the copies with its outline, best captioned first."""
+        distinct = defaultdict(list)
+        for entry in sorted(self.subjects, key=lambda entry: len(entry.captions))[::-1]:
+            distinct[entry.name if entry.stuff else self.cutouts[entry.name].tobytes()].append(entry)
+        copies = {entries[0]: entries for entries in distinct.values()}
+        groups = [[copies.get(group[n]) for n in random.permutation(len(group))] for group in self._groups]
+        return [
+            entries for turn in zip_longest(*(filter(None, group) for group in groups)) for entries in turn if entries
+        ]
 
     def pasted(self, random: Generator, entry: Entry | None = None) -> Sample:
         """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""

@@ -11,13 +11,15 @@ from daftgan_core.networks.backbones import Backbone
 from daftgan_core.networks.model import Model
 from daftgan_core.training import losses
 from daftgan_core.training.batches import Stack, to_tensor
-from daftgan_core.training.prompts import draw_prompt, in_any_colour
+from daftgan_core.training.prompts import draw_prompt
 from daftgan_core.training.samples import Sampler, crop
 
 BATCH, MOST_PHOTOS = 64, 3_000
 """The second is for each subfolder."""
 PROMPTS = 150
 """Drawn for each layout, to learn which words ask for it."""
+COPIED = 0.25
+"""Share of those that may be of a copy of its subject. It is small, so that a true red bird beats a dyed one."""
 
 
 def train_encoders(model: Model, backbone: Backbone, sampler: Sampler, steps: int, kept_tokens: int = 0) -> None:
@@ -62,13 +64,16 @@ def fit_prior(model: Model, sampler: Sampler) -> None:
     descriptions, sentences, subjects = [], list[torch.Tensor](), cycle(sampler.distinct_subjects(random))
     wanted = model.config.layouts if model.prior.axes.any() else 6_000
     for _ in trange(min(len(sampler.subjects), wanted) // 16 + 1, desc="layouts", disable=None):
-        entries = list(islice(subjects, 16))
-        descriptions.append(Stack.of([sampler.pasted(random, entry) for entry in entries]).opened(device).layout)
+        some = list(islice(subjects, 16))
+        descriptions.append(Stack.of([sampler.pasted(random, own) for own, *_ in some]).opened(device).layout)
         if 16 * len(sentences) >= model.config.layouts:  # the rest only help to set the axes
             continue
-        prompts = [sampler.prompt(entry, random) for entry in entries for _ in range(PROMPTS)]
-        # No photo shows a black rose, yet it must get a rose's layout and not a crow's.
-        prompts = [in_any_colour(prompt, random) if random.random() < 0.5 else prompt for prompt in prompts]
+        # No photo shows a black rose, so it gets the layout of a rose that has a dyed copy.
+        prompts = [
+            sampler.prompt(copies[random.integers(len(copies)) if random.random() < COPIED else 0], random)
+            for copies in some
+            for _ in range(PROMPTS)
+        ]
         distinct, places = np.unique(prompts, return_inverse=True)
         sentences.append(model.read(distinct.tolist()).sentence[places].unflatten(0, (-1, PROMPTS)))
     model.prior.fit(torch.cat(descriptions), torch.cat(sentences))

@@ -81,5 +81,5 @@ def test_copies_of_a_subject_count_once_so_that_seeds_do_not_repeat_it(photos):
     (photos / "pots" / "1.txt").write_text("white pot\na round pot")
     save(photos / "pots" / "0.mask.png", disc((80, 80), radius=20) * np.uint8(255))
     sampler = Sampler(*surveyed(photos, []), 64, RECIPES["compact"], 0)
-    names = [entry.name for entry in sampler.distinct_subjects(np.random.default_rng(0))]
-    assert names[0] == "ground/moss.png" and sorted(names[1:]) == ["pots/0.png", "pots/1.png"]
+    names = [[entry.name for entry in copies] for copies in sampler.distinct_subjects(np.random.default_rng(0))]
+    assert names[0] == ["ground/moss.png"] and sorted(names[1:]) == [["pots/0.png"], ["pots/1.png", "pots/2.png"]]
