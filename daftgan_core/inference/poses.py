@@ -1,7 +1,9 @@
 """Which of the prior's layouts a seed gets: a usual one for the prompt, that fits the hole."""
 
+import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from daftgan_core.imaging.filters import resize
@@ -14,6 +16,8 @@ ONE_IN = 4
 """Only the best of every so many candidates are used."""
 SPAN, OVERHANG = 0.7, 4
 """Beside an outline's overlap with its neighbours: the weights of its size, and of the share that the hole cuts off."""
+ECHO = 1.5
+"""The weight of its likeness to the pose of an earlier seed."""
 
 
 def names_stuff(prior: LayoutPrior, sentence: Tensor) -> bool:
@@ -23,10 +27,14 @@ def names_stuff(prior: LayoutPrior, sentence: Tensor) -> bool:
 
 def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, seed: int) -> Tensor:
     """Return one layout. An outline that few others resemble is mostly of a half-hidden or badly cut subject."""
-    random, in_turn = torch.Generator().manual_seed(seed), prior.outlines is not None and not stuff
-    # Neighbouring seeds share their candidates and take them in turn, since chance would repeat a pose.
-    picks = torch.Generator().manual_seed(seed // (DRAWS // ONE_IN)) if in_turn else None
-    layouts = prior.sample(sentence.expand(DRAWS, -1), random, SPREAD if prior.axes.any() else 1, picks)
+    in_turn = prior.outlines is not None and not stuff
+
+    def draw(spread: float) -> Tensor:
+        # Neighbouring seeds share their candidates and take them in turn, since chance would repeat a pose.
+        picks = torch.Generator().manual_seed(seed // (DRAWS // ONE_IN)) if in_turn else None
+        return prior.sample(sentence.expand(DRAWS, -1), torch.Generator().manual_seed(seed), spread, picks)
+
+    layouts = draw(SPREAD if prior.axes.any() else 1)
     outlines = prior.sketch(layouts)[:, 0]
     overlaps = _overlaps(outlines, outlines)
     kept = (_boundless(outlines) == stuff) & ~(overlaps == 1).tril(-1).any(1)
@@ -40,7 +48,29 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     span = (outlines.amax(1).mean(1) * outlines.amax(2).mean(1)).sqrt()
     scores = usualness + SPAN * span - OVERHANG * cut
     best = scores.argsort(descending=True, stable=True)[: max(len(scores) // ONE_IN, FEWEST)]
+    if in_turn:
+        best = best[_varied(prior.sketch(draw(0)[kept][best]), scores[best])]
     return layouts[best[seed % len(best)]][None]
+
+
+def _varied(sketches: Tensor, scores: Tensor) -> list[int]:
+    """An order in which each subject scores well and looks unlike those before it."""
+    looks = torch.stack([_look(sketch) for sketch in sketches])
+    likeness = torch.maximum(*(looks.flatten(1) @ others.flatten(1).T for others in (looks, looks.flip(3))))
+    order, echoes = list[int](), torch.zeros_like(scores)
+    for _ in scores:
+        echoes[order] = torch.inf
+        order.append(int((scores - ECHO * echoes).argmax()))
+        echoes = torch.maximum(echoes, likeness[order[-1]])
+    return order
+
+
+def _look(sketch: Tensor) -> Tensor:
+    """A unit vector for a subject's outline and shading, whatever its size and place."""
+    left, top, width, height = cv2.boundingRect(sketch[0].byte().numpy())
+    small = F.adaptive_avg_pool2d(sketch[:, top : top + max(height, 1), left : left + max(width, 1)], 12)
+    centred = small - small.mean((1, 2), keepdim=True)
+    return centred / centred.norm().clamp_min(1e-6)
 
 
 def _boundless(outlines: Tensor) -> Tensor:

@@ -90,7 +90,7 @@ class LayoutPrior(nn.Module):
     ) -> Tensor:
         """Draw one layout for each sentence, near one that such words describe. `picks`, if given, decides which."""
         odds = self._logits(sentence).softmax(1).cpu()
-        odds *= odds >= 0.05 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
+        odds *= odds >= 0.1 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
         chosen = torch.multinomial(odds, 1, generator=picks or random)[:, 0]
         normal = torch.randn(len(sentence), self.means.shape[1], generator=random).to(sentence.device)
         codes = self.means[chosen] + spread * self.spreads[chosen] * normal

@@ -34,6 +34,13 @@ def test_neighbouring_seeds_get_different_poses_when_there_are_few():
     assert sorted(chosen(prior_of([oval(width) for width in range(20, 25)]), range(7, 12))) == [0, 1, 2, 3, 4]
 
 
+def test_the_next_seed_looks_different_and_is_not_the_same_pose_moved_or_mirrored():
+    slanted = cv2.ellipse(np.zeros((64, 64), np.uint8), (32, 32), (26, 12), 45, 0, 360, 1, -1)
+    twins = [slanted, np.roll(slanted, 1, 0), np.roll(slanted, 2, 1), np.roll(slanted[:, ::-1], 1, 1)]
+    ring = oval(20, 20) - oval(9, 9)
+    assert len(twins) in chosen(prior_of([*twins, ring]), range(2))
+
+
 def test_neighbouring_seeds_get_different_poses_when_there_are_many():
     prior = prior_of([oval(width, height) for width in range(14, 28) for height in range(8, 16)])
     assert len(set(chosen(prior, range(12)))) == 12
