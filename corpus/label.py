@@ -63,11 +63,12 @@ def main(clones: Clones, photos: Path) -> None:
 
 def dyed_copies(entry: Entry, matte: np.ndarray, own_colour: str, kind: str) -> Iterator[Added]:
     """A subject gets every colour. With only its own, the generator could tell the colour from the pose."""
-    rgb = entry.read()
+    # None is asked for more often than a rose, or is harder to draw. A folder gives it more of the training.
+    rgb, folder = entry.read(), "roses" if kind == "rose" else f"dyed-{entry.group}"
     for colour in recolour.DYES:
         if colour != own_colour and (copy := recolour.dyed(rgb, matte, colour, entry.group)) is not None:
             captions = [f"{colour} {entry.group[:-1]}", f"{colour} {kind}"]
-            yield Added(f"dyed-{entry.group}/{entry.path.stem}-{colour}.jpg", copy, captions, matte)
+            yield Added(f"{folder}/{entry.path.stem}-{colour}.jpg", copy, captions, matte)
 
 
 def _write_outline(photo: Path, matte: np.ndarray) -> None:

@@ -16,10 +16,10 @@ from daftgan_core.training.samples import Sampler, crop
 
 BATCH, MOST_PHOTOS = 64, 3_000
 """The second is for each subfolder."""
-PROMPTS = 150
+PROMPTS = 300
 """Drawn for each layout, to learn which words ask for it."""
-COPIED = 0.25
-"""Share of those that may be of a copy of its subject. It is small, so that a true red bird beats a dyed one."""
+COPIED = 0.5
+"""Share of those that may be of a copy of its subject. The rest let a true red bird beat a dyed one."""
 
 
 def train_encoders(model: Model, backbone: Backbone, sampler: Sampler, steps: int, kept_tokens: int = 0) -> None:
