@@ -17,11 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--background", action="append", default=[], metavar="SUBFOLDER", help="use only to learn removal; repeatable")
     add("--stuff", action="append", default=[], metavar="SUBFOLDER", help="photos of one material each; repeatable")
     add("--size", type=whole_number(32, 2048), metavar="PX", help="train at this size, and fill at it afterwards")
-    add(
-        "--thorough",
-        action=argparse.BooleanOptionalAction,
-        help="judge fills at full size, through VGG-16 too (default: only on CUDA)",
-    )
+    add("--thorough", action="store_true", help="for a GPU: judge fills at full size, through VGG-16 too")
     add("--batch", type=whole_number(2, 4096), metavar="N")
     add("--rate", type=float, help="the generator's learning rate")
     add("--text-steps", type=count, default=1_500, metavar="N", help="length of the text encoder's stage")

@@ -51,8 +51,7 @@ class Run:
     start_from: Path | None = None
     backgrounds: tuple[str, ...] = ()
     stuff: tuple[str, ...] = ()
-    thorough: bool | None = None
-    """None: only on CUDA."""
+    thorough: bool = False
     batch: int | None = None
     rate: float | None = None
     text_steps: int = 1_500
@@ -116,7 +115,7 @@ def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Train
     torch.manual_seed(run.seed)
     model = Model(*read_header(run.checkpoint)) if resuming else _first_model(run)
     backbone = pretrained(BACKBONES[model.config.backbone](), run.backbone).to(team.device)
-    recipe = _recipe(run, model.config.preset, team.device)
+    recipe = _recipe(run, model.config.preset)
     vgg = pretrained(VGGS[recipe.objective](), run.vgg) if recipe.objective in VGGS else None
     try:
         (run.folder / "sheets").mkdir(parents=True, exist_ok=True)
@@ -140,19 +139,15 @@ def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Train
     return trainer, sampler
 
 
-def _recipe(run: Run, preset: str, device: torch.device) -> Recipe:
+def _recipe(run: Run, preset: str) -> Recipe:
     thorough = run.thorough
-    if run.checkpoint.exists():  # its critic suits one recipe, whatever the device now is
+    if run.checkpoint.exists():  # its critic suits one recipe
         with safe_open(run.checkpoint, "numpy") as file:
             thorough = file.metadata().get("objective") == THOROUGH.objective
-        if run.thorough not in (None, thorough):
-            raise InputError(
-                f"{run.folder}: was begun {'with' if thorough else 'without'} --thorough; name a new folder"
-            )
+        if run.thorough and not thorough:
+            raise InputError(f"{run.folder}: was begun without --thorough; name a new folder")
     if thorough and preset != "compact":
         raise InputError("--thorough is for the compact preset")
-    if thorough is None:
-        thorough = preset == "compact" and device.type == "cuda"
     recipe = THOROUGH if thorough else RECIPES[preset]
     return dataclasses.replace(
         recipe, batch=run.batch or recipe.batch, generator_rate=run.rate or recipe.generator_rate

@@ -103,18 +103,19 @@ def test_a_run_keeps_the_recipe_that_it_began_with(daftgan, folder, tmp_path):
     assert train(daftgan, folder, tmp_path, *options, 2)[0] == 0
     state = load_file(tmp_path / "checkpoint.safetensors")
     assert state["steps"][0] == 2 and "critic.outputs.5.weight" in state
-    status, errors = train(daftgan, folder, tmp_path, *options, 3, "--no-thorough")
-    assert status != 0 and "was begun with --thorough" in errors
+    assert train(daftgan, folder, tmp_path / "quick", *options, 1)[0] == 0
+    status, errors = train(daftgan, folder, tmp_path / "quick", *options, 2, "--thorough")
+    assert status != 0 and "was begun without --thorough" in errors
 
 
 @needs_cuda
-@pytest.mark.parametrize("how", [[], ["--no-thorough"]])
+@pytest.mark.parametrize("how", [[], ["--thorough"]])
 def test_a_run_moves_between_cuda_and_the_cpu(daftgan, folder, tmp_path, how):
     options = *how, "--from", "shipped", "--critic-steps", 1, "--vgg", folder / "vgg.safetensors"
     for steps, device in ((7, "cuda"), (8, "cpu"), (14, "cuda")):
         assert train(daftgan, folder, tmp_path, *options, "--steps", steps, "--device", device)[0] == 0
     assert load_model(tmp_path / "weights.safetensors").samples == load_model(resources.WEIGHTS).samples + 13 * 3
-    assert ("critic.outputs.5.weight" in load_file(tmp_path / "checkpoint.safetensors")) != bool(how)
+    assert ("critic.outputs.5.weight" in load_file(tmp_path / "checkpoint.safetensors")) == bool(how)
 
 
 def test_training_goes_on_from_weights_of_format_1(daftgan, folder, tmp_path):
