@@ -14,8 +14,9 @@ SPREAD = 0.6
 DRAWS, NEIGHBOURS, FEWEST = 96, 12, 6
 ONE_IN = 4
 """Only the best of every so many candidates are used."""
-SPAN, OVERHANG = 0.7, 4
-"""Beside an outline's overlap with its neighbours: the weights of its size, and of the share that the hole cuts off."""
+SPAN, PUNY, OVERHANG = 0.7, 2, 4
+"""Beside an outline's overlap with its neighbours: the weights of its size, of the share by which its area falls short
+of the median, and of the share that the hole cuts off."""
 ECHO = 1.5
 """The weight of its likeness to the pose of an earlier seed."""
 
@@ -44,9 +45,11 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     alike = torch.cat([overlaps[kept][:, kept], _overlaps(outlines, outlines.flip(2))], 1)
     usualness = alike.sort(descending=True).values[:, 1 : NEIGHBOURS + 1].mean(1)
     outside = 1 - torch.from_numpy(resize(hole.astype(np.float32), outlines.shape[1:]))
-    cut = (outlines * outside).sum((1, 2)) / (outlines.sum((1, 2)) + 1)
+    areas = outlines.sum((1, 2)) + 1
+    cut = (outlines * outside).sum((1, 2)) / areas
     span = (outlines.amax(1).mean(1) * outlines.amax(2).mean(1)).sqrt()
-    scores = usualness + SPAN * span - OVERHANG * cut
+    short = (1 - areas / areas[cut <= cut.min() + 0.02].median()).clamp_min(0)  # of those that fit
+    scores = usualness + SPAN * span - PUNY * short - OVERHANG * cut
     best = scores.argsort(descending=True, stable=True)[: max(len(scores) // ONE_IN, FEWEST)]
     if in_turn:
         best = best[_varied(prior.sketch(draw(0)[kept][best]), scores[best])]

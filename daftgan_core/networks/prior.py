@@ -16,7 +16,7 @@ from torch import Tensor, nn
 SIDE, OUTLINE, SPECKLES = 24, 64, 4
 COARSE = 2 * SIDE**2
 HINTS = 2 + SPECKLES
-FITTING_STEPS = 300
+FITTING_STEPS = 900
 
 
 class Noise(NamedTuple):

@@ -13,8 +13,9 @@ def prior_of(outlines):
     return prior
 
 
-def chosen(prior, seeds):
-    return [int(poses.choose(prior, torch.ones(1, 4), False, np.ones((64, 64)), seed)[0, 0]) for seed in seeds]
+def chosen(prior, seeds, hole=None):
+    hole = np.ones((64, 64)) if hole is None else hole
+    return [int(poses.choose(prior, torch.ones(1, 4), False, hole, seed)[0, 0]) for seed in seeds]
 
 
 def oval(width, height=10):
@@ -28,6 +29,11 @@ def test_an_odd_outline_is_passed_over_though_it_fills_the_hole_best():
 def test_of_equally_usual_outlines_a_large_one_is_preferred():
     small, large = ([np.roll(oval(side, side), n, 1) for n in range(0, side // 2, side // 12)] for side in (12, 24))
     assert min(chosen(prior_of(small + large), range(6))) >= len(small)
+
+
+def test_an_outline_that_fits_a_flat_hole_beats_the_larger_ones_that_it_would_cut():
+    flat, round_ = [oval(width, 12) for width in range(19, 26)], [oval(width, 21) for width in range(14, 28)]
+    assert max(chosen(prior_of(flat + round_), range(6), oval(28, 17))) < len(flat)
 
 
 def test_neighbouring_seeds_get_different_poses_when_there_are_few():
