@@ -51,7 +51,7 @@ def choose(prior: LayoutPrior, sentence: Tensor, stuff: bool, hole: np.ndarray, 
     short = (1 - areas / areas[cut <= cut.min() + 0.02].median()).clamp_min(0)  # of those that fit
     scores = usualness + SPAN * span - PUNY * short - OVERHANG * cut
     best = scores.argsort(descending=True, stable=True)[: max(len(scores) // ONE_IN, FEWEST)]
-    if in_turn:
+    if in_turn:  # judged without the seed's own noise, so that all seeds agree on the order
         best = best[_varied(prior.sketch(draw(0)[kept][best]), scores[best])]
     return layouts[best[seed % len(best)]][None]
 

@@ -51,7 +51,7 @@ class Batch(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """A batch in bytes. In floats, moving it would take longer than a GPU takes to learn from it."""
+    """A batch in bytes, which leaves far less to move between processes and to a GPU than floats do."""
 
     pictures: Tensor  # N, 3, H, W, 3: the photo, the backdrop, and the sheet or the first fill
     masks: Tensor  # N, 2, H, W: the hole and the matte

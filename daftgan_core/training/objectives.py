@@ -86,7 +86,7 @@ class PaperObjective(Objective):
 
 
 class Emphasis(NamedTuple):
-    """What benchmarks/recipes.py varies."""
+    """What `FeatureObjective` stresses."""
 
     pixel: float = 1.5
     perceptual: float = 0.7

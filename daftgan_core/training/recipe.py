@@ -17,7 +17,7 @@ class Recipe:
     """Share that has an empty prompt. The rest are captioned photos under diverse masks."""
     short_prompts: float
     objective: str
-    """Which class in `objectives` supplies the losses: paper, features, or those through a `Panel`."""
+    """Whose losses: paper is `PaperObjective`, features is `FeatureObjective`, and panel is that on a `Panel`."""
     averaging: float = 0.004
     """Least weight of a step in the moving average."""
 

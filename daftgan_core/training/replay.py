@@ -1,4 +1,4 @@
-"""Training steps as CUDA graphs. A step is thousands of small kernels, which Python launches slower than they run."""
+"""Training steps as CUDA graphs. A step is many small kernels, which Python would launch one by one."""
 
 from collections import Counter
 from collections.abc import Callable

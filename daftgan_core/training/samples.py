@@ -92,10 +92,8 @@ class Sampler(Dataset[Stack]):
         for entry in sorted(self.subjects, key=lambda entry: len(entry.captions))[::-1]:
             distinct[entry.name if entry.stuff else self.cutouts[entry.name].tobytes()].append(entry)
         copies = {entries[0]: entries for entries in distinct.values()}
-        groups = [[copies.get(group[n]) for n in random.permutation(len(group))] for group in self._groups]
-        return [
-            entries for turn in zip_longest(*(filter(None, group) for group in groups)) for entries in turn if entries
-        ]
+        groups = [[group[n] for n in random.permutation(len(group)) if group[n] in copies] for group in self._groups]
+        return [copies[entry] for turn in zip_longest(*groups) for entry in turn if entry]
 
     def pasted(self, random: Generator, entry: Entry | None = None) -> Sample:
         """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""

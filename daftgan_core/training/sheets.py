@@ -16,11 +16,8 @@ MOST_COLUMNS = 12
 @torch.no_grad()
 def sample_sheet(model: Model, stack: Stack, variants: int = 3) -> bytes:
     """Return a PNG with one column a sample: its prompt, the photo, the hole, then variants."""
-    batch, text, random = (
-        stack.opened(model.prior.means.device),
-        model.read(stack.prompts),
-        torch.Generator().manual_seed(0),
-    )
+    batch = stack.opened(model.prior.means.device)
+    text, random = model.read(stack.prompts), torch.Generator().manual_seed(0)
     layouts = [model.prior.sample(text.sentence, random, 0.7) * batch.prompted[:, None] for _ in range(variants)]
     noises = [model.prior.noise(layout, batch.hole.shape[2:], random) for layout in layouts]
     fills = [batch.shown(model.generator(batch.image, batch.hole, text, noise, batch.prefill)) for noise in noises]
