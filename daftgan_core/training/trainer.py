@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from daftgan_core.networks.damsm import Text
+from daftgan_core.networks.devices import has_bfloat16
 from daftgan_core.networks.model import Model
 from daftgan_core.networks.prior import Noise
 from daftgan_core.training.batches import Batch, Stack
@@ -36,9 +37,7 @@ class Trainer:
         self.steps, self.team, self._random = 0, Team(rate.device), torch.Generator()
         self.join(self.team)
         # bfloat16 has float32's range, so it needs no loss scaling.
-        self.mixed_precision = self.team.device.type == "cuda" and torch.cuda.is_bf16_supported(
-            including_emulation=False
-        )
+        self.mixed_precision = has_bfloat16(self.team.device)
 
     def join(self, team: Team) -> None:
         self.team, self._generate, self._criticise = team, team.shared(self.generator), team.shared(self.objective)

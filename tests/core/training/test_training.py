@@ -228,6 +228,12 @@ def thorough_trainer(device):
     return Trainer(model, objective.to(device), THOROUGH)
 
 
+@pytest.mark.parametrize("native", [False, True])
+def test_a_cpu_trains_in_mixed_precision_only_if_it_has_the_instructions(monkeypatch, native):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    assert thorough_trainer("cpu").mixed_precision is native
+
+
 def stack_of(prompts, step=0):
     hole = masks.centre(64)
     return Stack.of([Sample(scene(64, 64, seed=step + n), hole, hole, p) for n, p in enumerate(prompts)], (step % 3, 1))
