@@ -8,7 +8,7 @@ from daftgan_core.errors import DaftganError, DaftganWarning, InputError
 if TYPE_CHECKING:
     from daftgan_core.inference.inpainter import Inpainter
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 __all__ = ["DaftganError", "DaftganWarning", "Inpainter", "InputError"]
 
 
