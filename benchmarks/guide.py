@@ -19,7 +19,7 @@ from daftgan_core import Inpainter
 from daftgan_core.imaging.filters import resize
 from daftgan_core.inference.guide import Network
 
-SEEDS = 4
+SEEDS = 8
 GUIDES = {
     "none": lambda guide, photo: None,
     "network": lambda guide, photo: guide,
@@ -35,13 +35,11 @@ def fill(inpainter, photo, hole, seed, replace):
         return inpainter.fill(photo, hole, seed=seed)
 
 
-def main(quality):
-    sys.path.insert(0, quality)
-    import score
-
+def features(source, score):
+    """Return each guide's `feature` over a folder of cases, for each seed."""
     inpainter, judge = Inpainter(device="cpu"), score.load_model()
     with tempfile.TemporaryDirectory() as folder:
-        for name, photo, hole in cases(Path(quality) / "camera"):
+        for name, photo, hole in cases(source):
             judged = score.window(hole)  # all that the judge looks at
             pictures = {"images": photo[judged], "masks": np.dstack([hole[judged] * np.uint8(255)] * 3)}
             for kind, replace in GUIDES.items():
@@ -51,16 +49,23 @@ def main(quality):
             for subfolder, rgb in pictures.items():
                 Path(folder, subfolder).mkdir(exist_ok=True)
                 cv2.imwrite(f"{folder}/{subfolder}/{name}.png", rgb[..., ::-1])
-        scores = {
+        return {
             kind: [score.score(judge, Path(folder), Path(folder, f"{kind}{n}"))["feature"] for n in range(SEEDS)]
             for kind in GUIDES
         }
-    for kind, features in scores.items():
-        row(
-            f"camera, `feature`, guide: {kind}", f"{np.mean(features):.3f} ({min(features):.3f} to {max(features):.3f})"
-        )
-    gain = 1 - np.mean(scores["network"]) / np.mean(scores["none"])
-    row("the network's gain", f"{gain:.1%}", "5%", gain >= 0.05)
+
+
+def main(quality):
+    sys.path.insert(0, quality)
+    import score
+
+    for name, target in (("camera", 0.05), ("freeform", 0)):
+        scores = features(Path(quality) / name, score)
+        for kind, values in scores.items():
+            row(f"{name}, `feature`, guide: {kind}", f"{np.mean(values):.3f}")
+        gains = np.subtract(scores["none"], scores["network"]) / np.mean(scores["none"])
+        figure = f"{gains.mean():.1%}, standard error {gains.std(ddof=1) / SEEDS**0.5:.1%}"
+        row(f"{name}, the network's gain", figure, f"{target:.0%}", gains.mean() >= target)
 
 
 if __name__ == "__main__":
