@@ -22,8 +22,9 @@ KINDS = (
 
 
 def main(out, weights=None):
+    Path(out).mkdir(parents=True, exist_ok=True)
     inpainter = Inpainter(weights)
-    photo = cv2.imread(str(resources.WEIGHTS.with_name("samples") / "meadow.jpg"), cv2.IMREAD_COLOR_RGB)
+    photo = cv2.imread(str(resources.FOLDER / "samples" / "meadow.jpg"), cv2.IMREAD_COLOR_RGB)
 
     def tile(prompt, axes, side):
         hole = cv2.ellipse(np.zeros(photo.shape[:2], np.uint8), (1450, 1290), axes, 0, 0, 360, 1, -1).view(bool)
