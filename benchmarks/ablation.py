@@ -7,17 +7,19 @@ Both folders hold captioned photos in flowers/. The generators share the shipped
 
 import dataclasses
 import sys
+import tempfile
 from pathlib import Path
 
 import torch
 
 from daftgan_core import resources
-from daftgan_core.networks.backbones import ResNet18, pretrained
 from daftgan_core.networks.model import Model, load_model
+from daftgan_core.training.batches import Renderer, stored_side
 from daftgan_core.training.corpus import list_photos
 from daftgan_core.training.evaluation import evaluate, network_alone
 from daftgan_core.training.objectives import FeatureObjective
-from daftgan_core.training.recipe import RECIPES
+from daftgan_core.training.pack import read_pack, write_pack
+from daftgan_core.training.recipe import RECIPES, Mix
 from daftgan_core.training.samples import Sampler
 from daftgan_core.training.trainer import Trainer
 
@@ -26,17 +28,21 @@ VARIANTS = {"Full": {}, "No SMC": {"smc": False}, "RAT only": {"mcat": False}, "
 
 
 def main(train, validation, steps=400):
-    shipped, backbone = load_model(resources.WEIGHTS), pretrained(ResNet18())
-    recipe = dataclasses.replace(RECIPES["compact"], batch=8, pasted=0, background=0)
-    photos, judged = ([e for e in list_photos(Path(f)) if e.group == "flowers"] for f in (train, validation))
-    sampler = Sampler(photos, {}, SIDE, recipe, 0)
+    shipped, folder = load_model(resources.WEIGHTS), tempfile.TemporaryDirectory()
+    recipe = dataclasses.replace(RECIPES["compact"], batch=8, mix=Mix(1, 0, 0, 0))
+    entries, judged = ([e for e in list_photos(Path(f)) if e.group == "flowers"] for f in (train, validation))
+    write_pack(entries, stored_side(SIDE), Path(folder.name), print)
+    photos = read_pack(Path(folder.name))
+    sampler, renderer = Sampler(photos, shipped.vocabulary, recipe, 0), Renderer(photos, SIDE, torch.device("cpu"))
     for name, changes in VARIANTS.items():
         torch.manual_seed(0)
         model = Model(dataclasses.replace(shipped.config, size=SIDE, **changes), shipped.vocabulary)
-        model.text_encoder, model.image_encoder = shipped.text_encoder, shipped.image_encoder
-        trainer = Trainer(model.eval().requires_grad_(False), FeatureObjective(model, backbone), recipe)
+        for part in ("text_encoder", "image_encoder", "context"):
+            setattr(model, part, getattr(shipped, part))
+        trainer = Trainer(model.eval().requires_grad_(False), FeatureObjective(model, shipped.context), recipe)
         for step in range(int(steps)):
-            trainer.step(sampler[step], step / int(steps))
+            samples, random = sampler.batch(step)
+            trainer.step(renderer.render(samples, random), [sample.prompt for sample in samples], step / int(steps))
         for masks, figures in evaluate(network_alone(model), judged[:JUDGED], print, side=SIDE)[0].items():
             print(f"{name}, {masks}:", ", ".join(f"{key} {value:.3f}" for key, value in figures.items()), flush=True)
 

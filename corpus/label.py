@@ -8,71 +8,40 @@ lists. Everything is written into PHOTOS, and a second run replaces it.
 
 import json
 import sys
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import colours
 import cv2
 import numpy as np
 import outlines
-import recolour
 import stuff
 from clones import Clones
 from names import Names
 
-from daftgan_core.training.corpus import OUTLINE, Entry, list_photos
+from daftgan_core.training.corpus import OUTLINE, list_photos
 
-
-class Added(NamedTuple):
-    name: str
-    rgb: np.ndarray
-    captions: list[str]
-    matte: np.ndarray | None = None
+ROSE_WEIGHT = 12
+"""No flower is asked for more often than a rose, or is harder to draw, and the photos hold few."""
 
 
 def main(clones: Clones, photos: Path) -> None:
     if not (published := photos / ".published.jsonl").exists():
         published.write_bytes((photos / "metadata.jsonl").read_bytes())
-    rows = map(json.loads, published.read_bytes().splitlines())
-    captions, names = {row["file_name"]: row["text"] for row in rows}, Names(clones)
-    entries = [entry for entry in list_photos(photos) if entry.group != "scenes" and captions.get(entry.name)]
-    subjects = outlines.of_subjects(entries)
-    added = [Added(f"stuff/{name}.jpg", rgb, texts) for name, rgb, texts in stuff.sheets(clones)]
-    dyed = []
-    for entry in entries:
-        named, matte = colours.named(tuple(captions[entry.name])), subjects.get(entry)
-        colour = next(iter(named), "") if matte is None else colours.confirmed(named, entry.read()[matte])
-        captions[entry.name] += names.short_captions(entry, colour)
-        if matte is not None:
-            _write_outline(entry.path, matte)
-            dyed.append(dyed_copies(entry, matte, colour, names.short_captions(entry, "")[-1]))
-            if entry.group == "birds" and colour in recolour.CHANGES:
-                copy = recolour.recoloured(entry.read(), captions[entry.name], colour)
-                added.append(Added(f"birds/{entry.path.stem}-recoloured.jpg", *copy, matte))
-    for name, rgb, texts, matte in chain(added, *dyed):
-        (photos / name).parent.mkdir(exist_ok=True)
-        cv2.imwrite(str(photos / name), rgb[..., ::-1])
-        captions[name] = texts
-        if matte is not None:
-            _write_outline(photos / name, matte)
-    lines = (json.dumps({"file_name": name, "text": texts}) + "\n" for name, texts in captions.items())
-    (photos / "metadata.jsonl").write_text("".join(lines), encoding="utf-8")
-
-
-def dyed_copies(entry: Entry, matte: np.ndarray, own_colour: str, kind: str) -> Iterator[Added]:
-    """A subject gets every colour. With only its own, the generator could tell the colour from the pose."""
-    # None is asked for more often than a rose, or is harder to draw. A folder gives it more of the training.
-    rgb, folder = entry.read(), "roses" if kind == "rose" else f"dyed-{entry.group}"
-    for colour in recolour.DYES:
-        if colour != own_colour and (copy := recolour.dyed(rgb, matte, colour, entry.group)) is not None:
-            captions = [f"{colour} {entry.group[:-1]}", f"{colour} {kind}"]
-            yield Added(f"{folder}/{entry.path.stem}-{colour}.jpg", copy, captions, matte)
-
-
-def _write_outline(photo: Path, matte: np.ndarray) -> None:
-    cv2.imwrite(str(photo.with_suffix(OUTLINE)), matte * np.uint8(255))
+    rows = {row["file_name"]: row for row in map(json.loads, published.read_bytes().splitlines())}
+    entries, names = [entry for entry in list_photos(photos) if entry.group in ("flowers", "birds")], Names(clones)
+    for entry, matte in outlines.of_all(entries):
+        row = rows[entry.name]
+        if not (row["text"] and matte.mean() > 0.02):
+            continue
+        cv2.imwrite(str(entry.path.with_suffix(OUTLINE)), matte * np.uint8(255))
+        colour = colours.confirmed(colours.named(tuple(row["text"])), entry.read()[matte][::8])
+        row["text"] += names.short_captions(entry, colour)
+        row["paste"] = (ROSE_WEIGHT if row["text"][-1] == "rose" else 1) if entry.path.stem in outlines.LISTED else 0
+    (photos / "stuff").mkdir(exist_ok=True)
+    for name, rgb, captions in stuff.sheets(clones):
+        cv2.imwrite(str(photos / "stuff" / f"{name}.jpg"), rgb[..., ::-1])
+        rows[name] = {"file_name": f"stuff/{name}.jpg", "text": captions}
+    (photos / "metadata.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows.values()), encoding="utf-8")
 
 
 if __name__ == "__main__":

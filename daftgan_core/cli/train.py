@@ -1,23 +1,37 @@
 """Train a model on a folder of captioned photos. Run the same command again to resume."""
 
 import argparse
+import math
+from contextlib import suppress
 from pathlib import Path
 
 from daftgan_core.cli.common import add_device, say, whole_number
 from daftgan_core.networks.config import PRESETS
 
 
+def _minutes(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"must be a number above 0, such as 20 or 0.5, not {text!r}")
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, whole_number(1, 10**9)
-    add("photos", type=Path, metavar="PHOTOS", help="a folder with metadata.jsonl, or a .txt beside each photo")
+    add(
+        "photos",
+        type=Path,
+        metavar="PHOTOS",
+        help="a folder with metadata.jsonl, or a .txt beside each photo; or a pack",
+    )
     add("-o", "--output", type=Path, required=True, metavar="RUN", help="folder for weights, checkpoint and sheets")
-    add("--steps", type=count, default=6_000, metavar="N", help="length of the whole run (default 6000)")
+    add("--steps", type=count, metavar="N", help="length of the whole run (default 6000, or none with --minutes)")
+    add("--minutes", type=_minutes, metavar="M", help="length of the whole run by the clock")
     add("--preset", choices=PRESETS, default="compact")
     add("--from", dest="start_from", metavar="WEIGHTS", help="go on from a weights file, or from `shipped`")
     add("--background", action="append", default=[], metavar="SUBFOLDER", help="use only to learn removal; repeatable")
     add("--stuff", action="append", default=[], metavar="SUBFOLDER", help="photos of one material each; repeatable")
     add("--size", type=whole_number(32, 2048), metavar="PX", help="train at this size, and fill at it afterwards")
-    add("--thorough", action="store_true", help="for a GPU: judge fills at full size, through VGG-16 too")
     add("--batch", type=whole_number(2, 4096), metavar="N")
     add("--rate", type=float, help="the generator's learning rate")
     add("--text-steps", type=count, default=1_500, metavar="N", help="length of the text encoder's stage")
@@ -33,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--backbone", type=Path, metavar="FILE", help="ResNet-18 or Inception-v3 as safetensors, in place of a download"
     )
-    add("--vgg", type=Path, metavar="FILE", help="VGG-19 for the paper preset, or VGG-16 for --thorough")
+    add("--vgg", type=Path, metavar="FILE", help="VGG-19 for the paper preset")
     for part in ("smc", "rat", "mcat"):
         add(f"--no-{part}", action="store_true", help=f"leave {part.upper()} out")
     add_device(parser)
@@ -45,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
 
     changes: dict[str, object] = {part: False for part in ("smc", "rat", "mcat") if getattr(options, f"no_{part}")}
     start = options.start_from and (resources.WEIGHTS if options.start_from == "shipped" else Path(options.start_from))
-    same = "steps preset thorough batch rate text_steps critic_steps save_every seed device backbone vgg".split()
+    same = "steps minutes preset batch rate text_steps critic_steps save_every seed device backbone vgg".split()
     job = Run(
         photos=options.photos,
         folder=options.output,

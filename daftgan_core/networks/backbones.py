@@ -1,9 +1,8 @@
-"""Frozen ImageNet networks that the losses look through. All take RGB in [-1, 1].
+"""Frozen ImageNet networks that the losses and the generator look through. All take RGB in [-1, 1].
 
 Module names follow torchvision's, so its published weights load as they are.
 """
 
-import sys
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -74,10 +73,13 @@ def _imagenet(device: torch.device) -> Tensor:
     return torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)[..., None, None]
 
 
-class _Vgg(Backbone):
-    stages: tuple[tuple[int, int], ...]
+class Vgg19(Backbone):
+    """The first activation of each of the five stages."""
+
+    hub_name = "timm/vgg19.tv_in1k"
+    stages = ((64, 2), (128, 2), (256, 4), (512, 4), (512, 1))
     """The channels and the depth of each."""
-    taps: tuple[int, ...]
+    taps = (1, 6, 11, 20, 29)
 
     def __init__(self) -> None:
         super().__init__()
@@ -99,20 +101,6 @@ class _Vgg(Backbone):
         return stages
 
 
-class Vgg19(_Vgg):
-    """The first activation of each of the five stages."""
-
-    hub_name = "timm/vgg19.tv_in1k"
-    stages, taps = ((64, 2), (128, 2), (256, 4), (512, 4), (512, 1)), (1, 6, 11, 20, 29)
-
-
-class Vgg16(_Vgg):
-    """The last activations of the second and third stages."""
-
-    hub_name = "timm/vgg16.tv_in1k"
-    stages, taps = ((64, 2), (128, 2), (256, 3)), (8, 15)
-
-
 class _Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -131,12 +119,13 @@ class ResNet18(Backbone):
 
     hub_name = "timm/resnet18.tv_in1k"
     most_side = 112
+    channels = (64, 128, 256)
 
     def __init__(self) -> None:
         super().__init__()
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3 = (
-            nn.Sequential(_Residual(max(64, c // 2), c), _Residual(c, c)) for c in (64, 128, 256)
+            nn.Sequential(_Residual(max(64, c // 2), c), _Residual(c, c)) for c in self.channels
         )
 
     def forward(self, image: Tensor) -> list[Tensor]:
@@ -149,26 +138,23 @@ class ResNet18(Backbone):
         return regions.flatten(2).transpose(1, 2), regions[..., 1:3, 1:3].mean((2, 3))  # subjects are central
 
     def fuse(self) -> None:
-        for module in list(self.modules()):
-            for conv, norm in (("conv1", "bn1"), ("conv2", "bn2"), ("0", "1")):
-                if isinstance(getattr(module, norm, None), nn.BatchNorm2d):
-                    setattr(module, conv, fuse_conv_bn_eval(getattr(module, conv), getattr(module, norm)))
-                    setattr(module, norm, nn.Identity())
+        for module, conv, norm in self._normalised_convolutions():
+            setattr(module, conv, fuse_conv_bn_eval(getattr(module, conv), getattr(module, norm)))
+            setattr(module, norm, nn.Identity())
 
+    @classmethod
+    def fused(cls) -> "ResNet18":
+        """An untrained network in the form that `fuse` leaves, to load a fused one's tensors into."""
+        network = cls()
+        for module, conv, norm in network._normalised_convolutions():
+            getattr(module, conv).bias = nn.Parameter(torch.zeros(getattr(module, conv).out_channels))
+            setattr(module, norm, nn.Identity())
+        return network
 
-class Panel(Backbone):
-    """For a GPU: both networks look at the picture in full, and ResNet-18 again at the size that DAMSM knows."""
-
-    most_side = sys.maxsize
-
-    def __init__(self, vgg: Vgg16, resnet: Backbone) -> None:
-        super().__init__()
-        self.vgg, self.resnet = vgg, resnet
-
-    def forward(self, image: Tensor) -> list[Tensor]:
-        small = F.adaptive_avg_pool2d(image, min(image.shape[2], self.resnet.most_side))
-        fine = [x / 8 for x in self.vgg(image)]  # to about the size of the others
-        return [*fine, *self.resnet(image)[1:], self.resnet(small)[-1]]
-
-    def describe(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
-        return self.resnet.describe(features)
+    def _normalised_convolutions(self) -> list[tuple[nn.Module, str, str]]:
+        return [
+            (module, conv, norm)
+            for module in self.modules()
+            for conv, norm in (("conv1", "bn1"), ("conv2", "bn2"), ("0", "1"))
+            if isinstance(getattr(module, norm, None), nn.BatchNorm2d)
+        ]

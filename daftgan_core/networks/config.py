@@ -34,6 +34,10 @@ class ModelConfig:
     """The frozen network under the DAMSM image encoder."""
     hints: bool = False
     """Give every decoder scale the noise as a picture too: a sketch of the subject, and speckle for textures."""
+    context: bool = False
+    """Hold a frozen ResNet-18, whose features of the masked picture go to the decoder and to the finder."""
+    blocks: tuple[int, ...] = ()
+    """Residual blocks before the RAT of each scale, finest first."""
     smc: bool = True
     rat: bool = True
     mcat: bool = True
@@ -81,5 +85,7 @@ PRESETS = {
         layouts=2048,
         backbone="resnet18",
         hints=True,
+        context=True,
+        blocks=(0, 1, 2, 1),
     ),
 }

@@ -73,20 +73,12 @@ RESNET_HEADS = (
     Head(128, 64, (1, 1, 0)),
     Head(256, 96, (3, 1, 1)),
 )
-PANEL_HEADS = (
-    Head(3, 64, (4, 2, 1), (4, 2, 1)),
-    Head(128, 64, (4, 2, 1), (3, 2, 1)),
-    Head(256, 128, (3, 2, 1)),
-    Head(128, 128, (3, 1, 1)),
-    Head(256, 128, (3, 1, 1)),
-    Head(256, 96, (3, 1, 1)),
-)
 
 
 class FeatureCritic(Critic):
     """Small heads on the pixels and on a frozen backbone's stages: cheap, and useful within minutes."""
 
-    def __init__(self, heads: Sequence[Head], text: int) -> None:
+    def __init__(self, text: int, heads: Sequence[Head] = RESNET_HEADS) -> None:
         super().__init__()
         self.heads = nn.ModuleList(
             nn.Sequential(

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from daftgan_core.networks.backbones import ResNet18
 from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.mcat import Mcat
@@ -44,6 +45,19 @@ def _resize(x: Tensor, like: Tensor) -> Tensor:
     return x if x.shape[2:] == like.shape[2:] else F.interpolate(x, like.shape[2:], mode="bilinear")
 
 
+class Residual(nn.Module):
+    """Two convolutions, the first dilated. It starts as no change, so it can be added to a trained generator."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        hidden = min(2 * channels, 256)
+        self.widen = nn.Conv2d(channels, hidden, 3, padding=2, dilation=2)
+        self.narrow = zeroed(nn.Conv2d(hidden, channels, 3, padding=1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.narrow(F.silu(self.widen(x)))
+
+
 class DaftBlock(nn.Module):
     """One decoder scale: RAT on the global path, then MCAT on its output, added to the spatial path."""
 
@@ -53,6 +67,7 @@ class DaftBlock(nn.Module):
         cross_scales = config.cross_scales if config.mcat else ()
         self.project = nn.Conv2d(inputs, outputs, 1)
         self.hint = zeroed(nn.Conv2d(HINTS, outputs, 3, padding=1, bias=False)) if config.hints else None
+        self.blocks = nn.Sequential(*(Residual(outputs) for _ in range(dict(enumerate(config.blocks)).get(scale, 0))))
         self.rat = Rat(outputs, config.text, config.affines if config.rat else 0)
         crosses = scale in cross_scales
         self.mcat = Mcat(outputs, config.text, config.cross_hidden, config.cross_layers) if crosses else None
@@ -63,7 +78,7 @@ class DaftBlock(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         if self.hint is not None:
             skip = skip + self.hint(noise.hints(skip.shape[2:]))
-        x = self.rat(_resize(self.project(x), skip) + skip, states)  # equations 5 and 6
+        x = self.rat(self.blocks(_resize(self.project(x), skip) + skip), states)  # equations 5 and 6
         refined, attention = (x, None) if self.mcat is None else self.mcat(x, text, states[-1])
         if self.carry is not None:
             refined = refined + _resize(self.carry(spatial), skip)
@@ -79,6 +94,8 @@ class Generator(nn.Module):
             SmcBlock(inputs, outputs, config.groups, first=scale == 0, separate=config.smc)
             for scale, (inputs, outputs) in enumerate(zip((4 * cell, *widths), widths, strict=False))
         )
+        stages = ResNet18.channels if config.context else ()
+        self.from_context = nn.ModuleList(zeroed(nn.Conv2d(*pair, 1)) for pair in zip(stages, widths[1:], strict=False))
         self.from_noise = nn.Linear(config.noise, widths[-1] * BOTTLENECK**2)
         self.recurrence = Recurrence(config.noise, config.text)
         self.decoder = nn.ModuleList(DaftBlock(config, scale) for scale in reversed(range(len(widths))))
@@ -86,21 +103,15 @@ class Generator(nn.Module):
         if config.correct_prefill:
             zeroed(self.head)
 
-    def forward(
-        self, image: Tensor, hole: Tensor, text: Text, noise: Noise, prefill: Tensor | None = None
-    ) -> Generated:
-        """Fill N x 3 x H x W `image`, in [-1, 1], where N x 1 x H x W `hole` is 1.
-
-        A model that corrects a first fill takes `prefill` for that, or else makes a smooth one.
-        """
+    def forward(self, base: Tensor, hole: Tensor, text: Text, noise: Noise, context: Sequence[Tensor]) -> Generated:
+        """Fill N x 3 x H x W `base` where N x 1 x H x W `hole` is 1. `Model.prepare` makes `base` and `context`."""
         config = self.config
-        base = image.contiguous() * (1 - hole)
-        if config.correct_prefill:
-            base = push_pull(base, hole) if prefill is None else base + hole * prefill
         skips = self.encode(base, hole)
+        for scale, (project, features) in enumerate(zip(self.from_context, context, strict=False), 1):
+            skips[scale] = skips[scale] + _resize(project(features), skips[scale])
 
         steps = 2 * config.affines
-        with torch.autocast(image.device.type, enabled=False):
+        with torch.autocast(base.device.type, enabled=False):
             states = self.recurrence(noise.code.float(), text.sentence.float(), steps * len(self.decoder))
         x, spatial, attention = self.from_noise(noise.code).unflatten(1, (-1, BOTTLENECK, BOTTLENECK)), None, None
         for index, block in enumerate(self.decoder):

@@ -11,8 +11,8 @@ from daftgan_core.errors import InputError
 from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.vocabulary import Vocabulary
 
-FORMAT_VERSION = 2
-"""Format 1 lacks the `hints` field, whose default describes it."""
+FORMAT_VERSION = 3
+"""Formats 1 and 2 lack `subjects`, `parts` and some fields of the configuration, whose defaults describe them."""
 
 
 class Header(NamedTuple):
@@ -26,6 +26,8 @@ class Header(NamedTuple):
             "daftgan_format": str(FORMAT_VERSION),
             "config": json.dumps(dataclasses.asdict(self.config)),
             "vocabulary": json.dumps(self.vocabulary.words),
+            "subjects": json.dumps(self.vocabulary.subjects),
+            "parts": json.dumps(self.vocabulary.parts),
             "samples": str(self.samples),
         }
 
@@ -41,8 +43,9 @@ def read_header(path: Path) -> Header:
             fields: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(metadata["config"]).items()
             }
-            words = json.loads(metadata["vocabulary"])
-            return Header(ModelConfig(**fields), Vocabulary(words), int(metadata["samples"]))
+            subjects, parts = (json.loads(metadata.get(key, "[]")) for key in ("subjects", "parts"))
+            vocabulary = Vocabulary(json.loads(metadata["vocabulary"]), subjects, parts)
+            return Header(ModelConfig(**fields), vocabulary, int(metadata["samples"]))
     except (SafetensorError, OSError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: damaged, or not a DAFT-GAN weights file") from error
     raise InputError(f"{path}: weights format {version} needs a newer version of this program")

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+import torch.nn.functional as F
 from safetensors.torch import load_file, save
-from torch import nn
+from torch import Tensor, nn
 
 from daftgan_core.errors import InputError
+from daftgan_core.networks.backbones import ResNet18
 from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.damsm import ImageEncoder, Text, TextEncoder
-from daftgan_core.networks.generator import Generator
+from daftgan_core.networks.finder import Finder
+from daftgan_core.networks.generator import Generated, Generator, push_pull
 from daftgan_core.networks.header import Header, read_header
-from daftgan_core.networks.prior import LayoutPrior
+from daftgan_core.networks.prior import LayoutPrior, Noise
 from daftgan_core.networks.vocabulary import Vocabulary
 
 BACKBONE_CHANNELS = {"resnet18": (256, 256), "inception_v3": (768, 2048)}
@@ -28,6 +31,8 @@ class Model(nn.Module):
         self.image_encoder = ImageEncoder(*BACKBONE_CHANNELS[config.backbone], config.text)
         self.prior = LayoutPrior(config.noise, config.text, config.layouts, config.hints)
         self.generator = Generator(config)
+        self.context = ResNet18.fused() if config.context else None
+        self.finder = Finder(config.text) if config.context else None
 
     @property
     def header(self) -> Header:
@@ -38,12 +43,26 @@ class Model(nn.Module):
         text: Text = self.text_encoder(torch.tensor(tokens, device=self.prior.means.device))
         return text
 
-    def with_vocabulary(self, vocabulary: Vocabulary) -> "Model":
-        """Return a copy that has room for the words that `vocabulary` adds."""
-        grown, state = Model(self.config, vocabulary, self.samples), self.state_dict()
+    def prepare(self, image: Tensor, hole: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Return what the generator starts from, given `image` in [-1, 1]: a picture, and its frozen features.
+
+        Neither depends on the pixels in the hole.
+        """
+        base = image.contiguous() * (1 - hole)
+        if self.config.correct_prefill:
+            base = push_pull(base, hole)
+        return base, [] if self.context is None else self.context(F.avg_pool2d(base, 2))
+
+    def forward(self, image: Tensor, hole: Tensor, text: Text, noise: Noise) -> Generated:
+        base, context = self.prepare(image, hole)
+        return self.generator(base, hole, text, noise, context)
+
+    def grown(self, config: ModelConfig, vocabulary: Vocabulary) -> "Model":
+        """Return a copy with the parts that `config` adds, and with room for the words that `vocabulary` adds."""
+        grown, state = Model(config, vocabulary, self.samples), self.state_dict()
         key = "text_encoder.embedding.weight"
-        state[key] = torch.cat([state[key], grown.state_dict()[key][len(self.vocabulary) :]])
-        grown.load_state_dict(state)
+        state[key] = torch.cat([state[key].cpu(), grown.state_dict()[key][len(self.vocabulary) :]])
+        grown.load_state_dict(grown.state_dict() | state)
         return grown
 
     def serialize(self) -> bytes:

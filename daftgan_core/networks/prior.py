@@ -1,8 +1,9 @@
 """Where the generator's noise comes from.
 
-A generator trained for hours cannot discover shapes from an adversarial loss alone. So in training
-the noise describes the subject's layout (its outline and shading, never its colour), and when filling
-it is drawn from around such descriptions. A seed thus picks a pose, and the prompt the rest.
+A generator trained for hours cannot discover whole subjects from an adversarial loss alone. So where it is to add one,
+the noise in training describes the subject's layout (its outline and shading, never its colour), and when filling
+it is drawn from around such descriptions. A seed thus picks a pose, and the prompt the rest. A subject that is
+completed gets no stored layout: its outline is the one that the generator itself predicts.
 """
 
 from collections.abc import Sequence
@@ -65,6 +66,10 @@ class LayoutPrior(nn.Module):
         self.register_buffer("shares", torch.full((count,), 1 / count))
         self.register_buffer("outlines", torch.zeros(count, OUTLINE**2 // 8, dtype=torch.uint8) if outlines else None)
 
+    @property
+    def fitted(self) -> bool:
+        return bool(self.axes.any())
+
     def encode(self, descriptions: Tensor) -> Tensor:
         return torch.cat([(descriptions[:, :COARSE] - self.centre) @ self.axes, descriptions[:, COARSE:]], 1)
 
@@ -79,11 +84,17 @@ class LayoutPrior(nn.Module):
 
     def noise(self, layouts: Tensor, shape: Sequence[int], random: torch.Generator) -> Noise:
         """All that the generator takes by chance, for finest features of `shape`."""
-        speckle = torch.randn(len(layouts), SPECKLES, *shape, generator=random).to(layouts)
+        speckle = torch.randn(len(layouts), SPECKLES, *shape, generator=random, device=random.device).to(layouts)
         return Noise(layouts[:, : -(OUTLINE**2)], self.sketch(layouts), speckle)
 
-    def nothing(self) -> Tensor:
-        return self.means.new_zeros(1, self.means.shape[1] + OUTLINE**2)
+    def unposed(self, count: int, random: torch.Generator) -> Tensor:
+        """Layouts that leave the shape to the generator: zeros or, with no stored layouts, the paper's normal z."""
+        codes = torch.randn(count, self.means.shape[1], generator=random, device=random.device).to(self.means)
+        return F.pad(codes * ~self.axes.any(), (0, OUTLINE**2))
+
+    def outlined(self, matte: Tensor) -> Tensor:
+        """Layouts that give the outline of each N x 1 x H x W `matte`, and nothing else."""
+        return F.pad((F.adaptive_avg_pool2d(matte, OUTLINE).flatten(1) > 0.5).to(self.means), (self.means.shape[1], 0))
 
     def sample(
         self, sentence: Tensor, random: torch.Generator, spread: float = 1.0, picks: torch.Generator | None = None
@@ -104,7 +115,7 @@ class LayoutPrior(nn.Module):
         Real layouts are kept, since the mean of several birds is a lump. The axes are set only once, as the generator
         learns to read them.
         """
-        if not self.axes.any():
+        if not self.fitted:
             self._fit_axes(descriptions[:, :COARSE])
         room = torch.arange(len(self.means), device=descriptions.device)
         descriptions, sentences = descriptions[: len(room)], sentences[: len(room)]

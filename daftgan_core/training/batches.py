@@ -1,103 +1,191 @@
-"""Samples, as they pass from the processes that make them to the device that learns from them."""
+"""Make the pictures of training samples on the device that learns from them, so that no loader holds it up."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from numpy.random import Generator
 from torch import Tensor
 
-from daftgan_core.networks.generator import Generated, push_pull
-from daftgan_core.networks.prior import describe
+from daftgan_core.colour_names import DYES, is_colour
+from daftgan_core.networks.generator import Generated
+from daftgan_core.networks.prior import COARSE, OUTLINE, describe
+from daftgan_core.phrases import content_words
+from daftgan_core.training import masks
+from daftgan_core.training.dyes import RAMPS, dyed
 from daftgan_core.training.losses import same_words
+from daftgan_core.training.pack import Packed
+from daftgan_core.training.samples import Crop, Sample
 
-
-class Sample(NamedTuple):
-    rgb: np.ndarray
-    hole: np.ndarray
-    matte: np.ndarray
-    """Where the picture shows what the prompt names."""
-    prompt: str
-    backdrop: np.ndarray | None = None
-    """What a pasted subject covers."""
-    prefill: np.ndarray | None = None
-    stuff: np.ndarray | None = None
-    """The whole sheet of material that the hole shows a part of."""
+MASKS = (masks.block, masks.blot, masks.irregular, masks.diverse, masks.stroke)
+MASK_PIXELS = 512 * 256**2
+"""Masks of each kind are drawn once, up to this many pixels in all, and then turned and mirrored."""
+CLOSE_UPS = 0.3
+"""Share of samples of which the losses see a part in full, and not the whole reduced."""
+RESIDENT_SHARE = 0.5
+"""The photos are held on a card, decoded, if they take no more than this share of its free memory."""
 
 
 class Batch(NamedTuple):
+    """Only tensors, whose shapes are the same at every step."""
+
     image: Tensor  # N, 3, H, W in [-1, 1]
     hole: Tensor  # N, 1, H, W
-    matte: Tensor  # N, 1, H, W
-    backdrop: Tensor  # N, 3, H, W
-    prefill: Tensor  # N, 3, H, W: the fill that the generator corrects
-    layout: Tensor  # N, D: the description that a pasted sample's noise is made from
-    pasted: Tensor  # N
+    matte: Tensor  # N, 1, H, W: where the picture shows what the prompt names
+    backdrop: Tensor  # N, 3, H, W: what an added subject covers
+    layout: Tensor  # N, D: the description that an added sample's noise is made from
+    added: Tensor  # N
+    outline_given: Tensor  # N
     stuff: Tensor  # N
-    prompted: Tensor  # N
-    judged: Tensor  # P: the prompted samples' places
+    outlined: Tensor  # N: the matte is known
+    close_up: Tensor  # N
+    focus: Tensor  # N, 2: x and y of a pixel in the hole, on the subject if it can be
     alike: Tensor  # N, N: pairs of prompts that are each true of the other's picture
-    shift: Tensor  # 2: pixels by which to move the part that the losses look at
+    rival: Tensor  # N: a sample whose prompt names something that this one does not show
+    has_rival: Tensor  # N
 
     def shown(self, generated: Generated) -> Tensor:
         """The fills as a user would see them.
 
-        Around a subject the detail stage supplies real background, so none is asked of the generator there.
+        Around an added subject the detail stage supplies real background, so none is asked of the generator there.
         """
         if generated.matte is None:
             return generated.image
-        share = torch.where((self.pasted & ~self.stuff)[:, None, None, None], generated.matte.sigmoid(), 1) * self.hole
-        return torch.lerp(self.backdrop, generated.image, share)
+        cut_out = (self.added & ~self.stuff)[:, None, None, None]
+        return torch.lerp(
+            self.backdrop, generated.image, torch.where(cut_out, generated.matte.sigmoid(), 1) * self.hole
+        )
 
 
-class Stack(NamedTuple):
-    """A batch in bytes, which leaves far less to move between processes and to a GPU than floats do."""
+def stored_side(side: int) -> int:
+    """Photos are kept a little larger than the samples that are cut from them."""
+    return side * 9 // 8
 
-    pictures: Tensor  # N, 3, H, W, 3: the photo, the backdrop, and the sheet or the first fill
-    masks: Tensor  # N, 2, H, W: the hole and the matte
-    kinds: Tensor  # N, 4: pasted, stuff, prefilled, prompted
-    alike: Tensor
-    shift: Tensor
-    prompts: list[str]
 
-    @classmethod
-    def of(cls, samples: Sequence[Sample], shift: Sequence[int] = (0, 0)) -> "Stack":
-        pictures = np.empty((len(samples), 3, *samples[0].rgb.shape), np.uint8)
-        masks = np.empty((len(samples), 2, *samples[0].hole.shape), np.uint8)
-        for n, s in enumerate(samples):
-            pictures[n, 0], pictures[n, 1] = s.rgb, s.rgb if s.backdrop is None else s.backdrop
-            third = s.rgb if s.stuff is None else s.stuff
-            pictures[n, 2] = third if s.prefill is None else np.rint(s.prefill.clip(0, 255))
-            masks[n, 0], masks[n, 1] = s.hole, np.rint(s.matte * np.float32(255))
-        kinds = [(s.backdrop is not None, s.stuff is not None, s.prefill is not None, bool(s.prompt)) for s in samples]
-        prompts = [s.prompt for s in samples]
-        arrays = pictures, masks, np.array(kinds), same_words(prompts).numpy(), np.array(shift)
-        return cls._make([*map(torch.from_numpy, arrays), prompts])
+class Renderer:
+    def __init__(self, photos: Sequence[Packed], side: int, device: torch.device) -> None:
+        self.photos, self.side, self.device = photos, side, device
+        random, self._mask_count = np.random.default_rng(0), min(512, MASK_PIXELS // side**2)
+        drawn = [draw(side, random) for draw in MASKS for _ in range(self._mask_count)]
+        self._masks = torch.from_numpy(np.stack(drawn)).to(device)
+        self._ramps = RAMPS.to(device)
+        self._resident: Tensor | None = None
+        needed = len(photos) * 4 * stored_side(side) ** 2
+        if device.type == "cuda" and needed <= RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0]:
+            self.hold()
 
-    def opened(self, device: torch.device | str = "cpu") -> Batch:
-        pictures, masks, kinds, alike, shift = (x.to(device, non_blocking=True) for x in self[:5])
-        image, backdrop, third = (_planes(x) for x in pictures.unbind(1))
-        hole, matte = masks[:, :1].float(), masks[:, 1:] / 255
-        pasted, stuff, prefilled, prompted = kinds.unbind(1)
+    def hold(self) -> None:
+        """Keep every photo on the device, as bytes."""
+        side = stored_side(self.side)
+        resident = torch.empty(len(self.photos), side, side, 4, dtype=torch.uint8, device=self.device)
+        with ThreadPoolExecutor() as pool:
+            for start in range(0, len(self.photos), 512):
+                decoded = pool.map(lambda photo: photo.decode(side), self.photos[start : start + 512])
+                resident[start : start + 512] = torch.from_numpy(np.stack(list(decoded)))
+        self._resident = resident
+
+    def cut(self, crops: Sequence[Crop]) -> Tensor:
+        """Return N x 4 x H x W in [0, 1]: colours, then the matte, which is 0 past the photo's edge."""
+        if self._resident is None:
+            decoded = [self.photos[crop.photo].decode(stored_side(self.side)) for crop in crops]
+            pixels = self._tensor(np.stack(decoded))
+        else:
+            pixels = self._resident[self._tensor([crop.photo for crop in crops])]
+        scales, centres = (self._floats([getattr(crop, name) for crop in crops]) for name in ("scale", "centre"))
+        grid = self._grid() * scales[:, None, None] + centres[:, None, None]
+        planes = pixels.permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+        cut = F.grid_sample(planes, grid, "bicubic", align_corners=False, padding_mode="border").div_(255).clamp_(0, 1)
+        cut[:, 3] *= (grid[..., 0].abs() <= 1) & (grid[..., 1].abs() <= 1)
+        return cut
+
+    def render(self, samples: Sequence[Sample], random: Generator) -> Batch:
+        photos = [self.photos[sample.crop.photo] for sample in samples]
+        added = self._tensor([sample.added for sample in samples])
+        stuff = self._tensor([photo.stuff for photo in photos]) & added
+        rgb, matte = (x.contiguous() for x in self.cut([sample.crop for sample in samples]).split([3, 1], 1))
+        matte *= self._floats([bool(sample.prompt) for sample in samples])[:, None, None, None]
+        hole = self._holes(samples, matte, random)
+        if rows := [n for n, sample in enumerate(samples) if sample.dye]:
+            ramps = self._ramps[self._tensor([list(DYES).index(samples[n].dye) for n in rows])]
+            region = F.max_pool2d(matte[rows], 3, 1, 1) * torch.maximum(hole, added[:, None, None, None])[rows]
+            rgb[rows] = dyed(rgb[rows], region, ramps)
+        backdrop, layout = rgb.clone(), rgb.new_zeros(len(samples), COARSE + OUTLINE**2)
+        if behind := {n: sample.backdrop for n, sample in enumerate(samples) if sample.backdrop}:
+            rows = list(behind)
+            backdrop[rows] = self.cut(list(behind.values()))[:, :3]
+            # Cut a little inside the outline, which leaves the old background behind.
+            alpha = ((F.avg_pool2d(matte[rows], 3, 1, 1) - 0.45) * 2.5).clamp(0, 1)
+            alpha = torch.maximum(alpha, stuff[rows, None, None, None])
+            layout[rows] = describe(2 * rgb[rows] - 1, alpha)
+            matte[rows] = alpha * torch.maximum(hole, ~added[:, None, None, None])[rows]
+            rgb[rows] = torch.lerp(backdrop[rows], rgb[rows], matte[rows])
+        light = 2 * self._floats([sample.light for sample in samples])[..., None, None]
+        image, backdrop = (x.mul_(light).sub_(1).clamp_(-1, 1) for x in (rgb, backdrop))
+        prompts = [sample.prompt for sample in samples]
+        rivals = _rivals(samples, photos, random)
         return Batch(
             image,
             hole,
             matte,
             backdrop,
-            torch.where(prefilled[:, None, None, None], third, push_pull(image * (1 - hole), hole)),
-            describe(third, torch.where(stuff[:, None, None, None], 1, matte)),
-            pasted,
+            layout,
+            added,
+            self._tensor([sample.outline_given for sample in samples]),
             stuff,
-            prompted,
-            prompted.nonzero()[:, 0],
-            alike,
-            shift,
+            self._tensor(
+                [bool(p.outline.size) or s.added or not s.prompt for s, p in zip(samples, photos, strict=True)]
+            ),
+            self._tensor(random.random(len(samples)) < CLOSE_UPS),
+            self._focus(hole * (matte + 0.01), random),
+            self._tensor(same_words(prompts).numpy()),
+            self._tensor(rivals.clip(0)),
+            self._tensor(rivals >= 0),
         )
 
+    def _holes(self, samples: Sequence[Sample], matte: Tensor, random: Generator) -> Tensor:
+        holes, kinds = [], [draw.__name__ for draw in MASKS]
+        for sample, own in zip(samples, matte, strict=True):
+            if sample.mask:
+                hole = self._masks[kinds.index(sample.mask) * self._mask_count + int(random.integers(self._mask_count))]
+                hole = (hole.T if random.random() < 0.5 else hole).flip([n for n in (0, 1) if random.random() < 0.5])
+            else:
+                across, down = (self._places() / float(axis) for axis in sample.axes)
+                hole = across**2 + down[:, None] ** 2 < 1
+            if sample.hug:
+                soft = F.interpolate(F.avg_pool2d(own[None], max(self.side // 24, 1)), hole.shape, mode="bilinear")
+                hole = hole * (soft[0, 0] > sample.hug)
+            holes.append(hole.float())
+        return torch.stack(holes)[:, None]
 
-def to_tensor(pictures: Sequence[np.ndarray]) -> Tensor:
-    return _planes(torch.from_numpy(np.stack(pictures)))
+    def _focus(self, weight: Tensor, random: Generator) -> Tensor:
+        cells = weight[:, 0, 2::4, 2::4]
+        chosen = (cells * self._floats(random.random(cells.shape[1:]))).flatten(1).argmax(1)
+        corners = torch.stack([chosen % cells.shape[2], chosen // cells.shape[2]], 1)
+        return 4 * corners + self._tensor(random.integers(4, size=(len(weight), 2)))
+
+    def _places(self) -> Tensor:
+        return (torch.arange(self.side, device=self.device) + 0.5) * 2 / self.side - 1
+
+    def _grid(self) -> Tensor:
+        return torch.stack(torch.meshgrid(self._places(), self._places(), indexing="xy"), 2)
+
+    def _tensor(self, values: object) -> Tensor:
+        return torch.from_numpy(np.asarray(values)).to(self.device, non_blocking=True)
+
+    def _floats(self, values: object) -> Tensor:
+        return self._tensor(np.asarray(values, np.float32))
 
 
-def _planes(pictures: Tensor) -> Tensor:
-    return pictures.permute(0, 3, 1, 2).contiguous() / 127.5 - 1
+def _rivals(samples: Sequence[Sample], photos: Sequence[Packed], random: Generator) -> np.ndarray:
+    """For each sample, one from another subfolder, or -1. A bare colour suits any subject, so it rivals only none."""
+    shows = np.array([bool(sample.prompt) and not sample.added for sample in samples])
+    prompted = np.array(
+        [bool(sample.prompt) and not photo.stuff for sample, photo in zip(samples, photos, strict=True)]
+    )
+    named = np.array([not all(map(is_colour, content_words(sample.prompt))) for sample in samples])
+    groups = np.array([photo.group for photo in photos])
+    allowed = prompted & (~shows[:, None] | named & (groups[:, None] != groups))
+    return np.where(allowed.any(1), (allowed * (1 + random.random(allowed.shape))).argmax(1), -1)

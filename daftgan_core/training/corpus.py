@@ -1,8 +1,9 @@
 """A folder of photos and their captions."""
 
 import json
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 import cv2
@@ -25,6 +26,8 @@ class Entry:
     """The whole photo is one material, such as grass, and not a subject on a background."""
     outline: Path | None = None
     """A picture that is white on the subject."""
+    paste: float = 1
+    """How often, beside the others in its subfolder, the subject is pasted into another photo."""
 
     @property
     def group(self) -> str:
@@ -43,6 +46,12 @@ class Entry:
         return rgb
 
 
+@dataclass
+class _Row:
+    captions: list[str] = field(default_factory=list)
+    paste: float = 1
+
+
 def list_photos(folder: Path, backgrounds: Sequence[str] = (), stuff: Sequence[str] = ()) -> list[Entry]:
     """List the photos under `folder`. Those in the `backgrounds` subfolders lose their captions."""
     if not folder.is_dir():
@@ -57,7 +66,8 @@ def list_photos(folder: Path, backgrounds: Sequence[str] = (), stuff: Sequence[s
     entries = []
     for path in (p for p in paths if p.suffix.lower() in SUFFIXES and not p.name.lower().endswith(OUTLINE)):
         text = beside.get(path.with_suffix("")) or beside.get(path)
-        captions = listed.pop(path, None) or (_read_lines(text) if text else [])
+        row = listed.pop(path, _Row())
+        captions = row.captions or (_read_lines(text) if text else [])
         if any(path.is_relative_to(folder / name) for name in backgrounds):
             captions = []
         entries.append(
@@ -67,10 +77,11 @@ def list_photos(folder: Path, backgrounds: Sequence[str] = (), stuff: Sequence[s
                 tuple(caption for caption in captions if caption.strip()),
                 any(path.is_relative_to(folder / name) for name in stuff),
                 outlines.get(path.with_suffix("")) or outlines.get(path),
+                row.paste,
             )
         )
     # A listed photo that is missing stays in, so that it is named when it fails to read.
-    entries += [Entry(path.as_posix(), path, tuple(captions)) for path, captions in listed.items()]
+    entries += [Entry(path.as_posix(), path, tuple(row.captions)) for path, row in listed.items()]
     if not entries:
         raise InputError(f"{folder}: holds no photos")
     return entries
@@ -83,8 +94,8 @@ def _read_lines(path: Path) -> list[str]:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 
 
-def _read_metadata(path: Path) -> dict[Path, list[str]]:
-    captions: dict[Path, list[str]] = {}
+def _read_metadata(path: Path) -> dict[Path, _Row]:
+    rows: dict[Path, _Row] = {}
     for number, line in enumerate(_read_lines(path), 1):
         if not line.strip():
             continue
@@ -92,7 +103,11 @@ def _read_metadata(path: Path) -> dict[Path, list[str]]:
             row = {key.strip().lower(): value for key, value in json.loads(line).items()}
             photo = path.parent / PurePosixPath(row["file_name"].replace("\\", "/"))
             text = next(row[key] for key in CAPTION_KEYS if key in row) or []
-            captions.setdefault(photo, []).extend(t.strip() for t in ([text] if isinstance(text, str) else text))
+            listed = rows.setdefault(photo, _Row())
+            listed.captions.extend(t.strip() for t in ([text] if isinstance(text, str) else text))
         except (ValueError, KeyError, AttributeError, TypeError, StopIteration) as error:
             raise InputError(f'{path}, line {number}: expected {{"file_name": "...", "text": "..."}}') from error
-    return captions
+        listed.paste = row.get("paste", listed.paste)
+        if not (isinstance(listed.paste, int | float) and 0 <= listed.paste < math.inf):
+            raise InputError(f'{path}, line {number}: "paste" must be a number, 0 or more')
+    return rows

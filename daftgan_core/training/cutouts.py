@@ -1,4 +1,4 @@
-"""Cut the subject out of a photo, so that training can set it into any other photo."""
+"""Cut the subject out of a photo, so that training can dye it, or set it into any other photo."""
 
 from pathlib import Path
 
@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 
 from daftgan_core.errors import InputError
-from daftgan_core.formats.photos import read_mask
 
 SIDE = 96
-"""Cut-outs are square mattes, stretched over the whole photo. GrabCut finds them at this side."""
+"""GrabCut sees the whole photo, squashed to a square of this side."""
 
 
 def given(outline: Path) -> np.ndarray:
     """Read the boolean matte that came with a photo."""
-    drawn = read_mask(outline).astype(np.float32)
-    matte = cv2.resize(drawn, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA) > 0.5
+    from daftgan_core.formats.photos import read_mask  # training from a pack needs none of its codecs
+
+    matte = read_mask(outline)
     if not matte.any():
         raise InputError(f"{outline}: marks no subject: paint it in white")
     return matte

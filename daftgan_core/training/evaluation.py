@@ -1,8 +1,7 @@
-"""The paper's metrics, on fills made as a user's are, through all four stages, or by the network alone."""
+"""The paper's metrics, on fills made as a user's are, through every stage, or by the network alone."""
 
 import warnings
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,15 +11,14 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.fill.inpainter import Inpainter
+from daftgan_core.fill.request import read_request
 from daftgan_core.imaging.filters import resize
-from daftgan_core.inference.bridges import first_fill
-from daftgan_core.inference.control import Control
-from daftgan_core.inference.inpainter import Inpainter
 from daftgan_core.networks.backbones import pretrained
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model
+from daftgan_core.tasks import Control
 from daftgan_core.training import masks
-from daftgan_core.training.batches import Sample, Stack
 from daftgan_core.training.corpus import Entry
 
 SHOWN = 8
@@ -46,18 +44,26 @@ class _Given(nn.Identity):
 
 
 def through_all_stages(inpainter: Inpainter) -> Fill:
-    return partial(inpainter.fill, control=Control(notify=lambda _: None))
+    """A caption that the model would refuse counts as none."""
+
+    def fill(rgb: np.ndarray, hole: np.ndarray, prompt: str, seed: int) -> np.ndarray:
+        try:
+            read_request(prompt, inpainter.engine)
+        except InputError:
+            prompt = ""
+        return inpainter.fill(rgb, hole, prompt, seed, control=Control(notify=lambda _: None))
+
+    return fill
 
 
 def network_alone(model: Model) -> Fill:
     """The paper's way: one pass of the generator over the whole picture."""
+    device = model.prior.means.device
 
     def fill(rgb: np.ndarray, hole: np.ndarray, prompt: str, seed: int) -> np.ndarray:
-        random, text = torch.Generator().manual_seed(seed), model.read([prompt])
-        start = None if prompt else first_fill(rgb, ~hole, Control())
-        batch = Stack.of([Sample(rgb, hole, hole, prompt, prefill=start)]).opened(text.sentence.device)
-        noise = model.prior.noise(model.prior.sample(text.sentence, random) * bool(prompt), hole.shape, random)
-        drawn = model.generator(batch.image, batch.hole, text, noise, batch.prefill).image[0]
+        random, region = torch.Generator().manual_seed(seed), torch.from_numpy(hole).float()[None, None].to(device)
+        noise = model.prior.noise(model.prior.unposed(1, random), hole.shape, random)
+        drawn = model(_tensor(rgb).to(device) / 127.5 - 1, region, model.read([prompt]), noise).image[0]
         return ((drawn + 1) * 127.5).round().clamp(0, 255).byte().permute(1, 2, 0).cpu().numpy()
 
     return fill

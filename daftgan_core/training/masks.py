@@ -23,7 +23,7 @@ def rectangles(side: int, random: Generator) -> np.ndarray:
 def irregular(side: int, random: Generator, least: float = 0.2, most: float = 0.5) -> np.ndarray:
     """Lines, circles and ellipses, 4 to 20 pixels wide at 256, that cover from `least` to `most` of it."""
     hole, wanted = np.zeros((side, side), np.uint8), random.uniform(least, most - 0.03)
-    while hole.mean() < wanted:
+    while cv2.mean(hole)[0] < wanted:
         drawn, shape = hole.copy(), random.integers(3)
         start, end = random.integers(0, side, (2, 2)).tolist()
         width = max(1, round(random.uniform(4, 20) * side / 256))
@@ -34,7 +34,7 @@ def irregular(side: int, random: Generator, least: float = 0.2, most: float = 0.
         else:
             angle, begin, stop = random.uniform(0, 180, 3)
             cv2.ellipse(drawn, start, [n // 2 for n in end], angle, begin, stop, 1, width)
-        if drawn.mean() <= most:
+        if cv2.mean(drawn)[0] <= most:
             hole = drawn
     return hole
 
@@ -56,14 +56,21 @@ def blot(side: int, random: Generator) -> np.ndarray:
     return hole
 
 
-def frame(side: int, random: Generator) -> np.ndarray:
-    """A hole as someone adding a subject paints it, placed as a prompted window places it."""
-    axes = random.permutation([1, 1 / max(1, random.uniform(0.6, 1.5))]) * random.uniform(0.36, 0.44) * side
-    angles, power = np.linspace(0, 2 * np.pi, 120), random.choice([2, 2, 2, 2.5, 8])
-    rays = np.stack([np.cos(angles), np.sin(angles)], 1)
-    wobble = 1 + random.uniform(0, 0.06) * np.sin(random.integers(2, 6) * angles + random.uniform(0, 7))
-    points = rays * axes * (wobble / np.linalg.norm(rays, power, axis=1))[:, None] + side / 2
-    return cv2.fillPoly(np.zeros((side, side), np.uint8), [points.astype(np.int32)], 1)
+def block(side: int, random: Generator) -> np.ndarray:
+    """A hole over part or most of a central subject: a rectangle, an ellipse, half of one, or a polygon."""
+    hole, shape = np.zeros((side, side), np.uint8), random.random()
+    middle = random.normal(0.5, 0.12, 2).clip(0.15, 0.85) * side
+    reach = random.uniform(0.14, 0.33) * side * np.exp(random.normal(0, 0.22, 2))
+    if shape < 0.4:
+        first, last = np.rint([middle - reach, middle + reach]).astype(int).tolist()
+        return cv2.rectangle(hole, first, last, 1, -1)
+    if shape < 0.75:
+        arc = random.choice([180, 360])
+        axes = (reach * (1.6 if arc == 180 else 1.15) + 1).astype(int).tolist()
+        return cv2.ellipse(hole, middle.astype(int).tolist(), axes, random.uniform(0, 360), 0, int(arc), 1, -1)
+    angles = (np.arange(7) + random.random(7)) * 2 * np.pi / 7
+    corners = middle + reach * random.uniform(0.9, 1.5, (7, 1)) * np.stack([np.cos(angles), np.sin(angles)], 1)
+    return cv2.fillPoly(hole, [corners.astype(np.int32)], 1)
 
 
 def stroke(side: int, random: Generator) -> np.ndarray:

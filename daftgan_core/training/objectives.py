@@ -1,4 +1,4 @@
-"""What the generator and the critic each minimise, for the two ways of training."""
+"""What the generator and the critic each minimise: the paper's losses, or cheaper ones for `compact`."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from daftgan_core.networks.backbones import Backbone, Panel, Vgg19
+from daftgan_core.networks.backbones import Backbone, Vgg19
 from daftgan_core.networks.damsm import ImageEncoder, Text
-from daftgan_core.networks.discriminator import PANEL_HEADS, RESNET_HEADS, Critic, FeatureCritic, PixelCritic
+from daftgan_core.networks.discriminator import Critic, FeatureCritic, PixelCritic
 from daftgan_core.networks.generator import Generated
 from daftgan_core.networks.model import Model
 from daftgan_core.training import losses
@@ -26,10 +26,6 @@ class Views(NamedTuple):
     hole: Tensor
     real_features: list[Tensor]
     fake_features: list[Tensor]
-    seen: Tensor
-    """The hole, in the picture that the features are of."""
-    close_up: bool = False
-    """That picture is a part of the whole."""
 
 
 class Objective(nn.Module):
@@ -37,7 +33,7 @@ class Objective(nn.Module):
         super().__init__()
         self.backbone, self.image_encoder, self.critic = backbone, image_encoder, critic
 
-    def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
+    def view(self, batch: Batch, fake: Tensor) -> Views:
         raise NotImplementedError
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
@@ -62,8 +58,8 @@ class PaperObjective(Objective):
         super().__init__(backbone, model.image_encoder, PixelCritic(model.config.size, model.config.text))
         self.vgg = vgg
 
-    def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
-        return Views(batch.image, fake, batch.hole, self.vgg(batch.image), self.vgg(fake), batch.hole)
+    def view(self, batch: Batch, fake: Tensor) -> Views:
+        return Views(batch.image, fake, batch.hole, self.vgg(batch.image), self.vgg(fake))
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
         return {
@@ -85,75 +81,51 @@ class PaperObjective(Objective):
         return self.critic.score(self.critic.look(image, []), sentence)[0]
 
 
-class Emphasis(NamedTuple):
-    """What `FeatureObjective` stresses."""
-
-    pixel: float = 1.5
-    perceptual: float = 0.7
-    adversarial: float = 0.6
-    close_ups: float = 0.25
-    """Share of steps in which the backbone sees a part in full."""
-
-
-USUAL, SHARP = Emphasis(), Emphasis(pixel=1, perceptual=1)
-
-
 class FeatureObjective(Objective):
-    """One pass of the backbone serves the perceptual loss, DAMSM and the critic.
+    """One pass of the backbone serves the perceptual loss, DAMSM and the critic."""
 
-    Those judge only prompted samples. With an empty prompt they would teach the generator to invent things, and the
-    detail stage wants only its broad shapes, so pixels alone judge those.
-    """
+    def __init__(self, model: Model, backbone: Backbone) -> None:
+        super().__init__(backbone, model.image_encoder, FeatureCritic(model.config.text))
 
-    def __init__(self, model: Model, backbone: Backbone, emphasis: Emphasis = USUAL) -> None:
-        heads = PANEL_HEADS if isinstance(backbone, Panel) else RESNET_HEADS
-        super().__init__(backbone, model.image_encoder, FeatureCritic(heads, model.config.text))
-        self.emphasis = emphasis
-
-    def view(self, batch: Batch, fake: Tensor, random: torch.Generator) -> Views:
-        # A shifting crop saves time, and keeps the backbone's strides from printing a grid on the fill.
+    def view(self, batch: Batch, fake: Tensor) -> Views:
+        """The backbone's time goes with the area, so it sees each sample reduced or, for a close-up, a part in full."""
         side = fake.shape[2]
-        corner = (batch.shift + side // 16).clamp(0, side // 8)
-        rows, columns = corner[:, None] + torch.arange(side * 7 // 8, device=fake.device)
-        real, fake, hole, matte = (
-            x.index_select(0, batch.judged).index_select(2, rows).index_select(3, columns)
-            for x in (batch.image, fake, batch.hole, batch.matte)
-        )
-        # The backbone's time goes with the area, so it sees the whole reduced or, now and then, a part in full.
-        most, spare = self.backbone.most_side, real.shape[2] - self.backbone.most_side
-        close_up = spare > 0 and float(torch.rand(1, generator=random)) < self.emphasis.close_ups
-        seen = [real, fake, hole]
-        if close_up:
-            seen = _close_ups(seen, matte + 1e-3 * hole, most, random)
-        elif spare > 0:
-            seen = [F.adaptive_avg_pool2d(x, most) for x in seen]
-        return Views(real, fake, hole, self.backbone(seen[0]), self.backbone(seen[1]), seen[2], close_up)
+        shown = side * 7 // 8
+        seen = min(shown, self.backbone.most_side)
+        step = torch.where(batch.close_up, 1, shown / seen)[:, None]
+        # A shifting crop keeps the backbone's strides from printing a grid on the fill.
+        shifted = (side - shown) // 2 + batch.focus % 4 - 2
+        corner = torch.where(batch.close_up[:, None], (batch.focus - seen // 2).clamp(0, side - seen), shifted)
+        places = corner[..., None] + (step * (torch.arange(seen, device=fake.device) + 0.5))[:, None]
+        xs, ys = (2 * places / side - 1).unbind(1)
+        grid = torch.stack(torch.broadcast_tensors(xs[:, None], ys[..., None]), 3)
+        real, fake, hole = (F.grid_sample(x, grid, align_corners=False) for x in (batch.image, fake, batch.hole))
+        return Views(real, fake, hole, self.backbone(real), self.backbone(fake))
 
     def generator_terms(self, batch: Batch, text: Text, generated: Generated, views: Views) -> Terms:
-        text = text.rows(batch.judged)
         # Nothing says where each blade of grass goes, and asking for that would give a blur.
         exact = torch.where(batch.stuff, 0.5, 1.0)
-        errors = batch.shown(generated) - batch.image, F.adaptive_avg_pool2d(generated.image - batch.image, 32)
-        fine, broad = (_over_hole([error.abs().mean(1, keepdim=True)], batch.hole) for error in errors)
+        fine = _over_hole([(views.fake - views.real).abs().mean(1, keepdim=True)], views.hole)
+        error = F.avg_pool2d(generated.image - batch.image, max(batch.image.shape[2] // 32, 1))
+        broad = _over_hole([error.abs().mean(1, keepdim=True)], batch.hole)
         pairs = list(zip(views.fake_features, views.real_features, strict=True))
         gaps = [(fake - real).abs().mean(1, keepdim=True).float() / real.mean().clamp_min(1e-3) for fake, real in pairs]
         scores = self.critic.score(self.critic.look(views.fake, views.fake_features), text.sentence)
-        fooled = _over_heads([F.softplus(-score) for score in scores], views)
+        unjudged = batch.alike | batch.close_up | batch.close_up[:, None]  # a caption describes the whole
         terms = {
-            "pixel": self.emphasis.pixel * (exact * fine + broad).mean(),
-            "perceptual": self.emphasis.perceptual * (exact[batch.judged] * _over_hole(gaps, views.seen)).mean(),
-            "texture": 0.6 * _texture_gap(pairs, views.seen).mean(),
-            "adversarial": self.emphasis.adversarial * fooled.mean(),
+            "pixel": 1.5 * (exact * fine + broad).mean(),
+            "perceptual": 0.9 * (exact * _over_hole(gaps, views.hole)).mean(),
+            "texture": 0.6 * _texture_gap(pairs, views.hole).mean(),
+            "adversarial": 0.4 * _over_hole([F.softplus(-score) for score in scores], views.hole).mean(),
+            "damsm": 0.02 * self._damsm(unjudged, text, views.fake_features),
         }
-        if not views.close_up:
-            terms["damsm"] = 0.02 * self._damsm(batch.alike[batch.judged][:, batch.judged], text, views.fake_features)
         if generated.matte is not None:
             missed = F.binary_cross_entropy_with_logits(generated.matte, batch.matte, reduction="none")
-            terms["matte"] = _over_hole([missed], batch.hole).mean()
+            terms["matte"] = (batch.outlined * (_over_hole([missed], batch.hole) + missed.mean((1, 2, 3)) / 2)).mean()
         return terms
 
     def critic_terms(self, batch: Batch, text: Text, views: Views) -> Terms:
-        text, seen = text.rows(batch.judged), self.critic.look(views.real, views.real_features)
+        seen = self.critic.look(views.real, views.real_features)
         real = self.critic.score(seen, text.sentence)
         seen_fake = self.critic.look(views.fake, [f.detach() for f in views.fake_features])
         fake = self.critic.score(seen_fake, text.sentence)
@@ -161,19 +133,20 @@ class FeatureObjective(Objective):
         other = text.sentence.roll(1, 0)
         differs = (other != text.sentence).any(1)[:, None, None, None]
         mismatched = [*fake[:-1], torch.where(differs, self.critic.score(seen, other)[-1], fake[-1])]
-        return {"hinge": _over_heads(list(map(losses.hinge, real, fake, mismatched)), views).mean()}
+        return {"hinge": _over_hole(list(map(losses.hinge, real, fake, mismatched)), views.hole).mean()}
 
 
-def _close_ups(pictures: list[Tensor], subject: Tensor, side: int, random: torch.Generator) -> list[Tensor]:
-    """Cut each sample around a random point of its subject. A part near the middle would seldom hold a bird's head."""
-    height, width = subject.shape[2:]
-    points = torch.multinomial(subject.flatten(1).cpu() + 1e-9, 1, generator=random)[:, 0]
-    tops = (points // width - side // 2).clamp(0, height - side).tolist()
-    lefts = (points % width - side // 2).clamp(0, width - side).tolist()
-    return [
-        torch.stack([x[:, top : top + side, left : left + side] for x, top, left in zip(xs, tops, lefts, strict=True)])
-        for xs in pictures
-    ]
+def finding_loss(batch: Batch, found: Tensor) -> Tensor:
+    """`found` has the finder's logits for each sample's own prompt, then for its rival's, which it must not find.
+
+    Only what is visible is judged.
+    """
+    size = found.shape[2], found.shape[3]
+    visible, matte = (F.adaptive_avg_pool2d(x, size) for x in (1 - batch.hole, batch.matte))
+    wanted = torch.cat([matte, torch.zeros_like(matte)], 1)
+    missed = F.binary_cross_entropy_with_logits(found, wanted, reduction="none")
+    known = torch.stack([batch.outlined, batch.has_rival], 1)
+    return (known * (missed * visible.square()).mean((2, 3))).sum(1).mean()
 
 
 def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:
@@ -184,11 +157,6 @@ def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:
 def _over_hole(maps: list[Tensor], hole: Tensor) -> Tensor:
     """Average N x 1 x h x w maps over each sample's hole, then over the maps."""
     return torch.stack([(x * _hole_weights(hole, x)).sum((1, 2, 3)) for x in maps]).mean(0)
-
-
-def _over_heads(maps: list[Tensor], views: Views) -> Tensor:
-    """The critic's first head looks at the pixels, and the others at the features."""
-    return torch.lerp(_over_hole(maps[1:], views.seen), _over_hole(maps[:1], views.hole), 1 / len(maps))
 
 
 def _texture_gap(pairs: list[tuple[Tensor, Tensor]], hole: Tensor) -> Tensor:

@@ -1,34 +1,36 @@
-"""How each preset is trained."""
+"""The settings of the training recipe for each preset."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Mix(NamedTuple):
+    """The share of each task in a batch."""
+
+    complete: float
+    """Part of a captioned photo is masked."""
+    recolour: float
+    """The same, with the masked part of the subject dyed, and the prompt naming the dye."""
+    add: float
+    """A whole subject, or stuff, is set in a hole in another photo."""
+    remove: float
+    """Any part of a photo is masked, and the prompt is empty."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     batch: int
+    cuda_batch: int
     generator_rate: float
     critic_rate: float
-    momentum: float
-    decay: bool
-    """Lower the generator's rate over the second half of the run."""
-    pasted: float
-    """Share of each batch that is a cut-out subject, or stuff, set into another photo."""
-    background: float
-    """Share that has an empty prompt. The rest are captioned photos under diverse masks."""
-    short_prompts: float
-    objective: str
-    """Whose losses: paper is `PaperObjective`, features is `FeatureObjective`, and panel is that on a `Panel`."""
+    mix: Mix
+    published: bool
+    """Keep to the paper: its losses, masks and optimiser, a steady rate, and photos and captions as they are."""
     averaging: float = 0.004
     """Least weight of a step in the moving average."""
 
 
 RECIPES = {
-    "paper": Recipe(8, 1e-4, 4e-4, 0.0, False, pasted=0, background=0, short_prompts=0, objective="paper"),
-    "compact": Recipe(
-        12, 1e-3, 1e-3, 0.5, True, pasted=0.75, background=0.15, short_prompts=0.75, objective="features"
-    ),
+    "paper": Recipe(8, 8, 1e-4, 4e-4, Mix(1, 0, 0, 0), published=True),
+    "compact": Recipe(16, 64, 8e-4, 1e-3, Mix(0.48, 0.16, 0.24, 0.12), published=False),
 }
-THOROUGH = Recipe(
-    32, 8e-4, 6e-4, 0.8, True, pasted=21 / 32, background=6 / 32, short_prompts=0.75, objective="panel", averaging=0.002
-)
-"""For `compact` on a GPU."""

@@ -1,6 +1,5 @@
 """Training steps as CUDA graphs. A step is many small kernels, which Python would launch one by one."""
 
-from collections import Counter
 from collections.abc import Callable
 from itertools import chain
 from typing import NamedTuple
@@ -26,28 +25,25 @@ class Recording(NamedTuple):
 class Replay:
     def __init__(self, step: Callable[[Batch, Text, Noise], Terms]) -> None:
         """`step` must neither read a tensor's value nor depend on anything but tensors."""
-        self._step, self._stream, self._pool = step, torch.cuda.Stream(), torch.cuda.graph_pool_handle()
-        self._rehearsed = Counter[int]()
-        self._recordings: dict[int, Recording] = {}
+        self._step, self._stream, self._rehearsed = step, torch.cuda.Stream(), 0
+        self.recording: Recording | None = None
         self.aside = torch.cuda.Stream(priority=-1)
         """Inputs that are made on this stream do not wait for the step before."""
 
     def __call__(self, batch: Batch, text: Text, noise: Noise) -> Terms:
         """The terms hold until the next call."""
         torch.cuda.synchronize()
-        shape = len(batch.judged)  # all that varies in a run
-        if self._rehearsed[shape] < REHEARSALS:
-            self._rehearsed[shape] += 1
+        if self._rehearsed < REHEARSALS:
+            self._rehearsed += 1
             with torch.cuda.stream(self._stream):
                 terms = self._step(batch, text, noise)
             torch.cuda.synchronize()
             return terms
-        if shape not in self._recordings:
+        if self.recording is None:
             graph = torch.cuda.CUDAGraph()
-            # The loader's thread pins memory meanwhile.
-            with torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
-                self._recordings[shape] = Recording(graph, (batch, text, noise), self._step(batch, text, noise))
-        recording = self._recordings[shape]
+            with torch.cuda.graph(graph, stream=self._stream):
+                self.recording = Recording(graph, (batch, text, noise), self._step(batch, text, noise))
+        recording = self.recording
         given: list[Tensor] = [*batch, *text, *noise]
         for recorded, new in zip(chain(*recording.inputs), given, strict=True):
             recorded.copy_(new)

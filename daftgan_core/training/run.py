@@ -2,56 +2,55 @@
 
 import dataclasses
 import json
-import os
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import cv2
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save
-from torch.utils.data import DataLoader
+from safetensors.torch import load, save
 from tqdm import tqdm
 
 from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import write_bytes
-from daftgan_core.networks.backbones import Backbone, Panel, ResNet18, Vgg16, Vgg19, pretrained
+from daftgan_core.networks.backbones import Backbone, ResNet18, Vgg19, pretrained
 from daftgan_core.networks.config import PRESETS
 from daftgan_core.networks.header import read_header
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model, load_model
 from daftgan_core.networks.vocabulary import Vocabulary
+from daftgan_core.training.batches import Renderer, stored_side
 from daftgan_core.training.corpus import list_photos
-from daftgan_core.training.objectives import SHARP, FeatureObjective, Objective, PaperObjective
-from daftgan_core.training.recipe import RECIPES, THOROUGH, Recipe
+from daftgan_core.training.objectives import FeatureObjective, Objective, PaperObjective
+from daftgan_core.training.pack import Packed, is_pack, read_pack, write_pack
+from daftgan_core.training.prompts import with_subjects
+from daftgan_core.training.recipe import RECIPES, Recipe
 from daftgan_core.training.samples import Sampler
 from daftgan_core.training.sheets import loss_plot, sample_sheet
-from daftgan_core.training.survey import survey
 from daftgan_core.training.team import Team, joined
 from daftgan_core.training.text_stage import fit_prior, train_encoders
 from daftgan_core.training.trainer import Trainer
 
 BACKBONES: dict[str, type[Backbone]] = {"resnet18": ResNet18, "inception_v3": InceptionV3}
-VGGS: dict[str, type[Backbone]] = {"paper": Vgg19, "panel": Vgg16}
-MOST_WORKERS = 14
+USUAL_STEPS = 6_000
 
 
 @dataclass(frozen=True)
 class Run:
     photos: Path
     folder: Path
-    steps: int
+    steps: int | None = None
+    minutes: float | None = None
+    """The run ends at whichever comes first. Only time spent on steps counts."""
     preset: str = "compact"
     changes: dict[str, Any] = field(default_factory=dict)
     """Fields of the model's configuration to set otherwise."""
     start_from: Path | None = None
     backgrounds: tuple[str, ...] = ()
     stuff: tuple[str, ...] = ()
-    thorough: bool = False
     batch: int | None = None
     rate: float | None = None
     text_steps: int = 1_500
@@ -70,128 +69,155 @@ class Run:
     def weights(self) -> Path:
         return self.folder / "weights.safetensors"
 
+    def progress(self, trainer: Trainer) -> float:
+        steps = self.steps or (math.inf if self.minutes else USUAL_STEPS)
+        return max(trainer.steps / steps, trainer.seconds / 60 / (self.minutes or math.inf))
 
-def train(run: Run, report: Callable[[str], None]) -> None:
-    """Train until `run.steps`, going on from the folder's checkpoint if it has one."""
+
+class Prepared(NamedTuple):
+    trainer: Trainer
+    sampler: Sampler
+    renderer: Renderer
+
+
+def train(run: Run, report: Callable[[str], None]) -> Trainer:
+    """Train to the run's end, going on from the folder's checkpoint if it has one."""
     with joined(run.device) as team:
-        report = report if team.leads else lambda _: None
-        if run.checkpoint.exists():
-            report(f"resuming {run.folder} at step {int(load_file(run.checkpoint)['steps'][0])}")
         if not team.leads:
-            team.meet()  # by then the leader has saved a checkpoint, which the others start from
-        trainer, sampler = _prepare(run, team, report)
-        batches = DataLoader(
-            sampler,
-            batch_size=None,
-            sampler=range(trainer.steps, run.steps),
-            num_workers=0 if team.device.type == "cpu" else min(MOST_WORKERS, os.cpu_count() or 1),
-            pin_memory=team.device.type == "cuda",
-            worker_init_fn=_one_thread,
-        )
+            team.barrier()  # by then the leader has saved a checkpoint, which the others start from
+        trainer, sampler, renderer = prepared = _prepare(run, team, report if team.leads else lambda _: None)
         history: dict[str, list[torch.Tensor]] = defaultdict(list)
-        started, hidden = time.monotonic(), None if team.leads else True
-        with tqdm(batches, "training", run.steps, initial=trainer.steps, unit="step", disable=hidden) as bar:
-            for stack in bar:
-                for name, value in trainer.step(stack, trainer.steps / run.steps).items():
+        saved_at, hidden = trainer.seconds, None if team.leads else True
+        with tqdm(None, "training", run.steps, initial=trainer.steps, unit="step", disable=hidden) as bar:
+            while (progress := run.progress(trainer)) < 1:
+                started = time.monotonic()
+                samples, random = sampler.batch(trainer.steps, team.rank)
+                with trainer.aside():
+                    batch = renderer.render(samples, random)
+                for name, value in trainer.step(batch, [sample.prompt for sample in samples], progress).items():
                     history[name].append(value)
-                if trainer.steps % run.save_every == 0 or trainer.steps == run.steps:
+                trainer.seconds += team.broadcast(time.monotonic() - started)  # so that all stop at the same step
+                bar.update()
+                if trainer.steps % run.save_every == 0 or run.progress(trainer) >= 1:
                     means = {name: round(float(torch.stack(values).mean()), 4) for name, values in history.items()}
                     bar.set_postfix(means)
                     if team.leads:
-                        _save(run, trainer, sampler)
+                        _save(run, prepared)
                         _log(
                             run.folder,
-                            {"step": trainer.steps, "seconds": round(time.monotonic() - started, 1), **means},
+                            {"step": trainer.steps, "seconds": round(trainer.seconds - saved_at, 1), **means},
                         )
-                    history, started = defaultdict(list), time.monotonic()
+                    history, saved_at = defaultdict(list), trainer.seconds
+    return trainer
 
 
-def _one_thread(worker: int) -> None:
-    cv2.setNumThreads(1)
-
-
-def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> tuple[Trainer, Sampler]:
-    resuming, entries = run.checkpoint.exists(), list_photos(run.photos, run.backgrounds, run.stuff)
+def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> Prepared:
     torch.manual_seed(run.seed)
-    model = Model(*read_header(run.checkpoint)) if resuming else _first_model(run)
-    backbone = pretrained(BACKBONES[model.config.backbone](), run.backbone).to(team.device)
-    recipe = _recipe(run, model.config.preset)
-    vgg = pretrained(VGGS[recipe.objective](), run.vgg) if recipe.objective in VGGS else None
-    try:
-        (run.folder / "sheets").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{run.folder}: cannot be written: {error.strerror}") from error
-    entries, cutouts = survey(entries, run.folder / "survey.safetensors", report)
-    sampler = Sampler(entries, cutouts, model.config.size, recipe, run.seed)
+    model, state = _starting_point(run)
+    if state:
+        report(f"resuming {run.folder} at step {int(state['steps'][0])}")
+    photos = _photos(run, stored_side(model.config.size), team, report)
+    backbone = _backbone(model, run.backbone).to(team.device)
+    recipe, known = _recipe(run, model.config.preset, team.device), len(model.vocabulary)
+    # Checkpoints before format 3 are of another critic and optimiser, so only their model and step are kept.
+    resuming = "seconds" in state
     if not resuming:
-        model = _learn_words(model, backbone, sampler, run, team.device)
+        model = _grown(model, photos, backbone)
     model.to(team.device).eval().requires_grad_(False)
-    objective = _objective(model, backbone, vgg).to(team.device)
-    trainer = Trainer(model, objective, recipe, run.critic_steps if run.start_from else 0)
-    if resuming:
-        trainer.restore(load_file(run.checkpoint))
-    else:
-        _save(run, trainer, sampler)
-    if team.leads:
-        team.meet()
-    trainer.join(team)
-    sampler.stream = team.rank
-    return trainer, sampler
-
-
-def _recipe(run: Run, preset: str) -> Recipe:
-    thorough = run.thorough
-    if run.checkpoint.exists():  # its critic suits one recipe
-        with safe_open(run.checkpoint, "numpy") as file:
-            thorough = file.metadata().get("objective") == THOROUGH.objective
-        if run.thorough and not thorough:
-            raise InputError(f"{run.folder}: was begun without --thorough; name a new folder")
-    if thorough and preset != "compact":
-        raise InputError("--thorough is for the compact preset")
-    recipe = THOROUGH if thorough else RECIPES[preset]
-    return dataclasses.replace(
-        recipe, batch=run.batch or recipe.batch, generator_rate=run.rate or recipe.generator_rate
+    sampler, renderer = (
+        Sampler(photos, model.vocabulary, recipe, run.seed),
+        Renderer(photos, model.config.size, team.device),
     )
+    trained = bool(state or run.start_from)
+    if len(model.vocabulary) > known:
+        train_encoders(model, backbone, sampler, renderer, run.text_steps, kept_tokens=known if trained else 0)
+    if not state:
+        fit_prior(model, sampler, renderer)
+    objective = _objective(run, model, backbone, recipe).to(team.device)
+    prepared = Prepared(Trainer(model, objective, recipe, run.critic_steps if trained else 0), sampler, renderer)
+    if resuming:
+        prepared.trainer.restore(state)
+    else:
+        prepared.trainer.steps = int(state["steps"][0]) if state else 0
+        prepared.trainer.frozen_steps += prepared.trainer.steps
+        _save(run, prepared)
+    if team.leads:
+        team.barrier()
+    prepared.trainer.join(team)
+    return prepared
 
 
-def _objective(model: Model, backbone: Backbone, vgg: Backbone | None) -> Objective:
-    if isinstance(vgg, Vgg19):
-        return PaperObjective(model, backbone, vgg)
-    if isinstance(vgg, Vgg16):
-        return FeatureObjective(model, Panel(vgg, backbone), SHARP)
-    return FeatureObjective(model, backbone)
-
-
-def _first_model(run: Run) -> Model:
+def _starting_point(run: Run) -> tuple[Model, dict[str, torch.Tensor]]:
+    """Return the model, and the checkpoint's tensors if there is one."""
+    if run.checkpoint.exists():
+        model = Model(*read_header(run.checkpoint))
+        state = load(run.checkpoint.read_bytes())  # a mapped file could not be replaced on Windows
+        model.load_state_dict({k.removeprefix("model."): v for k, v in state.items() if k.startswith("model.")})
+        return model, state
     if run.start_from is None:
-        model = Model(dataclasses.replace(PRESETS[run.preset], **run.changes), Vocabulary([]))
+        # The context network joins once its weights have been loaded.
+        model = Model(dataclasses.replace(PRESETS[run.preset], context=False, **run.changes), Vocabulary([]))
     else:
         model = load_model(run.start_from)
         if fixed := run.changes.keys() - {"size"}:
             raise InputError(f"{run.start_from}: {', '.join(sorted(fixed))} cannot be changed in a trained model")
-        model.config = model.generator.config = dataclasses.replace(model.config, **run.changes)
+        model.config = dataclasses.replace(model.config, **run.changes)
     if model.config.size % model.config.stride:
         raise InputError(f"the size must be a multiple of {model.config.stride}, not {model.config.size}")
-    return model
+    return model, {}
 
 
-def _learn_words(model: Model, backbone: Backbone, sampler: Sampler, run: Run, device: torch.device) -> Model:
-    known = len(model.vocabulary)
-    model = model.with_vocabulary(model.vocabulary.extended(c for entry in sampler.captioned for c in entry.captions))
-    model.to(device).eval().requires_grad_(False)
-    if len(model.vocabulary) > known:
-        train_encoders(model, backbone, sampler, run.text_steps, kept_tokens=known if run.start_from else 0)
-    fit_prior(model, sampler)
-    return model
+def _photos(run: Run, side: int, team: Team, report: Callable[[str], None]) -> list[Packed]:
+    entries = [] if is_pack(run.photos) else list_photos(run.photos, run.backgrounds, run.stuff)
+    if not entries and (run.backgrounds or run.stuff):
+        raise InputError(f"{run.photos}: is a pack, which already knows its backgrounds and stuff")
+    try:
+        for name in ("sheets", "pack") if entries else ("sheets",):
+            (run.folder / name).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{run.folder}: cannot be written: {error.strerror}") from error
+    if entries and team.leads:
+        write_pack(entries, side, run.folder / "pack", report)
+    return read_pack(run.folder / "pack" if entries else run.photos)
 
 
-def _save(run: Run, trainer: Trainer, sampler: Sampler) -> None:
-    model = trainer.model
-    write_bytes(
-        run.checkpoint, save(trainer.state(), model.header.metadata() | {"objective": trainer.recipe.objective})
-    )
-    write_bytes(run.weights, model.serialize())
-    sheet = sample_sheet(model, sampler[0])
+def _backbone(model: Model, file: Path | None) -> Backbone:
+    """A model that holds the network which its losses look through needs no download."""
+    if model.context and not file:
+        return model.context.eval().requires_grad_(False)
+    return pretrained(BACKBONES[model.config.backbone](), file)
+
+
+def _grown(model: Model, photos: list[Packed], backbone: Backbone) -> Model:
+    """Add the captions' words, and whatever parts the model's preset has and it lacks."""
+    captions = [photo.captions for photo in photos if photo.captions]
+    vocabulary = model.vocabulary.extended(caption for each in captions for caption in each)
+    preset = PRESETS[model.config.preset]
+    config = dataclasses.replace(model.config, context=preset.context, blocks=model.config.blocks or preset.blocks)
+    grown = model.grown(config, with_subjects(vocabulary, captions))
+    if grown.context and not model.context:
+        grown.context.load_state_dict(backbone.state_dict())
+    return grown
+
+
+def _recipe(run: Run, preset: str, device: torch.device) -> Recipe:
+    recipe = RECIPES[preset]
+    batch = run.batch or (recipe.cuda_batch if device.type == "cuda" else recipe.batch)
+    return dataclasses.replace(recipe, batch=batch, generator_rate=run.rate or recipe.generator_rate)
+
+
+def _objective(run: Run, model: Model, backbone: Backbone, recipe: Recipe) -> Objective:
+    if recipe.published:
+        return PaperObjective(model, backbone, pretrained(Vgg19(), run.vgg))
+    return FeatureObjective(model, backbone)
+
+
+def _save(run: Run, prepared: Prepared) -> None:
+    trainer, sampler, renderer = prepared
+    write_bytes(run.checkpoint, save(trainer.state(), trainer.model.header.metadata()))
+    write_bytes(run.weights, trainer.model.serialize())
+    samples, random = sampler.batch(0)
+    sheet = sample_sheet(trainer.model, renderer.render(samples, random), [sample.prompt for sample in samples])
     write_bytes(run.folder / "sheets" / f"{trainer.steps:07}.png", sheet)
 
 

@@ -1,133 +1,186 @@
-"""Training batches. Each is a function of the seed and the step alone, so a resumed run sees the same ones."""
+"""What each training sample shows, as a few numbers. `batches.py` makes the pictures.
+
+A batch is a function of the seed and the step alone, so a resumed run sees the same ones.
+"""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-import cv2
 import numpy as np
 from numpy.random import Generator
-from torch.utils.data import Dataset
 
+from daftgan_core.colour_names import DYES
 from daftgan_core.errors import InputError
-from daftgan_core.imaging.filters import resize
-from daftgan_core.inference.bridges import first_fill
-from daftgan_core.inference.control import Control
-from daftgan_core.training import masks
-from daftgan_core.training.batches import Sample, Stack
-from daftgan_core.training.corpus import Entry
-from daftgan_core.training.prompts import draw_prompt
+from daftgan_core.networks.vocabulary import Vocabulary
+from daftgan_core.training.pack import Packed
+from daftgan_core.training.prompts import draw_prompt, dyed_prompt
 from daftgan_core.training.recipe import Recipe
 
 ENOUGH_SUBJECTS = 500
+"""With fewer outlines than this, and than a quarter of the captioned photos, fewer samples are made from them."""
+SHORT_PROMPTS = 0.3
+"""Share of completions whose prompt is short. Added subjects have `SHORT_ADDED`."""
+SHORT_ADDED = 0.75
+STAGED = 0.12
+"""Share of completions whose subject is set in another photo, smaller than its own photo shows it."""
+DYED_ADDED = 0.6
+"""Share of added subjects that are dyed. With only its own colour, the generator could tell that from the pose."""
+OUTLINE_GIVEN = 0.45
+"""Share of completions in which the generator is told the outline. A fill asks it for one, then for the picture."""
+HUGGING = 0.25
+"""Share of completions whose hole follows the subject's outline."""
 
 
-def crop(rgb: np.ndarray, side: int, least: float, random: Generator) -> np.ndarray:
-    """Cut a random square of at least `least` of the short side, scale it to `side` and maybe mirror it."""
-    length = max(1, int(min(rgb.shape[:2]) * random.uniform(least, 1)))
-    top, left = (random.integers(n - length + 1) for n in rgb.shape[:2])
-    square = resize(rgb[top : top + length, left : left + length], (side, side), cv2.INTER_CUBIC)
-    return cv2.flip(square, 1) if random.random() < 0.5 else square
+@dataclass(frozen=True)
+class Crop:
+    photo: int
+    scale: np.ndarray
+    """The share of the photo's width and height that is shown. Negative mirrors it."""
+    centre: np.ndarray
+    """x and y, from -1 to 1 across the photo."""
 
 
-def fit_subject(
-    rgb: np.ndarray, matte: np.ndarray, hole: np.ndarray, random: Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Scale and move a subject until it just fills the hole. Return it and its soft matte."""
-    side = len(hole)
-    points = (np.array(np.nonzero(matte)[::-1]) + 0.5) / len(matte) * np.array(rgb.shape[1::-1])[:, None]
-    middle = (points.mean(1) + (points.min(1) + points.max(1)) / 2) / 2
-    extent, room = np.ptp(points, axis=1) + 1, np.array(cv2.boundingRect(hole)[2:])
-    stretch = (room / extent) / (room / extent).min()
-    scale = stretch.clip(1, 1.15) * (room / extent).min() * 1.08
-    for _ in range(12):
-        xs, ys = ((points[:, ::7] - middle[:, None]) * scale[:, None] + side / 2).clip(0, side - 1).astype(int)
-        if hole[ys, xs].mean() > 0.995:
-            break
-        scale *= 0.96
-    size = np.maximum(np.rint(rgb.shape[1::-1] * scale), 1).astype(int).tolist()
-    shift = np.array([[1, 0, 0], [0, 1, 0]], np.float32)
-    shift[:, 2] = np.rint(side / 2 - middle * scale)
-    scaled = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if scale.max() < 1 else cv2.INTER_CUBIC)
-    soft = cv2.resize(cv2.GaussianBlur(matte.astype(np.float32), (0, 0), 0.7), size)
-    subject = cv2.warpAffine(scaled, shift, (side, side), borderMode=cv2.BORDER_REFLECT)
-    # Cut a little inside the outline, which leaves the old background behind.
-    alpha = ((cv2.warpAffine(soft, shift, (side, side)) - 0.45) * 2.5).clip(0, 1)
-    if random.random() < 0.5:
-        subject, alpha = cv2.flip(subject, 1), cv2.flip(alpha, 1)
-    return subject, alpha * hole
+@dataclass(frozen=True)
+class Sample:
+    crop: Crop
+    prompt: str
+    mask: str
+    """The name of a function in `masks.py`, or "" for an ellipse with `axes`."""
+    axes: np.ndarray = field(default_factory=lambda: np.ones(2))
+    hug: float = 0
+    """If above 0, the hole is cut to the subject's blurred matte at this level."""
+    backdrop: Crop | None = None
+    """The photo that the subject, or stuff, is set in."""
+    added: bool = False
+    outline_given: bool = False
+    dye: str = ""
+    light: np.ndarray = field(default_factory=lambda: np.ones(3))
+    """Gains for red, green and blue."""
 
 
-class Sampler(Dataset[Stack]):
-    def __init__(
-        self, entries: list[Entry], cutouts: dict[str, np.ndarray], side: int, recipe: Recipe, seed: int
-    ) -> None:
-        self.side, self.recipe, self.seed, self.cutouts = side, recipe, seed, cutouts
-        self.stream = 0
-        """Differs between the processes of one run."""
-        self.captioned = [entry for entry in entries if entry.captions]
-        self.subjects = [entry for entry in self.captioned if entry.stuff or entry.name in cutouts]
-        groups = defaultdict(list)
-        for entry in self.subjects:
-            groups[entry.group].append(entry)
-        self._groups = list(groups.values())
-        self.backgrounds = [entry for entry in entries if not entry.captions] or entries
+class Sampler:
+    def __init__(self, photos: Sequence[Packed], vocabulary: Vocabulary, recipe: Recipe, seed: int) -> None:
+        self.photos, self.recipe, self.seed = photos, recipe, seed
+        self.captioned = [n for n, photo in enumerate(photos) if photo.captions]
         if not self.captioned:
             raise InputError("no readable photo has a caption: add metadata.jsonl, or a .txt beside each photo")
+        self.backgrounds = [n for n, photo in enumerate(photos) if not photo.captions] or range(len(photos))
+        self.outlined = [n for n in self.captioned if photos[n].outline.size and not photos[n].stuff]
+        self.dyes = [colour for colour in DYES if colour in vocabulary]
+        self._completed = [n for n in self.captioned if not photos[n].stuff] or self.captioned
+        groups = defaultdict(list)
+        for n in self.captioned:
+            if photos[n].paste and (photos[n].stuff or photos[n].outline.size):
+                groups[photos[n].group].append(n)
+        self._groups = list(groups.values())
+        self._bounds = [np.cumsum([photos[n].paste for n in group]) for group in self._groups]
+        self.subjects = [n for group in self._groups for n in group]
+        """Those that can be added to another photo."""
+        self._whole = [n for n in self.subjects if not photos[n].stuff]
 
-    def __getitem__(self, step: int) -> Stack:
-        random, recipe = np.random.default_rng([self.seed, step, self.stream]), self.recipe
-        places = (np.arange(recipe.batch) + random.random()) / recipe.batch
-        # Where few photos have a clear subject, few are pasted.
-        pasted = recipe.pasted * min(1, len(self.subjects) / min(len(self.captioned) / 4, ENOUGH_SUBJECTS))
-        kinds = [self.pasted if p < pasted else self.whole if p < 1 - recipe.background else self.plain for p in places]
-        return Stack.of([kind(random) for kind in kinds], random.integers(-3, 4, 2).tolist())
-
-    def subject(self, random: Generator) -> Entry:
-        """Each subfolder has the same chance, however many photos it holds."""
-        return _pick(self._groups[random.integers(len(self._groups))], random)
-
-    def distinct_subjects(self, random: Generator) -> list[list[Entry]]:
-        """Each once, taking the subfolders in turn, as a list of the copies with its outline, best captioned first."""
-        distinct = defaultdict(list)
-        for entry in sorted(self.subjects, key=lambda entry: len(entry.captions))[::-1]:
-            distinct[entry.name if entry.stuff else self.cutouts[entry.name].tobytes()].append(entry)
-        copies = {entries[0]: entries for entries in distinct.values()}
-        groups = [[group[n] for n in random.permutation(len(group)) if group[n] in copies] for group in self._groups]
-        return [copies[entry] for turn in zip_longest(*groups) for entry in turn if entry]
-
-    def pasted(self, random: Generator, entry: Entry | None = None) -> Sample:
-        """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""
-        entry = entry or self.subject(random)
-        behind = _pick(self.backgrounds if random.random() < 0.8 else self.captioned, random)
-        backdrop, prompt = crop(behind.read(), self.side, 0.6, random), self.prompt(entry, random)
-        if entry.stuff:
-            hole = (masks.frame if random.random() < 0.7 else masks.stroke)(self.side, random)
-            sheet = crop(entry.read(), self.side, 0.85, random)
-            return Sample(cv2.copyTo(sheet, hole, backdrop.copy()), hole, hole, prompt, backdrop, stuff=sheet)
-        hole = masks.frame(self.side, random)
-        subject, alpha = fit_subject(entry.read(), self.cutouts[entry.name], hole, random)
-        return Sample(cv2.blendLinear(subject, backdrop, alpha, 1 - alpha), hole, alpha, prompt, backdrop)
-
-    def whole(self, random: Generator) -> Sample:
-        """The paper's task: part of a captioned photo is missing. Thin gaps get no matte: patches mend those."""
-        entry, hole = _pick(self.captioned, random), masks.diverse(self.side, random)
-        wide = cv2.morphologyEx(hole, cv2.MORPH_OPEN, np.ones((self.side // 6 | 1,) * 2, np.uint8))
-        return Sample(
-            crop(entry.read(), self.side, 0.8, random), hole, hole if entry.stuff else wide, self.prompt(entry, random)
+    def batch(self, step: int, stream: int = 0) -> tuple[list[Sample], Generator]:
+        """Return a step's samples, and the generator for what is left to chance. Each process has its own `stream`."""
+        random, mix = np.random.default_rng([self.seed, step, stream]), self.recipe.mix
+        enough = min(len(self.captioned) / 4, ENOUGH_SUBJECTS)
+        shares = (
+            mix.recolour * min(1, len(self.outlined) / enough) * bool(self.dyes),
+            mix.add * min(1, len(self.subjects) / enough),
+            mix.remove,
         )
+        places = (np.arange(self.recipe.batch) + random.random()) / self.recipe.batch
+        tasks = self.recolour, self.add, self.remove, self.complete
+        return [tasks[n](random) for n in np.searchsorted(np.cumsum(shares), places, "right")], random
 
-    def plain(self, random: Generator) -> Sample:
-        """Removal. Crop and hole fall anywhere: a centred hole over a subject would teach inventing one."""
-        rgb = crop(_pick(self.backgrounds, random).read(), self.side, 0.6, random)
-        if random.random() < 0.5:  # other colours make a few photos harder to learn by heart
-            tones = 255 * np.linspace(0, 1, 256) ** random.uniform(0.7, 1.4)
-            rgb = cv2.LUT(rgb[..., random.permutation(3)], np.rint(tones).astype(np.uint8))
-        hole = (masks.blot if random.random() < 0.75 else masks.diverse)(self.side, random)
-        return Sample(rgb, hole, np.zeros_like(hole), "", prefill=first_fill(rgb, hole == 0, Control(threads=1)))
+    def complete(self, random: Generator, among: Sequence[int] = ()) -> Sample:
+        """The paper's task: part of a captioned photo is missing."""
+        staged = bool(self._whole) and not self.recipe.published and random.random() < STAGED
+        photo = _any(self._whole if staged else among or self._completed, random)
+        packed = self.photos[photo]
+        if self.recipe.published:
+            return Sample(self.crop(photo, 0.8, random), draw_prompt(packed.captions, 0, random), "diverse")
+        sample = Sample(
+            self.crop(photo, 0.85 if random.random() < 0.7 else 0.45, random, stretch=0.12),
+            draw_prompt(packed.captions, SHORT_PROMPTS, random),
+            ("block", "blot", "irregular")[np.searchsorted([0.72, 0.84], random.random())],
+            outline_given=bool(packed.outline.size) and random.random() < OUTLINE_GIVEN,
+            light=_light(random),
+        )
+        if packed.outline.size and sample.mask != "irregular" and random.random() < HUGGING:
+            sample = replace(sample, hug=random.uniform(0.05, 0.95))
+        if not staged:
+            return sample
+        axes = random.uniform(0.6, 1.1) * np.exp(random.normal(0, 0.15, 2))
+        return replace(sample, crop=self._fitted(photo, axes, 1.3, random), backdrop=self._scene(random))
 
-    def prompt(self, entry: Entry, random: Generator) -> str:
-        return draw_prompt(entry.captions, self.recipe.short_prompts, random)
+    def recolour(self, random: Generator) -> Sample:
+        """The prompt outranks the context."""
+        sample, dye = self.complete(random, self.outlined), self.dyes[random.integers(len(self.dyes))]
+        prompt = dyed_prompt(self.photos[sample.crop.photo].captions, dye, False, random)
+        return replace(sample, prompt=prompt, dye=dye, mask="block")
+
+    def add(self, random: Generator, photo: int | None = None) -> Sample:
+        """A subject in a hole in any photo, so that the prompt, and not the surroundings, says what it is."""
+        if photo is None:  # each subfolder has the same chance, however many photos it holds
+            group = random.integers(len(self._groups))
+            bounds = self._bounds[group]
+            photo = self._groups[group][np.searchsorted(bounds, random.random() * bounds[-1], "right")]
+        prompt, dye = self.added_prompt(photo, DYED_ADDED, random)
+        axes = random.permutation([1, 1 / max(1, random.uniform(0.6, 1.5))]) * random.uniform(0.72, 0.88)
+        if self.photos[photo].stuff:
+            crop, mask = self.crop(photo, 0.85, random), "" if random.random() < 0.7 else "stroke"
+        else:
+            crop, mask = self._fitted(photo, 1.04 * axes, 1.15, random), ""
+        return Sample(crop, prompt, mask, axes, backdrop=self._scene(random), added=True, dye=dye)
+
+    def remove(self, random: Generator) -> Sample:
+        """Crop and hole fall anywhere: a centred hole over a subject would teach inventing one."""
+        return Sample(self._scene(random), "", "blot" if random.random() < 0.75 else "diverse", light=_light(random))
+
+    def added_prompt(self, photo: int, dyed_share: float, random: Generator) -> tuple[str, str]:
+        """Return a prompt that asks for a photo's subject, and the dye that it names, if any."""
+        packed = self.photos[photo]
+        if self.dyes and not packed.stuff and random.random() < dyed_share:
+            dye = self.dyes[random.integers(len(self.dyes))]
+            return dyed_prompt(packed.captions, dye, True, random), dye
+        return draw_prompt(packed.captions, SHORT_ADDED, random), ""
+
+    def subjects_in_turn(self, random: Generator) -> list[int]:
+        """Each once, taking the subfolders in turn. Of copies that share an outline, only the best captioned."""
+        ranked = sorted(self.subjects, key=lambda n: len(self.photos[n].captions))
+        kept = set({n if self.photos[n].stuff else self.photos[n].outline.tobytes(): n for n in ranked}.values())
+        groups = [[n for n in random.permutation(group).tolist() if n in kept] for group in self._groups]
+        return [n for turn in zip_longest(*groups) for n in turn if n is not None]
+
+    def crop(self, photo: int, least: float, random: Generator, stretch: float = 0) -> Crop:
+        """A random square of at least `least` of the short side, maybe mirrored."""
+        aspect = self.photos[photo].aspect * np.exp(random.normal(0, stretch))
+        scale = np.array([min(1, 1 / aspect), min(1, aspect)]) * random.uniform(least, 1)
+        return Crop(photo, scale * _mirror(random), (1 - scale) * random.uniform(-1, 1, 2))
+
+    def _scene(self, random: Generator) -> Crop:
+        return self.crop(_any(self.backgrounds, random), 0.6, random)
+
+    def _fitted(self, photo: int, axes: np.ndarray, most_stretch: float, random: Generator) -> Crop:
+        """The crop in which the subject just fills a centred ellipse."""
+        hull, shape = self.photos[photo].hull, np.array([self.photos[photo].aspect, 1])
+        centre = (hull.mean(0) + (hull.min(0) + hull.max(0)) / 2) / 2
+        room = axes / (np.ptp(hull, axis=0) * shape + 1e-3)
+        zoom = shape * (room / room.min()).clip(1, most_stretch)
+        zoom /= max(np.hypot(*((hull - centre) * zoom / axes).T).max(), 1e-2)
+        return Crop(photo, _mirror(random) / zoom, centre)
 
 
-def _pick(entries: list[Entry], random: Generator) -> Entry:
-    return entries[random.integers(len(entries))]
+def _mirror(random: Generator) -> np.ndarray:
+    return np.array([-1 if random.random() < 0.5 else 1, 1])
+
+
+def _light(random: Generator) -> np.ndarray:
+    """Another exposure and white balance, so that a fill takes its light from the photo."""
+    stops = np.clip(random.normal(-0.15, 0.6), -2, 0.3)
+    return 2 ** (stops / 2.2) * np.exp(random.normal(0, 0.03, 3)) if random.random() < 0.6 else np.ones(3)
+
+
+def _any(photos: Sequence[int], random: Generator) -> int:
+    return photos[int(random.integers(len(photos)))]

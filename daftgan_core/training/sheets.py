@@ -8,23 +8,24 @@ import torch
 from torch import Tensor
 
 from daftgan_core.networks.model import Model
-from daftgan_core.training.batches import Stack
+from daftgan_core.training.batches import Batch
+from daftgan_core.training.trainer import noise_for
 
 MOST_COLUMNS = 12
 
 
 @torch.no_grad()
-def sample_sheet(model: Model, stack: Stack, variants: int = 3) -> bytes:
-    """Return a PNG with one column a sample: its prompt, the photo, the hole, then variants."""
-    batch = stack.opened(model.prior.means.device)
-    text, random = model.read(stack.prompts), torch.Generator().manual_seed(0)
-    layouts = [model.prior.sample(text.sentence, random, 0.7) * batch.prompted[:, None] for _ in range(variants)]
-    noises = [model.prior.noise(layout, batch.hole.shape[2:], random) for layout in layouts]
-    fills = [batch.shown(model.generator(batch.image, batch.hole, text, noise, batch.prefill)) for noise in noises]
-    shown = slice(None, None, math.ceil(len(stack.prompts) / MOST_COLUMNS))
-    rows = [_strip(images[shown]) for images in (batch.image, batch.image * (1 - batch.hole), *fills)]
+def sample_sheet(model: Model, batch: Batch, prompts: list[str]) -> bytes:
+    """Return a PNG with one column a sample: its prompt, the photo, the hole, the fill and its matte."""
+    noise = noise_for(model, batch, torch.Generator().manual_seed(0))
+    generated = model(batch.image, batch.hole, model.read(prompts), noise)
+    pictures = [batch.image, batch.image * (1 - batch.hole), batch.shown(generated)]
+    if generated.matte is not None:
+        pictures.append((2 * generated.matte.sigmoid() - 1).expand_as(batch.image))
+    shown = slice(None, None, math.ceil(len(prompts) / MOST_COLUMNS))
+    rows = [_strip(images[shown]) for images in pictures]
     side, heading = batch.image.shape[2], np.full((16, rows[0].shape[1], 3), 255, np.uint8)
-    for index, prompt in enumerate(stack.prompts[shown]):
+    for index, prompt in enumerate(prompts[shown]):
         cv2.putText(heading[:, index * side : (index + 1) * side], prompt, (2, 11), cv2.FONT_HERSHEY_PLAIN, 0.75, 0)
     return cv2.imencode(".png", np.vstack([heading, *rows])[..., ::-1])[1].tobytes()
 

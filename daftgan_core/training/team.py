@@ -24,9 +24,17 @@ class Team:
         """Only the leader prepares the run and writes files."""
         return self.rank == 0
 
-    def meet(self) -> None:
+    def barrier(self) -> None:
         if self.size > 1:
             distributed.barrier()
+
+    def broadcast(self, value: float) -> float:
+        """Return the leader's `value`."""
+        if self.size == 1:
+            return value
+        shared = torch.tensor(value, device=self.device)
+        distributed.broadcast(shared, 0)
+        return float(shared)
 
     def shared(self, module: nn.Module) -> nn.Module:
         return (

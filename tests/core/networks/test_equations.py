@@ -94,15 +94,13 @@ def test_a_result_follows_its_own_prompt_and_not_its_batch_mates_or_hole_pixels(
     model = stirred(Model(dataclasses.replace(SMALL[preset], **dict.fromkeys(off, False)), WORDS))
     prompts, image, hole = ["red flower", "", "small blue bird"], torch.rand(3, 3, 32, 32), square_hole(3)
     noise = Noise(torch.randn(3, model.config.noise), torch.randn(3, 2, 24, 24), torch.randn(3, 4, 32, 32))
-    together = model.generator(image, hole, model.read(prompts), noise).image
+    together = model(image, hole, model.read(prompts), noise).image
     assert torch.equal(together * (1 - hole), image * (1 - hole))
     for n, prompt in enumerate(prompts):
         one = (image + hole)[n : n + 1], hole[n : n + 1]
         own = Noise(*(x[n : n + 1] for x in noise))
-        torch.testing.assert_close(
-            model.generator(*one, model.read([prompt]), own).image[0], together[n], atol=1e-4, rtol=1e-4
-        )
-        assert not torch.allclose(model.generator(*one, model.read(["blue"]), own).image[0], together[n], atol=1e-4)
+        torch.testing.assert_close(model(*one, model.read([prompt]), own).image[0], together[n], atol=1e-4, rtol=1e-4)
+        assert not torch.allclose(model(*one, model.read(["blue"]), own).image[0], together[n], atol=1e-4)
 
 
 @pytest.mark.parametrize(("switch", "part"), [("smc", ".invalid."), ("rat", ".rat.affines."), ("mcat", ".mcat.")])

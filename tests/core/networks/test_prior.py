@@ -23,7 +23,7 @@ def test_a_layout_sketches_its_outline_and_shading(fitted):
     sketches = prior.sketch(prior.encode(descriptions))
     assert torch.equal(sketches[:, :1], mattes)
     assert sketches[:, 1, 28:32, 32].min() > 0.1 > -0.1 > sketches[:, 1, 38:42, 32].max()
-    assert not prior.sketch(prior.nothing()).any()
+    assert not prior.sketch(prior.unposed(1, torch.Generator())).any()
 
 
 @pytest.mark.parametrize(("which", "tall"), [(0, 1), (10, 0)])

@@ -10,13 +10,14 @@ from daftgan_core import Inpainter, InputError, resources
 from daftgan_core.networks.devices import choose_device
 from daftgan_core.networks.header import read_header
 from daftgan_core.networks.model import load_model
+from daftgan_core.networks.prior import OUTLINE
 from daftgan_core.networks.vocabulary import Vocabulary
 from tests.helpers import disc, scene
 
 
 def test_the_shipped_weights_are_small_trained_and_self_describing(tmp_path):
     model = load_model(resources.WEIGHTS)
-    assert resources.WEIGHTS.stat().st_size <= 15_000_000
+    assert resources.WEIGHTS.stat().st_size <= 30_000_000
     assert model.samples > 0 and model.vocabulary.unknown("red yellow flower bird") == []
     (tmp_path / "copy").write_bytes(model.serialize())
     torch.testing.assert_close(load_model(tmp_path / "copy").state_dict(), model.state_dict(), atol=0, rtol=0)
@@ -65,12 +66,13 @@ def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, chosen):
             choose_device("cuda")
 
 
-def test_weights_of_format_1_draw_what_they_drew(tmp_path):
-    stored = Path(__file__).parent / "stored" / "format-1.safetensors.gz"
+@pytest.mark.parametrize(("version", "pixel"), [(1, [0.6081, 0.0978, 0.2725]), (2, [0.0674, -2.1425, 0.2255])])
+def test_weights_of_earlier_formats_draw_what_they_drew(tmp_path, version, pixel):
+    stored = Path(__file__).parent / "stored" / f"format-{version}.safetensors.gz"
     (path := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
     model, hole = load_model(path), torch.zeros(1, 1, 32, 32)
     hole[..., 8:24, 8:24] = 1
-    noise = model.prior.noise(model.prior.nothing() + 1, (16, 16), torch.Generator())
-    drawn = model.generator(torch.linspace(-1, 1, 32).expand(1, 3, 32, 32), hole, model.read(["red flower"]), noise)
-    assert drawn.image[0, :, 12, 19].tolist() == pytest.approx([0.6081, 0.0978, 0.2725], abs=1e-3)
+    noise = model.prior.noise(torch.ones(1, model.config.noise + OUTLINE**2), (16, 16), torch.Generator())
+    drawn = model(torch.linspace(-1, 1, 32).expand(1, 3, 32, 32), hole, model.read(["red flower"]), noise)
+    assert drawn.image[0, :, 12, 19].tolist() == pytest.approx(pixel, abs=1e-3)
     assert (Inpainter(path).fill(scene(), disc((96, 128)), "red flower") != scene()).any()
