@@ -6,7 +6,7 @@ from glob import glob
 from setuptools import Extension, find_packages, setup
 
 LOOPS = {
-    "daftgan_core.inference._patches": "daftgan_core/inference/native/*",
+    "daftgan_core.detail._patches": "daftgan_core/detail/native/*",
     "daftgan_core.formats.codecs._huffman": "daftgan_core/formats/codecs/_huffman",
 }
 

@@ -11,31 +11,25 @@ import torch
 from common import disc, hardware, row, tiled, timed
 
 from daftgan_core import Inpainter, resources
+from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.inference.control import Control
-from daftgan_core.inference.guide import Network
-from daftgan_core.inference.windows import cut_windows
+from daftgan_core.tasks import Control
 
 
 def measure(device, photo, hole):
     """Return the seconds that each thing takes, and a guide's colours."""
     start, inpainter = time.perf_counter(), Inpainter(device=device)
-    inpainter.fill(photo, hole)
-    seconds = {"loading, and the first removal": time.perf_counter() - start}
-    network, (window,) = Network(resources.WEIGHTS, device), cut_windows(Photo(photo), hole)
+    inpainter.fill(photo, hole, "red flower")
+    seconds = {"loading, and the first flower": time.perf_counter() - start}
+    engine = inpainter.engine
+    (window,) = cut_windows(Photo(photo), hole, reach=engine.reach)
     calls = {
-        "one guide": lambda: network.guides(window, "", [0], Control()),
-        "four guides of a flower": lambda: network.guides(window, "red flower", range(4), Control()),
-        "a removal": lambda: inpainter.fill(photo, hole),
+        "one guide": lambda: engine.draw(window, "red flower", [0], Control()),
+        "four guides of a flower": lambda: engine.draw(window, "red flower", range(4), Control()),
         "four variants of a flower": lambda: list(inpainter.variants(Photo(photo), hole, "red flower", range(4))),
     }
     seconds |= {name: timed(call, 5)[0] for name, call in calls.items()}
-    oblongs = [np.zeros_like(hole) for _ in range(5)]
-    for n, oblong in enumerate(oblongs):
-        oblong[1200 : 1700 - 70 * n, 1200 : 2000 + 250 * n] = True
-    once = [timed(lambda oblong=oblong: inpainter.fill(photo, oblong), 1)[0] for oblong in oblongs]
-    seconds["a removal of a new shape, mean of five"] = np.mean(once)
-    return seconds, network.guides(window, "red flower", [0], Control())[0].colours
+    return seconds, engine.draw(window, "red flower", [0], Control())[0].picture.pixels
 
 
 def main():

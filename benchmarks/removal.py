@@ -19,12 +19,11 @@ import cv2
 import numpy as np
 from common import cases, disc, hardware, memory, rerun, row, tiled, timed
 
-from daftgan_core import Inpainter, resources
+from daftgan_core import Inpainter
 from daftgan_core.errors import Cancelled
+from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.inference.control import Control
-from daftgan_core.inference.guide import Network
-from daftgan_core.inference.windows import cut_windows
+from daftgan_core.tasks import Control
 
 
 def fill_all(folder, out=None):
@@ -111,12 +110,10 @@ def scaling(photo):
     )
     small, big = (cost(large, disc(large.shape, 4000, 6000, area)) for area in (2e5, 2e6))
     row("holes of 0.2 MP and 2 MP", f"{small:.2f} s, {big:.2f} s", "12 x", big <= 12 * small)
-    network, (window,) = (
-        Network(resources.WEIGHTS, "cpu"),
-        cut_windows(Photo(photo), disc(photo.shape, 1300, 1900, 4e5)),
-    )
-    slowest = max(timed(lambda p=p: network.guides(window, p, [0], Control()), 5)[0] for p in ("", "red flower"))
-    row("one guide, the slower of with and without a prompt", f"{slowest:.2f} s", "0.15 s", slowest <= 0.15)
+    hole = disc(photo.shape, 1300, 1900, 4e5)
+    (window,) = cut_windows(Photo(photo), hole, reach=inpainter.engine.reach)
+    seconds = timed(lambda: inpainter.engine.draw(window, "red flower", [0], Control()), 5)[0]
+    row("the engine's picture of a flower", f"{seconds:.2f} s", "0.3 s", seconds <= 0.3)
     holes = {
         name: np.zeros(photo.shape[:2], np.uint8)
         for name in ("300 dust spots", "a wire from corner to corner", "half the photo")

@@ -1,4 +1,4 @@
-"""Text-guided photo inpainting. Importing this package does not load torch."""
+"""Text-guided photo inpainting. torch is loaded only when a prompt needs the network."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from daftgan_core.errors import DaftganError, DaftganWarning, InputError
 
 if TYPE_CHECKING:
-    from daftgan_core.inference.inpainter import Inpainter
+    from daftgan_core.fill.inpainter import Inpainter
 
-__version__ = "0.4.1"
+__version__ = "0.5.0"
 __all__ = ["DaftganError", "DaftganWarning", "Inpainter", "InputError"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "Inpainter":
-        return import_module("daftgan_core.inference.inpainter").Inpainter
+        return import_module("daftgan_core.fill.inpainter").Inpainter
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,24 +4,23 @@ import json
 import queue
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from daftgan_core import __version__
 from daftgan_core.document.raster import tile_box
 from daftgan_core.document.state import State
+from daftgan_core.engines import catalogue
+from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import Cancelled, DaftganError, InputError
+from daftgan_core.fill import pipeline
 from daftgan_core.formats.photos import decode_photo
 from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo, check_size
-from daftgan_core.inference.control import Control
-from daftgan_core.inference.windows import cut_windows
-
-if TYPE_CHECKING:
-    from daftgan_core import Inpainter
+from daftgan_core.tasks import Control
 
 PROTOCOL = 1
 _ORDERS = {"bgra": [2, 1, 0, 3], "graya": [0, 1]}
@@ -66,7 +65,7 @@ class Server:
     def __init__(self, requests: BinaryIO, answers: BinaryIO, model: str | None, device: str) -> None:
         self._requests, self._answers, self._choice = requests, answers, (model, device)
         self._inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
-        self._inpainter: Inpainter | None = None
+        self._engine: Engine | None = None
         self._asked = self._cancelled = self._served = 0
         self._closed = False
 
@@ -115,8 +114,6 @@ class Server:
         return {"type": "done"}
 
     def _fill(self, request: dict[str, Any], data: bytes) -> None:
-        from daftgan_core import Inpainter
-
         if request["protocol"] != PROTOCOL:
             raise InputError(
                 f"the plug-in speaks protocol {request['protocol']} and the program {PROTOCOL}: update the older"
@@ -133,9 +130,9 @@ class Server:
             lambda: self._cancelled >= self._served,
             lambda text: self.send({"type": "notice", "text": text}),
         )
-        self._inpainter = inpainter = self._inpainter or Inpainter(*self._choice)
+        self._engine = engine = self._engine or catalogue.open_engine(*self._choice)
         control.check()
-        windows = cut_windows(picture, coverage, prompted=bool(inpainter.vocabulary.known(prompt)))
-        for seed, patches in zip(seeds, inpainter.patches(windows, prompt, seeds, control), strict=True):
+        variants = pipeline.fill(engine, picture, coverage, prompt, seeds, pipeline.Options(), control)
+        for seed, patches in zip(seeds, variants, strict=True):
             boxes, pixels = picture.tiles(canvas, patches)
             self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)

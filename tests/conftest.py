@@ -29,3 +29,17 @@ def daftgan(capsys):
         return status, capsys.readouterr().err
 
     return run
+
+
+@pytest.fixture
+def faked(monkeypatch):
+    """Makes every fill in this process use the fake engine. Returns an Inpainter that does."""
+    from daftgan_core import Inpainter
+    from daftgan_core.batch import work
+    from daftgan_core.engines import catalogue
+    from tests.fakes import FakeEngine
+
+    monkeypatch.setattr(catalogue, "open_engine", lambda *choice: FakeEngine())
+    work.load.cache_clear()
+    yield Inpainter()
+    work.load.cache_clear()

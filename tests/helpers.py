@@ -14,6 +14,8 @@ from PIL import Image
 from daftgan_core.imaging.colour import from_unit
 
 FORMATS = Path(__file__).resolve().parents[2] / "shared" / "formats"
+SHARED = FORMATS.parent
+needs_cases = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the outside test files are absent")
 needs_formats = pytest.mark.skipif(not FORMATS.is_dir(), reason="the outside test files are absent")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
@@ -53,3 +55,12 @@ def fingerprint(state):
         for x in state.layers
     ]
     return state.space, layers, [(r.shape, hash(r.read().tobytes())) for r in state.rasters()]
+
+
+def grain(image, where):
+    grey = image.astype(np.float32).mean(2)
+    return np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 1.5))[where].mean()
+
+
+def noisy(image, sigma=4):
+    return (image + np.random.default_rng(0).normal(0, sigma, (*image.shape[:2], 1))).clip(0, 255).astype(np.uint8)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from daftgan_core import __version__, resources
+from daftgan_core import __version__
 from daftgan_core.batch.jobs import Job, Settings
 from daftgan_core.errors import DaftganError, InputError
 
@@ -39,12 +39,11 @@ class Entry(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, folder: str, settings: Settings) -> None:
+    def __init__(self, folder: str, settings: Settings, engine: str) -> None:
+        """`engine` is its fingerprint."""
         self.folder, self.path = folder, os.path.join(folder, NAME)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        with open(settings.model or resources.WEIGHTS, "rb") as weights:
-            model = hashlib.file_digest(weights, "sha256").hexdigest()
-        self._common = __version__, model, replace(settings, model=None, device="")
+        self._common = __version__, engine, replace(settings, model=None, device="")
         if os.path.exists(self.path):
             self._read()
 

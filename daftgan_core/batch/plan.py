@@ -3,19 +3,20 @@
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 
-from daftgan_core import resources
 from daftgan_core.batch import pairing, prompts
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.batch.ledger import Ledger, stamp
 from daftgan_core.batch.scan import File, fold, scan
+from daftgan_core.engines import catalogue
 from daftgan_core.errors import InputError
+from daftgan_core.fill.request import read_request
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES, WRITABLE_SUFFIXES, default_suffix
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.networks.header import read_header
 
 _READABLE = frozenset(READABLE_SUFFIXES)
 
@@ -67,9 +68,10 @@ def make_plan(request: Request) -> Plan:
     if suffix and suffix not in WRITABLE_SUFFIXES:
         raise InputError(f"cannot write the format {request.format}: choose jpg, png, tif, webp, avif or bmp")
     model = request.settings.model and os.path.abspath(request.settings.model)
-    read_header(Path(model or resources.WEIGHTS))
+    engine = catalogue.open_engine(model)
+    check_prompt = cache(partial(read_request, engine=engine))
     request = replace(request, settings=replace(request.settings, model=model))
-    plan = Plan(request, Ledger(output, request.settings), [], [])
+    plan = Plan(request, Ledger(output, request.settings, engine.fingerprint), [], [])
 
     photos, candidates, texts = _gather(plan, images, masks, output)
     rows: dict[str, prompts.Row] = {}
@@ -102,6 +104,8 @@ def make_plan(request: Request) -> Plan:
                 job = replace(job, prompt=row.prompt, seed=job.seed if row.seed is None else row.seed)
             elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
                 job = replace(job, prompt=" ".join(prompts.read_text(Path(text)).split()))
+            if job.mask:
+                check_prompt(job.prompt)
             plan.results.append(_resume(plan, job) if begun else Result(job, Status.WAITING))
         except InputError as error:
             plan.results.append(Result(job, Status.FAILED, error=str(error)))

@@ -14,7 +14,7 @@ from daftgan_core.batch.plan import Plan
 from daftgan_core.batch.pools import DaskPool, LocalPool, Pool
 from daftgan_core.batch.work import STAGED_SUFFIX
 from daftgan_core.errors import DaftganError
-from daftgan_core.inference.control import cores
+from daftgan_core.tasks import cores
 
 
 def default_workers() -> int:

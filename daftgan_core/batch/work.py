@@ -8,13 +8,14 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.batch.ledger import stamp
 from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.fill.inpainter import Inpainter
+from daftgan_core.fill.pipeline import Options
 from daftgan_core.formats.capabilities import format_for, losses
 from daftgan_core.formats.photos import blaming, blaming_input, encode_photo, read_mask, read_photo
 from daftgan_core.formats.sensor import sensor_orientation
@@ -22,23 +23,18 @@ from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.masks import check_fit
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.inference.control import Control, cores
-
-if TYPE_CHECKING:
-    from daftgan_core import Inpainter
+from daftgan_core.tasks import Control, cores
 
 STAGED_SUFFIX = ".daftgan-staged"
 _filling = threading.Lock()
 
 
 @lru_cache(1)
-def load(model: str | None, changed: str | None, device: str) -> "Inpainter":
-    from daftgan_core import Inpainter
-
+def load(model: str | None, changed: str | None, device: str) -> Inpainter:
     return Inpainter(model, device)
 
 
-def inpainter_for(settings: Settings) -> "Inpainter":
+def inpainter_for(settings: Settings) -> Inpainter:
     return load(settings.model, settings.model and stamp(settings.model), settings.device)
 
 
@@ -84,15 +80,8 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
             inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
             if hole.any():
                 with blaming_input(job.mask):
-                    (photo,) = inpainter.variants(
-                        photo,
-                        hole,
-                        job.prompt,
-                        [job.seed],
-                        grow=settings.grow,
-                        feather=settings.feather,
-                        control=control,
-                    )
+                    options = Options(settings.grow, settings.feather)
+                    (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
             photo = inpainter.extend(photo, margins, job.seed, control)
         with blaming(job.output, "cannot be encoded"):
             data, dropped = encode_photo(photo, source, name, settings.strip_metadata)

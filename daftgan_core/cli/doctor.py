@@ -22,11 +22,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import numpy as np
 
+    from daftgan_core.fill.inpainter import Inpainter
     from daftgan_core.formats.photos import read_photo
-    from daftgan_core.inference.control import cores
-    from daftgan_core.inference.inpainter import Inpainter
     from daftgan_core.networks.devices import why_chosen
     from daftgan_core.networks.header import read_header
+    from daftgan_core.tasks import cores
 
     print(f"daftgan {__version__}, Python {platform.python_version()}, {platform.platform()}, {cores()} cores")
     for name in LIBRARIES.split():
@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
     photo, hole = read_photo(resources.samples()[0]).photo.pixels[-400:, :400].copy(), np.zeros((400, 400), bool)
     hole[120:280, 120:280] = True
     photo[hole], start = 0, time.perf_counter()
-    filled = inpainter.fill(photo, hole, " ".join(vocabulary.words[:1]))
+    filled = inpainter.fill(photo, hole, " ".join((vocabulary.subjects or vocabulary.words)[:1]))
     worked = np.array_equal(filled[~hole], photo[~hole]) and filled[hole].any(1).mean() > 0.9
     print(f"test fill: {'passed' if worked else 'FAILED'} in {time.perf_counter() - start:.2f} s")
     return int(not worked)

@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from daftgan_core.formats.atomic import check_writable, write_bytes
     from daftgan_core.formats.photos import encode_mask, read_photo
-    from daftgan_core.inference.control import Control
     from daftgan_core.selection import dust
+    from daftgan_core.tasks import Control
 
     out, folder = options.output, options.photos.is_dir()
     if out.suffix.lower() != ".png":

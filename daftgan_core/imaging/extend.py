@@ -1,5 +1,6 @@
 """Making a photo's canvas larger."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -56,3 +57,10 @@ def new_area(box: Box, margins: Margins) -> np.ndarray:
     hole = np.ones(margins.canvas(box).shape, bool)
     hole[box.moved(margins.top, margins.left).slices] = False
     return hole
+
+
+def within_margins(picture: Photo, box: Box, margins: Margins) -> Photo:
+    """Of a `picture` of the larger canvas, at any size, return the part that shows the photo of `box`."""
+    scales = np.tile(np.divide(picture.box.shape, margins.canvas(box).shape), 2)
+    top, left, bottom, right = np.array(box.moved(margins.top, margins.left)) * scales
+    return Photo(picture.pixels[int(top) : math.ceil(bottom), int(left) : math.ceil(right)], picture.space)

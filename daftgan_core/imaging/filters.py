@@ -17,6 +17,14 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma).reshape(image.shape)
 
 
+def local_mean(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    """Blur H x W x C `values`, counting each by its `weight`. Where nothing near has any, further ones count."""
+    weight = weight.astype(np.float32)[..., None] + np.float32(1e-7)
+    weighted = np.dstack([values * weight, weight])
+    sums = blur(weighted, sigma) + 0.02 * blur(weighted, 4 * sigma) + 1e-4 * weighted.mean((0, 1))
+    return np.asarray(sums[..., :-1] / sums[..., -1:])
+
+
 def dilate(mask: np.ndarray, pixels: int) -> np.ndarray:
     """Widen a boolean mask by a square."""
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(bool)

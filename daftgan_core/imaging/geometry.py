@@ -1,5 +1,6 @@
 """Rectangles of pixels."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,11 @@ class Box(NamedTuple):
 
     def grown(self, margin: int) -> "Box":
         return Box(self.top - margin, self.left - margin, self.bottom + margin, self.right + margin)
+
+    def squared(self, factor: float) -> "Box":
+        """The square with the same centre, and `factor` times the longer side."""
+        side = math.ceil(factor * max(self.shape))
+        return Box(0, 0, side, side).moved(self.top - (side - self.height) // 2, self.left - (side - self.width) // 2)
 
     def scaled(self, factor: int) -> "Box":
         return Box(*(side * factor for side in self))

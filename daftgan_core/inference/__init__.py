@@ -1,1 +1,1 @@
-"""A fill: windows, guide, detail, blend."""
+"""The public import path of `Control`."""

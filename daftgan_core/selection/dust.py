@@ -15,7 +15,7 @@ from daftgan_core.imaging.filters import blur, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.inference.control import Control
+from daftgan_core.tasks import Control
 
 LONGEST_SIDE = 4_200
 SURE, FAINT = 6.0, 3.5

@@ -12,12 +12,12 @@ from safetensors.torch import load_file
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.inference.control import Control
 from daftgan_core.networks.backbones import standardise
 from daftgan_core.networks.devices import choose_device
 from daftgan_core.selection import sam_network
 from daftgan_core.selection.objects import SIDE, Hints
 from daftgan_core.selection.sam_files import weights_in
+from daftgan_core.tasks import Control
 
 
 @lru_cache(1)

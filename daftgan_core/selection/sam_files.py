@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.atomic import PARTIAL_SUFFIX, replacing
-from daftgan_core.inference.control import Control
+from daftgan_core.tasks import Control
 
 REPOSITORY, FILE = "facebook/sam-vit-base", "model.safetensors"
 SIZE, SHA256 = 374979480, "892c410e496344e527255ccdcb2cb7244a609acb5389c7c4fdba1288f861c579"

@@ -20,9 +20,9 @@ from daftgan_core.imaging.extend import HOW, Margins, new_area, parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit
 from daftgan_core.imaging.orientation import upright
-from daftgan_core.inference.control import Control
 from daftgan_core.selection import dust, sam_files
 from daftgan_core.selection.objects import Click
+from daftgan_core.tasks import Control
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.places import data_folder, settings

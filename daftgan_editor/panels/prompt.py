@@ -17,9 +17,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from daftgan_core import resources
+from daftgan_core.engines import catalogue
 from daftgan_core.errors import InputError
-from daftgan_core.networks.header import read_header
 from daftgan_editor.canvas.pictures import to_pixmap
 from daftgan_editor.dialogs import messages
 from daftgan_editor.panels.prompt_field import PromptField
@@ -125,7 +124,7 @@ class PromptPanel(QWidget):
 
     def use_model(self, weights: Path | None) -> bool:
         try:
-            self.prompt.set_vocabulary(read_header(weights or resources.WEIGHTS).vocabulary)
+            self.prompt.set_engine(catalogue.open_engine(weights))
         except InputError as error:
             self.notify(str(error))
             return False

@@ -1,4 +1,4 @@
-"""A prompt box that completes the model's words and points out the ones it lacks."""
+"""A prompt box that completes the model's words and says, as they are typed, what it lacks."""
 
 import html
 import re
@@ -7,8 +7,10 @@ from functools import partial
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QCompleter, QHBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
-from daftgan_core.inference.prompts import MOST_CHARACTERS
-from daftgan_core.networks.vocabulary import Vocabulary
+from daftgan_core.engines.interface import Engine
+from daftgan_core.errors import InputError
+from daftgan_core.fill.request import MOST_CHARACTERS, read_request
+from daftgan_core.phrases import FILLER, forms
 from daftgan_editor.places import remembered
 from daftgan_editor.widgets import configured
 
@@ -18,13 +20,17 @@ _LAST_WORD = re.compile(r"[^\W_]*$")
 class PromptField(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._vocabulary, self._words = Vocabulary([]), QStringListModel(self)
+        self._engine: Engine | None = None
+        self._words = QStringListModel(self)
         self.line = configured(QLineEdit(), accessibleName="Prompt", maxLength=MOST_CHARACTERS, clearButtonEnabled=True)
         self.line.setPlaceholderText("Empty removes. Or try: red flower")
-        self.unknown = configured(
-            QLabel(), wordWrap=True, textFormat=Qt.TextFormat.RichText, accessibleName="Unknown words"
+        self.message = configured(
+            QLabel(),
+            wordWrap=True,
+            textFormat=Qt.TextFormat.RichText,
+            accessibleName="What the model makes of the prompt",
         )
-        self.unknown.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
         self.recent, self.completer = QMenu(self), QCompleter(self._words, self)
         button = configured(
             QToolButton(),
@@ -38,19 +44,19 @@ class PromptField(QWidget):
         row.addWidget(self.line)
         row.addWidget(button)
         column.addLayout(row)
-        column.addWidget(self.unknown)
+        column.addWidget(self.message)
 
         self.completer.setWidget(self.line)
         self.completer.activated.connect(self._complete)
         self.line.textEdited.connect(self._offer)
         self.line.textChanged.connect(self._check)
-        self.unknown.linkActivated.connect(self._correct)
+        self.message.linkActivated.connect(self._correct)
         self.recent.aboutToShow.connect(self._list_recent)
         self._check()
 
-    def set_vocabulary(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
-        self._words.setStringList(list(vocabulary.words))
+    def set_engine(self, engine: Engine) -> None:
+        self._engine = engine
+        self._words.setStringList(list(engine.words))
         self._check()
 
     def _typed(self) -> str:
@@ -61,7 +67,7 @@ class PromptField(QWidget):
         word = self._typed().casefold()
         self.completer.setCompletionPrefix(word)
         # An open list would swallow Ctrl+Enter, so it closes once the word is whole.
-        if len(word) >= 2 and self._vocabulary.unknown(word):
+        if len(word) >= 2 and word not in FILLER and set(forms(word)).isdisjoint(self._words.stringList()):
             self.completer.complete()
         elif popup := self.completer.popup():
             popup.hide()
@@ -71,14 +77,19 @@ class PromptField(QWidget):
         self.line.insert(word)
 
     def _check(self) -> None:
+        self.message.setText(message := self._message(self._engine) if self._engine else "")
+        self.message.setVisible(bool(message))
+
+    def _message(self, engine: Engine) -> str:
+        try:
+            request = read_request(self.line.text(), engine)
+        except InputError as error:
+            return f'<span style="color:#e0653a">{html.escape(str(error)[:1].upper() + str(error)[1:])}.</span>'
         notes = []
-        for word in self._vocabulary.unknown(self.line.text())[:8]:
-            links = ", ".join(
-                f'<a href="{word} {near}">{near}</a>' for near in map(html.escape, self._vocabulary.nearest(word))
-            )
+        for word, nearest in list(request.unknown.items())[:8]:
+            links = ", ".join(f'<a href="{word} {near}">{near}</a>' for near in map(html.escape, nearest))
             notes.append(f'<b style="color:#e0653a">{html.escape(word)}</b>' + (f" (try {links})" if links else ""))
-        self.unknown.setText("Unknown to the model: " + ", ".join(notes))
-        self.unknown.setVisible(bool(notes))
+        return "Unknown to the model: " + ", ".join(notes) if notes else ""
 
     def _correct(self, link: str) -> None:
         wrong, right = link.split(" ", 1)

@@ -5,21 +5,18 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from daftgan_core.document import layer_edits, mask_edits
 from daftgan_core.document.state import Fill, Layer, State
-from daftgan_core.inference.control import Control
-from daftgan_core.inference.windows import cut_windows
-from daftgan_core.system import preload_torch
+from daftgan_core.engines import catalogue
+from daftgan_core.engines.interface import Engine
+from daftgan_core.fill import pipeline
+from daftgan_core.tasks import Control
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker
-
-if TYPE_CHECKING:
-    from daftgan_core import Inpainter
 
 THUMBNAIL = 112
 
@@ -64,7 +61,7 @@ class Filler(QObject):
         self.variants: Variants | None = None
         self._worker, self._cancel = Worker(self), threading.Event()
         self._queue: deque[tuple[Variants, int]] = deque()
-        self._model: tuple[tuple[Path | None, str], Inpainter] | None = None
+        self._engine: tuple[tuple[Path | None, str], Engine] | None = None
         self.busy = False
 
     def warm_up(self) -> None:
@@ -133,14 +130,13 @@ class Filler(QObject):
 
     # The rest runs on the worker.
 
-    def _load(self, weights: Path | None, device: str) -> "Inpainter":
-        preload_torch()
-        from daftgan_core import Inpainter
+    def _open(self, weights: Path | None, device: str) -> Engine:
+        if self._engine is None or self._engine[0] != (weights, device):
+            self._engine = (weights, device), catalogue.open_engine(weights, device)
+        return self._engine[1]
 
-        if self._model is None or self._model[0] != (weights, device):
-            self._model = (weights, device), Inpainter(weights, device)
-            self._worker.post(self.loaded.emit, self._model[1].device)
-        return self._model[1]
+    def _load(self, weights: Path | None, device: str) -> None:
+        self._worker.post(self.loaded.emit, self._open(weights, device).load())
 
     def _fill(
         self, variants: Variants, below: State, seeds: range, cancel: threading.Event, weights: Path | None, device: str
@@ -148,14 +144,10 @@ class Filler(QObject):
         post, fill = self._worker.post, variants.fill
         control = Control(partial(post, self.progressed.emit), cancel.is_set, partial(post, self.noticed.emit))
         control.reached(0)
-        inpainter = self._load(weights, device)
-        source = None if fill.source.empty else fill.source.read() > 127
-        windows = cut_windows(
-            below, fill.mask.read(), prompted=bool(inpainter.vocabulary.known(fill.prompt)), source=source
-        )
-        target = windows[0].target
-        around = target.grown(max(target.shape) // 6) & below.box
-        for seed, patches in zip(seeds, inpainter.patches(windows, fill.prompt, seeds, control), strict=True):
+        options = pipeline.Options(source=None if fill.source.empty else fill.source.read() > 127)
+        made = pipeline.fill(self._open(weights, device), below, fill.mask.read(), fill.prompt, seeds, options, control)
+        for seed, patches in zip(seeds, made, strict=True):
+            around = patches[0].box.grown(max(patches[0].box.shape) // 6) & below.box
             layer = layer_edits.fill_layer(below, replace(fill, seed=seed), patches)
             thumbnail = layer_edits.add(below, layer).preview(around, 2 * THUMBNAIL).preview(THUMBNAIL)
             post(variants.document.when_settled, partial(self._receive, variants, layer, thumbnail, cancel))

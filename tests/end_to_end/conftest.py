@@ -115,7 +115,12 @@ class Driver:
 
 
 @pytest.fixture
-def launch(qtbot, tmp_path, monkeypatch):
+def inpainter(faked):
+    return faked
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path, monkeypatch, faked):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     drivers = []

@@ -5,7 +5,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from daftgan_core.inference import order
+from daftgan_core.engines.catalogue import open_engine
+from daftgan_core.fill import pipeline
 from tests.helpers import scene
 
 LEFT = Qt.MouseButton.LeftButton
@@ -14,14 +15,14 @@ LEFT = Qt.MouseButton.LeftButton
 @pytest.fixture
 def gate(monkeypatch):
     """Holds every fill at its detail stage until it is set."""
-    gate, fill = threading.Event(), order.fill_window
+    gate, fill = threading.Event(), pipeline.add_detail
 
     def held(*arguments):
         while not gate.wait(0.005):
             arguments[-1].check()
         return fill(*arguments)
 
-    monkeypatch.setattr(order, "fill_window", held)
+    monkeypatch.setattr(pipeline, "add_detail", held)
     yield gate
     gate.set()
 
@@ -129,24 +130,36 @@ def test_a_fill_that_cannot_be_done_says_why(editor):
 
 def test_the_prompt_completes_marks_unknown_words_and_is_remembered(editor):
     field = editor.panel.prompt
+    field.set_engine(open_engine())
     editor.keys("Ctrl+L")
     QTest.keyClicks(field.line, "red flo")
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
         QTest.keyClick(field.completer.popup(), key)
-    assert field.line.text() == "red flower" and not field.unknown.isVisible()
+    assert field.line.text() == "red flower" and not field.message.isVisible()
     field.line.setText("<i>Yelow</i> flower")
     assert (
-        field.unknown.isVisible()
-        and "<i>" not in field.unknown.text()
-        and 'href="yelow yellow"' in field.unknown.text()
+        field.message.isVisible()
+        and "<i>" not in field.message.text()
+        and 'href="yelow yellow"' in field.message.text()
     )
-    field.unknown.linkActivated.emit("yelow yellow")
+    field.message.linkActivated.emit("yelow yellow")
     assert field.line.text() == "<i>yellow</i> flower"
-    field.line.setText("red zeppelin")
+    field.line.setText("red flower by a zeppelin")
     editor.activate()
     editor.fill()
     field.recent.aboutToShow.emit()
-    assert '"zeppelin"' in editor.panel.notice.text() and field.recent.actions()[0].text() == "red zeppelin"
+    assert '"zeppelin"' in editor.panel.notice.text() and field.recent.actions()[0].text() == "red flower by a zeppelin"
+
+
+def test_what_cannot_be_drawn_is_refused_as_it_is_typed_and_fills_nothing(editor):
+    field = editor.panel.prompt
+    editor.keys("Ctrl+L")
+    QTest.keyClicks(field.line, "a <b>dog")
+    assert field.message.isVisible() and "cannot draw &quot;dog&quot;" in field.message.text()
+    editor.fill()
+    assert 'cannot draw "dog"' in editor.notice() and len(editor.state.layers) == 1 and editor.mask.any()
+    field.line.setText("remove the dog")
+    assert not field.message.isVisible()
 
 
 def test_layer_commands(editor):

@@ -8,7 +8,7 @@ from daftgan_core.batch.plan import Request, make_plan
 
 
 @pytest.fixture
-def plan(tmp_path, monkeypatch):
+def plan(tmp_path, monkeypatch, faked):
     monkeypatch.chdir(tmp_path)
 
     def make(names, masks="m", output="o", **options):
@@ -95,13 +95,13 @@ def test_prompts_as_spreadsheets_save_them(plan, tmp_path, table):
     (tmp_path / "p").mkdir()
     (tmp_path / "p" / "C.TXT").write_bytes(b"\xef\xbb\xbfblue bird\r\n")
     made = plan(
-        "p/a.jpg p/b.jpg p/c.jpg p/d.jpg m/a.png m/b.png m/c.png m/d.png", table=Path("t.csv"), prompt="all", seed=1
+        "p/a.jpg p/b.jpg p/c.jpg p/d.jpg m/a.png m/b.png m/c.png m/d.png", table=Path("t.csv"), prompt="small", seed=1
     )
     assert [(job.prompt, job.seed) for job in made.waiting] == [
         ("red, small flower", 7),
         ("", 1),
         ("blue bird", 1),
-        ("all", 1),
+        ("small", 1),
     ]
 
 

@@ -57,11 +57,10 @@ def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
         save(f"p/{name}", scene())
         save(f"m/{Path(name).stem}.png", hole)
     Path("p/bad.jpg").write_bytes(Path("p/bad.jpg").read_bytes()[:900])
-    options = "--prompt", "-red <script>flower", "--seed", "3", "--feather", "2"
-    options = (f"--prompt={options[1]}", *options[2:])
+    options = "--prompt=-remove the <script>flower", "--seed", "3", "--feather", "2"
     assert daftgan(*BATCH, *options, "--dry-run", "--report", "r.csv")[0] == 0 and sorted(os.listdir()) == ["m", "p"]
     status, said = daftgan(*BATCH, *options, "--workers", "2", "--report", "r.json")
-    assert status == 1 and "128 x 48, but the photo is 128 x 96" in said and '"script"' in said
+    assert status == 1 and "128 x 48, but the photo is 128 x 96" in said
     rows = json.loads(Path("r.json").read_text())["files"]
     assert [(row["file"], row["status"], bool(row["error"])) for row in rows] == list(
         zip(names, ("filled", "failed", "copied", "failed"), (False, True) * 2, strict=True)
@@ -77,14 +76,28 @@ def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
     for report in ("r.csv", "r.csv", "r.html"):
         assert daftgan(*BATCH, *options, "--report", report)[0] == 0
     row = next(csv.DictReader(Path("r.csv").read_text("utf-8-sig").splitlines()))
-    assert (row["file"], row["status"], row["prompt"]) == (f"'{names[0]}", "already done", "'-red <script>flower")
+    assert (row["file"], row["status"], row["prompt"]) == (
+        f"'{names[0]}",
+        "already done",
+        "'-remove the <script>flower",
+    )
     page = Path("r.html").read_text()
     assert "<script>" not in page and "&lt;img src=x&gt;" in page and page.count("<img ") == 6
     Path("mine.csv").write_text("precious")
     assert daftgan(*BATCH, *options, "--report", "mine.csv")[0] == 1 and Path("mine.csv").read_text() == "precious"
 
 
-def test_only_what_changed_is_redone_and_a_corrected_result_is_kept():
+def test_a_prompt_that_cannot_be_drawn_fails_its_own_row_before_any_work(faked):
+    shoot(3)
+    Path("p/00.txt").write_text("a dog")
+    Path("p/01.txt").write_text("a red flower xyzzy")
+    plan = planned()
+    assert statuses(plan) == [Status.FAILED, Status.WAITING, Status.WAITING] and '"dog"' in plan.results[0].error
+    run_plan(plan, workers=1)
+    assert not Path("o/00.png").exists() and '"xyzzy"' in plan.results[1].notes[0]
+
+
+def test_only_what_changed_is_redone_and_a_corrected_result_is_kept(faked):
     shoot(6)
     run_plan(planned(), workers=1)
     save("p/00.png", scene(seed=9))

@@ -86,7 +86,9 @@ def test_a_full_disk_leaves_the_old_file_whole(daftgan, tmp_path, monkeypatch):
 
 def test_unknown_words_and_losses_are_said(daftgan):
     save("clear.png", scene(channels=4))
-    status, errors = daftgan("fill", "clear.png", "--mask", "mask.png", "-o", "out.jpg", "--prompt", "red zeppelin")
+    status, errors = daftgan(
+        "fill", "clear.png", "--mask", "mask.png", "-o", "out.jpg", "--prompt", "red flower by a zeppelin"
+    )
     assert status == 0 and "JPEG has no transparency" in errors and '"zeppelin"' in errors
 
 
@@ -98,6 +100,11 @@ def test_further_pages_are_never_lost_in_place(daftgan):
 
 def test_bad_usage_exits_with_2(daftgan):
     assert daftgan("fill", "photo.png", "--mask", "mask.png", "-o", "out.png", "--grow", "-3")[0] == 2
+
+
+def test_a_prompt_that_cannot_be_drawn_is_refused_before_the_photo_is_read(daftgan):
+    status, errors = daftgan("fill", "missing.png", "--mask", "mask.png", "-o", "out.png", "--prompt", "a woman in red")
+    assert status == 1 and errors.startswith('daftgan: error: the model cannot draw "woman"')
 
 
 def test_neither_program_starts_by_loading_torch():

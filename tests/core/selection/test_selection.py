@@ -15,10 +15,10 @@ from daftgan_core.formats.photos import read_mask, read_photo
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.inference.control import Control
 from daftgan_core.selection import dust, sam_files
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Hints, select
+from daftgan_core.tasks import Control
 from tests.helpers import disc, save, scene
 
 BALL = disc((240, 320), (110, 180), 50)

@@ -1,0 +1,32 @@
+"""A first fill that continues edges: straight lines across the hole, between places that look alike."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+
+from daftgan_core.detail import kernels
+from daftgan_core.detail.tuning import TUNING
+from daftgan_core.imaging.filters import blur, depth, resize, spread
+from daftgan_core.tasks import Control
+
+
+def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> tuple[np.ndarray, np.ndarray]:
+    """Fill a small `image` of 3 to 5 channels, with white at 255. Also return the variance of each pixel's lines."""
+    filled, doubt = spread(image, known), np.zeros(known.shape, np.float32)
+    down, across = np.gradient(blur(filled[..., :3], 0.7), axis=(0, 1))
+    inside = (depth(known) > 1.5) + np.float32(1e-4)  # on the border, gradients are partly of the smooth fill
+    pairs = (down, down), (down, across), (across, across)
+    products = np.dstack([cv2.transform(a * b, np.ones((1, 3))) * inside for a, b in pairs])
+    tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
+    control.bands(partial(kernels.bridge, filled, doubt, smooth, tensor, deep, TUNING.horizontal), len(filled), 16)
+    return filled, doubt
+
+
+def shrunk(
+    image: np.ndarray, known: np.ndarray, shape: tuple[int, ...], enough: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Average only the `known` pixels down to `shape`. A small pixel is known when `enough` of it is."""
+    share = resize(known.astype(np.float32), shape)
+    small = resize(image.astype(np.float32) * known[..., None], shape) / np.maximum(share, 1e-6)[..., None]
+    return small, share >= min(enough, share.max())

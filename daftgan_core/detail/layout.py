@@ -1,0 +1,54 @@
+"""What goes where: a small, soft picture of the filled window, which the patch search starts from and keeps to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daftgan_core.detail.bridges import bridged, shrunk
+from daftgan_core.detail.kernels import Level
+from daftgan_core.detail.resampling import nearest
+from daftgan_core.detail.tuning import TUNING
+from daftgan_core.imaging.filters import blur, depth, resize
+from daftgan_core.tasks import Control
+
+
+class Layout(NamedTuple):
+    image: np.ndarray
+    """In working colours."""
+    leeway: np.ndarray
+    """How far the fill's colour may stray from it: little where the bridges agree. 0 outside the hole."""
+    throughout: bool = False
+    """Hold every level to it, and not only the small ones."""
+    hold_label: float = 0
+    """If the channel before the last is a label, the share by which a round draws it back."""
+
+
+def lay_out(coarsest: Level, control: Control) -> Layout:
+    """Bridge the hole along the edges that run into it."""
+    image, known, shape = coarsest.image, ~coarsest.hole, coarsest.hole.shape
+    while shape[0] * shape[1] > TUNING.layout_side**2 and min(shape) > 2:
+        shape = tuple(-(-side // 2) for side in shape)
+    if shape != known.shape:
+        image, known = shrunk(image, known, shape, TUNING.enough)
+    layout, doubt = bridged(image, known, control)
+    leeway = TUNING.leeway + TUNING.leeway_doubt * np.sqrt(blur(doubt, 0.5)) + TUNING.leeway_texture * layout[..., -1]
+    return Layout(layout, leeway * ~known)
+
+
+def texture_like(colours: np.ndarray, image: np.ndarray, known: np.ndarray, by_contrast: bool) -> np.ndarray:
+    """Guess the texture channel for a guide's `colours`, from the `known` pixels of `image` that look like them."""
+    if not known.any():
+        return np.zeros(known.shape, np.float32)
+
+    def looks(picture: np.ndarray) -> np.ndarray:
+        grey = picture.mean(2)
+        return np.dstack([picture, 8 * by_contrast * blur(np.abs(grey - blur(grey, 1)), 1.5)])
+
+    clear = depth(known) > min(3, depth(known).max() / 2) if by_contrast else known
+    step = 1 + max(known.shape) // 160
+    examples = np.dstack([looks(image[..., :-1]), image[..., -1]])[clear]
+    examples = examples[:: 1 + len(examples) // 400]
+    wanted, texture = looks(colours)[::step, ::step], image[::step, ::step, -1].copy()
+    if (hole := ~known[::step, ::step]).any():
+        texture[hole] = examples[nearest(wanted[hole], examples[:, :-1].copy(), 8)[0], -1].mean(1)
+    return resize(blur(texture, 1), known.shape)

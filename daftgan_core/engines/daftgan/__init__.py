@@ -1,0 +1,1 @@
+"""DAFT-GAN as an engine. `engine` and `reading` import no torch."""

@@ -1,0 +1,64 @@
+"""The engine itself: its words at once, and its network when there is something to draw."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from daftgan_core.colour_names import basic_colours
+from daftgan_core.engines.daftgan import reading
+from daftgan_core.engines.interface import Drawing, Reading
+from daftgan_core.imaging.window import Window
+from daftgan_core.networks.header import read_header
+from daftgan_core.system import preload_torch
+from daftgan_core.tasks import Control
+
+if TYPE_CHECKING:
+    from daftgan_core.engines.daftgan.network import Network
+
+
+class DaftGan:
+    reach = 5.0
+
+    def __init__(self, weights: Path, device: str) -> None:
+        self._weights, self._device, self._header = weights, device, read_header(weights)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        with self._weights.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self._header.vocabulary.words
+
+    def read(self, description: str) -> Reading:
+        return reading.read(description, self._header.vocabulary, self._header.config.words)
+
+    def load(self) -> str:
+        return self.network.device.type
+
+    @cached_property
+    def network(self) -> "Network":
+        preload_torch()
+        from daftgan_core.engines.daftgan.network import Network
+
+        return Network(self._weights, self._device)
+
+    def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> Sequence[Drawing]:
+        """The picture decides: a subject that reaches into the hole is completed, and otherwise one is added."""
+        network, vocabulary = self.network, self._header.vocabulary
+        from daftgan_core.engines.daftgan import adding, completing, recolouring
+
+        with network.running():
+            sentence, whole = network.model.read([text]), reading.names_subject(text, vocabulary)
+            if whole and adding.is_stuff(network, sentence):
+                return adding.add_stuff(network, window, sentence, seeds, control)
+            found = completing.find_subject(network, window, sentence, whole)
+            if not found and not whole and (colours := basic_colours(text.split())):
+                return [recolouring.tinted(window, colours[0])] * len(seeds)
+            if not found and whole and (added := adding.add_subject(network, window, sentence, seeds, control)):
+                return added
+            guides = completing.complete(network, window, found or window.target, sentence, seeds, control)
+        return [recolouring.insisting(guide, window, text) for guide in guides]

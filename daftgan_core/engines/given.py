@@ -1,0 +1,21 @@
+"""A picture of the whole result that the user supplies, in an engine's place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.guides import Guide
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.window import Window
+from daftgan_core.tasks import Control
+
+
+@dataclass(frozen=True)
+class GivenPicture:
+    picture: Photo
+    canvas: Box
+    """What it is stretched over."""
+    reach: float = 0
+
+    def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> list[Guide]:
+        return [Guide(self.canvas, self.picture, trusted=True)] * len(seeds)

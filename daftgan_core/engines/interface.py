@@ -1,0 +1,49 @@
+"""What every engine does. tests/core/engines/test_contract.py holds each to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from daftgan_core.imaging.guides import Guide, Overlay
+from daftgan_core.imaging.window import Window
+from daftgan_core.tasks import Control
+
+Drawing = Guide | Overlay | None
+"""None leaves the hole to the detail stage."""
+
+
+class Reading(NamedTuple):
+    """What an engine makes of a description."""
+
+    text: str
+    """What it will use."""
+    unknown: dict[str, list[str]]
+    """The words that it ignores, each with known ones that are spelt alike."""
+    notes: list[str]
+    """What else the user should be told."""
+
+
+class Painter(Protocol):
+    """The part of an engine that a fill runs."""
+
+    @property
+    def reach(self) -> float:
+        """It may look at a square of this many times the hole's longer side. 0 if it needs no more than patches do."""
+
+    def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> Sequence[Drawing]:
+        """Return a drawing for each seed, which depends on neither the other seeds nor the number of threads."""
+
+
+class Engine(Painter, Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever its pictures could."""
+
+    @property
+    def words(self) -> Sequence[str]:
+        """Words to offer while a prompt is typed."""
+
+    def read(self, description: str) -> Reading:
+        """Raise `InputError` for what it cannot draw. This is quick, and loads nothing."""
+
+    def load(self) -> str:
+        """Get ready to draw, and return the name of the device. `draw` does so when it must."""

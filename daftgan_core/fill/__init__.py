@@ -1,0 +1,1 @@
+"""A fill: request, windows, engine, detail, blend. `pipeline.py` calls them in that order."""

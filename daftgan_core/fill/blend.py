@@ -1,0 +1,60 @@
+"""Stage 5: remove any step along the hole's border, and return to the photo's own depth and channels."""
+
+import numpy as np
+
+from daftgan_core.detail.kernels import CELL
+from daftgan_core.detail.pyramid import BAND
+from daftgan_core.detail.search import Synthesis
+from daftgan_core.detail.stage import Detail
+from daftgan_core.imaging.colour import from_unit, to_unit
+from daftgan_core.imaging.filters import dilate, resize, spread
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.patch import Patch
+from daftgan_core.imaging.window import Window
+from daftgan_core.tasks import Control
+
+
+def blend(window: Window, detail: Detail, control: Control) -> Patch:
+    synthesis, working = detail.synthesis, detail.working
+    membrane, target = _membrane(synthesis), window.target.moved(-window.box.top, -window.box.left)
+    alpha = _alpha(window, target) if window.has_alpha else None
+    pixels = np.empty((*target.shape, window.pixels.shape[2]), window.pixels.dtype)
+
+    def band(first: int, last: int) -> None:
+        box = Box(target.top + first, target.left, target.top + last, target.right)
+        values, covered = synthesis.image[box.slices], 0 if detail.covered is None else detail.covered[first:last]
+        if membrane is not None:
+            inner = box.moved(-synthesis.box.top, -synthesis.box.left)
+            cells = Box(*(side // CELL for side in inner)).grown(2) & Box.of(membrane)
+            step = resize(membrane[cells.slices], cells.scaled(CELL).shape)[inner.within(cells.scaled(CELL))]
+            values = values + (step if detail.covered is None else step * (1 - covered))
+        pixels[first:last, :, : working.colours] = working.decode(values)
+        if alpha is not None:
+            pixels[first:last, :, -1:] = from_unit(np.maximum(alpha[first:last], covered * detail.opaque), pixels.dtype)
+
+    control.bands(band, target.height, BAND)
+    return Patch(window.target, pixels, window.coverage)
+
+
+def _membrane(synthesis: Synthesis) -> np.ndarray | None:
+    """The smooth sheet that, added to the fill, meets the photo all along the border."""
+    if synthesis.miss is None:
+        return None
+    count = synthesis.miss[..., -1]
+    return spread(synthesis.miss / np.maximum(count, 1)[..., None], np.minimum(count / 12, 0.5))
+
+
+def _alpha(window: Window, target: Box) -> np.ndarray:
+    """Continue alpha from the border. A cut-out's edge stays hard; a translucent layer stays translucent."""
+    box = target.grown(4) & Box.of(window.hole)
+    box = Box.of(window.hole) if window.hole[box.slices].all() else box
+    hole, alpha = (
+        np.ascontiguousarray(window.hole[box.slices]),
+        np.nan_to_num(to_unit(window.pixels[box.slices][..., -1:])),
+    )
+    rim = dilate(hole, 1) & ~hole
+    if alpha[rim].min() == alpha[rim].max():
+        return np.broadcast_to(alpha[rim][0], (*target.shape, 1))
+    smooth = spread(alpha, rim)[target.within(box)]
+    hard = np.mean((alpha[rim] > 0.02) & (alpha[rim] < 0.98)) < 0.25
+    return (0.5 + (smooth - 0.5) * (max(2, min(target.shape) / 4) if hard else 1)).clip(0, 1)

@@ -1,0 +1,110 @@
+"""The library's face: photos and masks in, filled photos out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image
+
+from daftgan_core.engines import catalogue
+from daftgan_core.fill import pillow_images, pipeline
+from daftgan_core.fill.pipeline import Options
+from daftgan_core.imaging.extend import Margins, new_area, padded
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import check_fit, to_hole
+from daftgan_core.imaging.patch import Patch
+from daftgan_core.imaging.photo import Photo
+from daftgan_core.tasks import Control
+
+Picture = TypeVar("Picture", np.ndarray, Image.Image)
+
+
+class Inpainter:
+    """Holds a model. Use one from one thread at a time."""
+
+    def __init__(self, weights: str | os.PathLike[str] | None = None, device: str = "auto") -> None:
+        self.engine = catalogue.open_engine(weights, device)
+        # The built-in model waits until a prompt needs it. Any other choice is checked now.
+        if weights or device not in ("auto", "cpu"):
+            self.engine.load()
+
+    @property
+    def device(self) -> str:
+        return self.engine.load()
+
+    def fill(
+        self,
+        image: Picture,
+        mask: np.ndarray | Image.Image,
+        prompt: str = "",
+        seed: int = 0,
+        *,
+        grow: float = 0,
+        feather: float = 0,
+        source: np.ndarray | Image.Image | None = None,
+        guide: np.ndarray | Image.Image | None = None,
+        control: Control | None = None,
+    ) -> Picture:
+        """Return a copy of `image` with the true or white part of `mask` filled.
+
+        An empty `prompt` continues the background. `source` limits where texture is taken from. `guide` is a picture of
+        the whole result, at any size, whose shapes and colours the fill keeps.
+        """
+        photo = _photo(image)
+        hole, allowed = _hole(mask, photo), None if source is None else _hole(source, photo)
+        options = Options(grow, feather, allowed, None if guide is None else _photo(guide))
+        (filled,) = self.variants(photo, hole, prompt, [seed], options, control)
+        if isinstance(image, Image.Image):
+            return pillow_images.from_photo(filled, photo, image)
+        return filled.pixels.reshape(np.shape(image))
+
+    def variants(
+        self,
+        photo: Photo,
+        hole: np.ndarray,
+        prompt: str,
+        seeds: Sequence[int],
+        options: Options | None = None,
+        control: Control | None = None,
+    ) -> Iterator[Photo]:
+        """Yield the filled photo for each seed."""
+        control = control or Control()
+        variants = pipeline.fill(self.engine, photo, hole, prompt, seeds, options or Options(), control)
+        # The first stages take one thread, so another makes the first copy.
+        with control.meanwhile(partial(_copy, photo.pixels, control.alone())) as first:
+            for index, patches in enumerate(variants):
+                pixels = _copy(photo.pixels, control) if index else first()
+                control.bands(partial(_compose, photo, patches, pixels), len(pixels), 256)
+                yield Photo(pixels, photo.space)
+
+    def extend(
+        self, photo: Photo, margins: Margins, seed: int = 0, control: Control | None = None, guide: Photo | None = None
+    ) -> Photo:
+        """Return `photo` on a larger canvas, with the new area filled. A `guide` shows that whole canvas."""
+        if not any(margins):
+            return photo
+        hole = new_area(photo.box, margins)
+        return next(self.variants(padded(photo, margins), hole, "", [seed], Options(guide=guide), control))
+
+
+def _photo(image: np.ndarray | Image.Image) -> Photo:
+    return pillow_images.to_photo(image) if isinstance(image, Image.Image) else Photo.from_array(np.asarray(image))
+
+
+def _copy(pixels: np.ndarray, control: Control) -> np.ndarray:
+    out = np.empty(pixels.shape, pixels.dtype)
+    control.bands(lambda first, last: np.copyto(out[first:last], pixels[first:last]), len(out), 256)
+    return out
+
+
+def _compose(photo: Photo, patches: list[Patch], out: np.ndarray, first: int, last: int) -> None:
+    for patch in patches:
+        patch.lay_on(out[first:last], Box(first, 0, last, photo.box.width), photo.has_alpha)
+
+
+def _hole(mask: np.ndarray | Image.Image, photo: Photo) -> np.ndarray:
+    hole = to_hole(pillow_images.to_photo(mask).pixels if isinstance(mask, Image.Image) else np.asarray(mask))
+    check_fit(hole.shape, photo.box.shape)
+    return hole
