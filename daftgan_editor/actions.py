@@ -23,7 +23,9 @@ MENUS: dict[str, list[Command | None]] = {
         Command("save", "&Save Project", "Ctrl+S", "content-save-outline"),
         Command("save_as", "Save Project &As…", "Ctrl+Shift+S"),
         Command("export", "&Export…", "Ctrl+Shift+E", "export"),
-        Command("save_and_return", "Save and Re&turn", "Ctrl+Alt+S", "check"),
+        Command("save_and_return", "Save and Re&turn", "Ctrl+Alt+S"),
+        Command("show_replaced", "Show Rep&laced Files", needs_document=False),
+        Command("recover", "Recover &Unsaved Work…", needs_document=False),
         None,
         Command("batch", "&Batch…", "Ctrl+B", needs_document=False),
         None,
@@ -108,7 +110,7 @@ MENUS: dict[str, list[Command | None]] = {
 
 COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
 
-TOOLBAR = ("open", "save", "export", "save_and_return", None, "undo", "redo", None, "fit", "split", None)
+TOOLBAR = ("open", "save", "export", None, "undo", "redo", None, "fit", "split", None)
 LAYER_BUTTONS = ("fill_again", "duplicate_layer", "raise_layer", "lower_layer", "merge_down", "delete_layer")
 
 GESTURES = {

@@ -5,9 +5,9 @@ import logging
 import sys
 from collections.abc import Sequence
 from logging.handlers import RotatingFileHandler
-from pathlib import Path
 
 from daftgan_core import __version__, resources
+from daftgan_core.cli.common import path
 from daftgan_core.system import window_problem
 
 
@@ -15,7 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="daftgan-editor", description="Paint over part of a photo and have it filled."
     )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a photo, or an .ora or .psd project")
+    parser.add_argument("files", nargs="*", type=path, metavar="FILE", help="photos, or .ora or .psd projects")
     parser.add_argument("--sample", action="store_true", help="open a sample photo")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     options = parser.parse_args(arguments)
@@ -44,12 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if sys.platform == "darwin":  # Finder and photo managers send files as events there, not as arguments
         application.installEventFilter(window)
 
-    def begin() -> None:
-        path = options.file or (resources.samples()[0] if options.sample else None)
-        if not window.files.offer_recovery() and path:
-            window.files.open_path(path)
-
-    QTimer.singleShot(0, begin)
+    QTimer.singleShot(0, lambda: window.files.begin(options.files or resources.samples()[: options.sample]))
     return application.exec()
 
 

@@ -16,6 +16,7 @@ from daftgan_editor.commands.assists import AssistCommands
 from daftgan_editor.commands.files import FileCommands
 from daftgan_editor.commands.layers import LayerCommands
 from daftgan_editor.commands.masks import MaskCommands
+from daftgan_editor.commands.saving import SaveCommands
 from daftgan_editor.commands.views import ViewCommands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.panels.history import HistoryPanel
@@ -26,7 +27,7 @@ from daftgan_editor.panels.tool_options import ToolOptions
 from daftgan_editor.places import remembered, settings
 from daftgan_editor.tools.toolbox import Toolbox
 from daftgan_editor.widgets import configured
-from daftgan_editor.workspace import collector
+from daftgan_editor.workspace import collector, replaced
 from daftgan_editor.workspace.autosave import Autosave, Copy
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.filler import Filler
@@ -47,6 +48,8 @@ class MainWindow(QMainWindow):
         self.selector, self.slow_thread, self.assists = Selector(self), Worker(self), AssistCommands(self)
         self._frame: Box | None = None
         self.toolbox, self.files, self.layers = Toolbox(), FileCommands(self), LayerCommands(self)
+        self.saving = SaveCommands(self)
+        self._waiting: list[Callable[[], object]] = []
         self.commands = self._make_actions()
         self.canvas, self.start = Canvas(self.toolbox.tools["brush"]), StartScreen(self.commands["open"])
         self.tool_options, self.prompt_panel = (
@@ -65,6 +68,7 @@ class MainWindow(QMainWindow):
         self.commands["brush"].setChecked(True)
         self._use_tool("brush")
         self.set_document(None)
+        self.slow_thread.submit(replaced.clear_old, lambda _: None, self.hint)
         self.setAcceptDrops(True)
         self.resize(1280, 820)
         for restore, key in ((self.restoreGeometry, "geometry"), (self.restoreState, "layout")):
@@ -75,6 +79,7 @@ class MainWindow(QMainWindow):
         if self.document:
             self.document.settle()
             collector.collect_all()
+        self._give_up_saving()
         self.document, self._frame = document, None
         self._reframe()
         self.autosave.watch(document, recovered)
@@ -99,7 +104,25 @@ class MainWindow(QMainWindow):
             report(value)
 
         self.statusBar().showMessage(f"{doing}…")
-        self.file_thread.submit(job, partial(finish, done), partial(finish, self._fail), self._close_if_asked)
+        self.file_thread.submit(job, partial(finish, done), partial(finish, self._fail), self._after_file_work)
+
+    def after_work(self, call: Callable[[], object]) -> None:
+        """Call `call` once the fills and file work in hand are in the document. If one fails, it is not called."""
+        self._waiting.append(call)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        if self._waiting and self.document:
+            self.document.settle()
+        while self._waiting and not (self.filler.busy or self.file_thread.pending):
+            self._waiting.pop(0)()
+        if self._waiting:
+            self.statusBar().showMessage("Saving once the work in hand is done…")
+
+    def _give_up_saving(self) -> None:
+        if self._waiting:
+            self._waiting.clear()
+            self.hint("Nothing was saved, since the work in hand was not finished.")
 
     def hint(self, text: str) -> None:
         self.statusBar().showMessage(text, 10_000)
@@ -159,17 +182,19 @@ class MainWindow(QMainWindow):
     def _agree_to_close(self) -> None:
         self._may_close, self._agreed = True, self.document and self.document.state
 
-    def _close_if_asked(self) -> None:
+    def _after_file_work(self) -> None:
+        self._go_on()
         if self._may_close:
             self.close()
 
     def _fail(self, text: str) -> None:
         self._may_close = False
+        self._give_up_saving()
         messages.tell(self, text)
 
     def _make_actions(self) -> dict[str, QAction]:
         groups, tools, made = (
-            (self.files, self.layers, self.assists, MaskCommands(self), ViewCommands(self)),
+            (self.files, self.saving, self.layers, self.assists, MaskCommands(self), ViewCommands(self)),
             QActionGroup(self),
             {},
         )
@@ -235,7 +260,9 @@ class MainWindow(QMainWindow):
         self.toolbox.spot_heal.stroked.connect(self.layers.heal_spot)
         for tool in self.toolbox.tools.values():
             tool.hinted.connect(self.hint)
-        self.filler.failed.connect(lambda text: messages.tell(self, text))
+        self.filler.failed.connect(self._fail)
+        self.filler.cancelled.connect(self._give_up_saving)
+        self.filler.busy_changed.connect(self._go_on)
         self.filler.busy_changed.connect(self._refresh)
         self.filler.variants_changed.connect(self._refresh)
         self.toolbox.select.boxed.connect(self.assists.select)
@@ -255,7 +282,7 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         document, available = self.document, self.layers.available()
-        available["save_and_return"] = self.files.can_return()
+        available["save_and_return"] = self.saving.can_return()
         for name, action in self.commands.items():
             action.setEnabled(available.get(name, bool(document) or not actions.COMMANDS[name].needs_document))
         self.setWindowTitle(

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
 
+from daftgan_core import resources
+
 
 def settings() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "daftgan", "editor")
@@ -29,3 +31,13 @@ def data_folder(*parts: str) -> Path:
 
 def log_file() -> Path:
     return data_folder() / "editor.log"
+
+
+def working_folder() -> Path:
+    """Where the user last opened a photo."""
+    pictures = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation))
+    return next(p for p in (Path(str(settings().value("folder", pictures))), Path.home(), Path()) if p.is_dir())
+
+
+def is_sample(path: Path) -> bool:
+    return path.is_relative_to(resources.FOLDER)

@@ -1,7 +1,11 @@
 """The records that a batch passes around. Paths are strings, so that all of them are plain JSON."""
 
+import os
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+from daftgan_core.formats.source import Edit
+from daftgan_core.imaging.extend import Margins
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,10 @@ class Settings:
     model: str | None = None
     device: str = "auto"
     extend: str | None = None
+    quality: int | None = None
+
+    def edit(self, margins: Margins) -> Edit:
+        return Edit(None, (margins.top, margins.left), self.strip_metadata, self.quality)
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,13 @@ class Job:
     output: str = ""
     prompt: str = ""
     seed: int = 0
+    prompt_from: str = ""
+    """The option or the file that gave the prompt."""
+
+    @property
+    def in_place(self) -> bool:
+        """Whether the output is the photo itself, by any name."""
+        return self.output == self.photo or (os.path.exists(self.output) and os.path.samefile(self.output, self.photo))
 
 
 class Status(StrEnum):
@@ -49,3 +64,5 @@ class Result:
     notes: list[str] = field(default_factory=list)
     staged: str = ""
     """The finished file, under a hidden name until it is recorded."""
+    shape: list[int] | None = None
+    """Its height and width."""

@@ -8,23 +8,16 @@ import json
 import os
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from daftgan_core import __version__
-from daftgan_core.batch.jobs import Job, Settings
+from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.formats.stamps import digest, stamp
 
 FORMAT_VERSION = 1
 NAME = ".daftgan-batch.jsonl"
-
-
-def stamp(path: str) -> str | None:
-    """A file's size and time of last change, or None if it is not there."""
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return None
-    return f"{stat.st_size}:{stat.st_mtime_ns}"
 
 
 class Entry(NamedTuple):
@@ -36,6 +29,10 @@ class Entry(NamedTuple):
     recipe: str
     """A digest of everything else that the result depends on."""
     name: str
+    digest: str = ""
+    """Of the output's content. Records from before 0.5.0 have none."""
+    extended: list[int] | None = None
+    """The output's height and width, if it is the photo itself on a larger canvas."""
 
 
 class Ledger:
@@ -44,6 +41,7 @@ class Ledger:
         self.folder, self.path = folder, os.path.join(folder, NAME)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
         self._common = __version__, engine, replace(settings, model=None, device="")
+        self._extends = bool(settings.extend)
         if os.path.exists(self.path):
             self._read()
 
@@ -55,14 +53,22 @@ class Ledger:
             ascii((self._common, job.name, stamp(job.mask), job.prompt, job.seed)).encode()
         ).hexdigest()[:24]
 
-    def wrote(self, output: str) -> Entry | None:
+    def wrote(self, output: str, in_place: bool = False) -> Entry | None:
         """The entry of the file that is at `output` now, if the batch wrote it."""
         entries = self.entries(output)
-        now = stamp(output) if entries else None
-        return next((entry for entry in reversed(entries) if entry.written == now), None)
+        if not entries or not (now := stamp(output)):
+            return None
+        if same := [entry for entry in entries if entry.written == now]:
+            return same[-1]
+        # A copy or a sync changes a file's time. Without a digest, its size must tell.
+        content, size = cache(partial(digest, output)), now.partition(":")[0]
+        alike = [entry for entry in entries if entry.written.partition(":")[0] == size]
+        return next((e for e in reversed(alike) if e.digest == content() or (not e.digest and in_place)), None)
 
-    def add(self, job: Job, written: str, photo: str, recipe: str) -> None:
-        entry = Entry(self._key(job.output), written, photo, recipe, job.name)
+    def add(self, job: Job, result: Result, photo: str, recipe: str) -> None:
+        extended = result.shape if self._extends and job.in_place and result.status == Status.FILLED else None
+        written = stamp(result.staged) or ""
+        entry = Entry(self._key(job.output), written, photo, recipe, job.name, digest(result.staged), extended)
         try:
             with open(self.path, "a", encoding="ascii") as file:
                 file.write("\n" + json.dumps({"version": FORMAT_VERSION, **entry._asdict()}))  # after a torn line too
@@ -82,7 +88,7 @@ class Ledger:
                     fields = json.loads(line)
                     version, entry = int(fields["version"]), None
                     if version <= FORMAT_VERSION:
-                        entry = Entry(*(fields[name] for name in Entry._fields))
+                        entry = Entry(**{name: fields[name] for name in Entry._fields if name in fields})
                 except (ValueError, KeyError, TypeError):  # cut short by a crash, before its file was named
                     continue
                 if entry is None:

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from daftgan_core.batch import pairing, prompts
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
-from daftgan_core.batch.ledger import Ledger, stamp
+from daftgan_core.batch.ledger import Ledger
 from daftgan_core.batch.scan import File, fold, scan
 from daftgan_core.engines import catalogue
 from daftgan_core.errors import InputError
 from daftgan_core.fill.request import read_request
-from daftgan_core.formats.capabilities import READABLE_SUFFIXES, WRITABLE_SUFFIXES, default_suffix
+from daftgan_core.formats.capabilities import CHOICES, READABLE_SUFFIXES, WRITABLE_SUFFIXES, default_suffix
+from daftgan_core.formats.photos import read_shape
 from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 
@@ -27,7 +29,8 @@ class Request:
     masks: Path | None
     """A folder, one mask for every photo, or none when the batch only extends."""
     output: Path
-    prompt: str = ""
+    prompt: str | None = None
+    """If given, even empty, it outranks a text file beside a photo."""
     seed: int = 0
     table: Path | None = None
     format: str | None = None
@@ -66,7 +69,7 @@ def make_plan(request: Request) -> Plan:
         raise InputError(f"{request.output}: is a file; the output must be a folder")
     suffix = request.format and "." + request.format.lower().lstrip(".")
     if suffix and suffix not in WRITABLE_SUFFIXES:
-        raise InputError(f"cannot write the format {request.format}: choose jpg, png, tif, webp, avif or bmp")
+        raise InputError(f"cannot write the format {request.format}: choose one of {CHOICES}")
     model = request.settings.model and os.path.abspath(request.settings.model)
     engine = catalogue.open_engine(model)
     check_prompt = cache(partial(read_request, engine=engine))
@@ -89,9 +92,7 @@ def make_plan(request: Request) -> Plan:
         if not found:
             plan.results.append(Result(Job(photo.name, photo.path), Status.NO_MASK))
             continue
-        job = Job(
-            photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), request.prompt, request.seed
-        )
+        job = Job(photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), seed=request.seed)
         try:
             if len(found) > 1:
                 raise InputError(f"more than one mask fits it: {', '.join(mask.name for mask in found)}")
@@ -101,9 +102,13 @@ def make_plan(request: Request) -> Plan:
                 advice = "add --overwrite to replace it" if job.output == job.photo else "choose another output folder"
                 raise InputError(f"{job.output} is one of the input files; {advice}")
             if row := rows.get(photo.name):
-                job = replace(job, prompt=row.prompt, seed=job.seed if row.seed is None else row.seed)
+                seed = job.seed if row.seed is None else row.seed
+                job = replace(job, prompt=row.prompt, seed=seed, prompt_from=os.path.basename(request.table or ""))
+            elif request.prompt is not None:
+                job = replace(job, prompt=request.prompt, prompt_from="--prompt")
             elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
                 job = replace(job, prompt=" ".join(prompts.read_text(Path(text)).split()))
+                job = replace(job, prompt_from=os.path.basename(text))
             if job.mask:
                 check_prompt(job.prompt)
             plan.results.append(_resume(plan, job) if begun else Result(job, Status.WAITING))
@@ -160,9 +165,14 @@ def _check_anchor(photos: list[File], settings: Settings) -> None:
 
 def _resume(plan: Plan, job: Job) -> Result:
     if entries := plan.ledger.entries(job.output):
-        current, recipe, photo = plan.ledger.wrote(job.output), plan.ledger.recipe(job), stamp(job.photo)
-        if current and current.recipe == recipe and (current.photo == photo or job.output == job.photo):
+        current, recipe, photo = plan.ledger.wrote(job.output, job.in_place), plan.ledger.recipe(job), stamp(job.photo)
+        if current and current.recipe == recipe and (current.photo == photo or job.in_place):
             return Result(job, Status.FINISHED)
+        if job.in_place and plan.request.settings.extend:  # its original is gone, and doing it again would add to it
+            if current and (current.extended or not current.digest):
+                return Result(job, Status.FINISHED)
+            if entries[-1].extended and entries[-1].extended == list(read_shape(Path(job.output))):
+                return Result(job, Status.KEPT, notes=["the result was changed after the batch wrote it"])
         unchanged = (entries[-1].recipe, entries[-1].photo) == (recipe, photo)
         if unchanged and plan.blocked(job):
             return Result(job, Status.KEPT, notes=["the result was changed after the batch wrote it"])

@@ -9,11 +9,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from daftgan_core.batch.jobs import Job, Result, Status
-from daftgan_core.batch.ledger import stamp
 from daftgan_core.batch.plan import Plan
 from daftgan_core.batch.pools import DaskPool, LocalPool, Pool
 from daftgan_core.batch.work import STAGED_SUFFIX
 from daftgan_core.errors import DaftganError
+from daftgan_core.formats.atomic import put_in_place
+from daftgan_core.formats.stamps import stamp
 from daftgan_core.tasks import cores
 
 
@@ -73,9 +74,11 @@ def _publish(plan: Plan, result: Result, photo: str, recipe: str) -> Result:
     try:
         if reason := plan.blocked(job):  # it may have appeared since the plan was made
             raise DaftganError(reason)
+        if stamp(job.photo) != photo and job.in_place:
+            raise DaftganError(f"{job.photo}: not overwritten, because another program changed it during the fill")
         os.makedirs(os.path.dirname(job.output), exist_ok=True)
-        plan.ledger.add(job, stamp(result.staged) or "", photo, recipe)
-        os.replace(result.staged, job.output)
+        plan.ledger.add(job, result, photo, recipe)
+        put_in_place(Path(result.staged), Path(job.output))
     except (OSError, DaftganError) as error:
         with suppress(OSError):
             os.unlink(result.staged)

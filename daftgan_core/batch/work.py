@@ -2,25 +2,27 @@
 
 import os
 import secrets
-import shutil
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
-from daftgan_core.batch.ledger import stamp
-from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.errors import DaftganError
 from daftgan_core.fill.inpainter import Inpainter
 from daftgan_core.fill.pipeline import Options
-from daftgan_core.formats.capabilities import format_for, losses
+from daftgan_core.formats.atomic import create_beside
+from daftgan_core.formats.capabilities import format_for
+from daftgan_core.formats.in_place import check_output
 from daftgan_core.formats.photos import blaming, blaming_input, encode_photo, read_mask, read_photo
 from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging.extend import parse_margins
-from daftgan_core.imaging.masks import check_fit
+from daftgan_core.imaging.masks import check_fit, grown
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control, cores
@@ -54,8 +56,12 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
     started, notes = time.perf_counter(), list[str]()
     staged = os.path.join(folder, f".{secrets.token_hex(8)}{STAGED_SUFFIX}")
     try:
-        status, waited = _process(job, settings, staged, Control(notify=notes.append, threads=threads or cores()))
-        return Result(job, status, time.perf_counter() - started - waited, notes=notes, staged=staged)
+        status, waited, shape = _process(
+            job, settings, staged, Control(notify=notes.append, threads=threads or cores())
+        )
+        return Result(
+            job, status, time.perf_counter() - started - waited, notes=notes, staged=staged, shape=list(shape)
+        )
     except Exception as error:
         with suppress(OSError):
             os.unlink(staged)
@@ -63,18 +69,17 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
         return Result(job, Status.FAILED, time.perf_counter() - started, text, notes)
 
 
-def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float]:
+def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float, tuple[int, int]]:
     source = read_photo(Path(job.photo))
     photo, name = source.photo, format_for(Path(job.output), source)
     hole, margins = hole_for(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
     idle, waited, data = not (hole.any() or any(margins)), 0.0, None
+    edit = replace(settings.edit(margins), mask=grown(hole, settings.grow) if settings.grow else hole)
     if idle:
         control.notify("the mask is empty" if job.mask else "it already has that shape")
     if not (idle and name == source.format and not settings.strip_metadata):
-        for loss in losses(photo, source, name, settings.strip_metadata, resized=any(margins)):
-            if job.output == job.photo:
-                raise InputError(f"not overwritten, because {loss}")
-            control.notify(loss)
+        for warning in check_output(source, name, edit, margins.canvas(photo.box), job.in_place):
+            control.notify(warning)
         asked = time.perf_counter()
         with _filling:
             inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
@@ -84,16 +89,16 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
                     (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
             photo = inpainter.extend(photo, margins, job.seed, control)
         with blaming(job.output, "cannot be encoded"):
-            data, dropped = encode_photo(photo, source, name, settings.strip_metadata)
+            data, dropped = encode_photo(photo, source, name, edit)
         if dropped:
             control.notify(f"left out, since it could show what was removed: {'; '.join(dropped)}")
-    with blaming(job.output), open(staged, "xb") as file:
-        file.write(Path(job.photo).read_bytes() if data is None else data)
-        file.flush()
-        os.fsync(file.fileno())
-        if os.path.isfile(job.output):
-            shutil.copymode(job.output, staged)
-    return Status.COPIED if idle else Status.FILLED, waited
+    with blaming(job.output):
+        create_beside(Path(staged), Path(job.output))
+        with open(staged, "wb") as file:
+            file.write(Path(job.photo).read_bytes() if data is None else data)
+            file.flush()
+            os.fsync(file.fileno())
+    return Status.COPIED if idle else Status.FILLED, waited, photo.box.shape
 
 
 @lru_cache(1)

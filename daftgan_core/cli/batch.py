@@ -1,8 +1,8 @@
 """Fill a folder of photos. Run the same command again to resume."""
 
 import argparse
-from pathlib import Path
 
+from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 
 IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
@@ -10,16 +10,16 @@ IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--image", type=Path, required=True, metavar="DIR", help="the photos")
-    add("--mask", type=Path, metavar="DIR|FILE", help="masks named after the photos, or one for all")
-    add("--output", type=Path, required=True, metavar="DIR")
-    add("--prompts", type=Path, metavar="CSV", help="columns file, prompt and optionally seed")
+    add("--image", type=common.path, required=True, metavar="DIR", help="the photos")
+    add("--mask", type=common.path, metavar="DIR|FILE", help="masks named after the photos, or one for all")
+    add("--output", type=common.path, required=True, metavar="DIR")
+    add("--prompts", type=common.path, metavar="CSV", help="columns file, prompt and optionally seed")
     add("--anchor", type=str.lower, choices=("upright", "sensor"), help="what one mask for all is fixed to")
     add("--format", metavar="EXT", help="write this format in place of each photo's own")
     add("--recursive", action="store_true", help="mirror subfolders")
     add("--dry-run", action="store_true", help="show the plan and write nothing")
     add("--overwrite", action="store_true", help="replace files that the batch did not write")
-    add("--report", type=Path, metavar="FILE", help="a .csv, .json or .html report")
+    add("--report", type=common.path, metavar="FILE", help="a .csv, .json or .html report")
     add("--workers", type=whole_number(1, 256), metavar="N", help="processes (default: one a core, up to 4)")
     add("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
     add_fill_options(parser)
@@ -29,6 +29,7 @@ def run(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from daftgan_core.batch import report
+    from daftgan_core.batch.checks import check_files
     from daftgan_core.batch.jobs import Result, Settings, Status
     from daftgan_core.batch.plan import Request, make_plan
     from daftgan_core.batch.run import run_plan
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
         model = None
     shared = {
         name: getattr(options, name)
-        for name in ("grow", "feather", "invert_mask", "strip_metadata", "anchor", "device", "extend")
+        for name in ("grow", "feather", "invert_mask", "strip_metadata", "anchor", "device", "extend", "quality")
     }
     same = {name: getattr(options, name) for name in ("output", "prompt", "seed", "format", "recursive", "overwrite")}
     plan = make_plan(
@@ -51,13 +52,16 @@ def run(options: argparse.Namespace) -> int:
         if result.status == Status.NO_MASK or report.remarks(result):
             say(": ".join(filter(None, [result.job.name, result.status, report.remarks(result)])))
 
+    if options.dry_run:
+        check_files(plan)
     for note in plan.notes:
         say(note)
     for result in plan.results:
         tell(result)
     if options.dry_run:
         for job in plan.waiting:
-            print(printable(f"{job.name} + {job.mask} -> {job.output}" + f' "{job.prompt}"' * bool(job.prompt)))
+            prompt = f' "{job.prompt}" (from {job.prompt_from})' * bool(job.prompt_from)
+            print(printable(f"{job.name} + {job.mask} -> {job.output}{prompt}"))
     else:
         if options.report:
             report.check_report(options.report, plan)

@@ -17,6 +17,13 @@ def say(text: str) -> None:
     print(f"daftgan: {printable(text)}", file=sys.stderr, flush=True)
 
 
+def path(text: str) -> Path:
+    """An unset shell variable gives an empty name, which would mean the current folder."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("is empty; for the current folder, write a full stop")
+    return Path(text)
+
+
 def whole_number(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not (text.strip().isdecimal() and least <= int(text) <= most):
@@ -43,12 +50,13 @@ def require_work(options: argparse.Namespace) -> None:
 def add_fill_options(parser: argparse.ArgumentParser) -> None:
     pixels = whole_number(0, MOST_WIDENING)
     add = parser.add_argument
-    add("--prompt", default="", metavar="TEXT", help="what to put there; without it, the background continues")
+    add("--prompt", metavar="TEXT", help="what to put there; without it, the background continues")
     add("--seed", type=whole_number(0, MOST_SEED), default=0, metavar="N", help="another seed gives another variant")
     add("--grow", type=pixels, default=0, metavar="PX", help="widen the mask")
     add("--feather", type=pixels, default=0, metavar="PX", help="fade the fill out over this much more")
     add("--extend", metavar="SIZE", help="enlarge the canvas and fill it: 16:9, 200, 10%% or top,right,bottom,left")
     add("--invert-mask", action="store_true", help="fill the black part of the mask")
     add("--strip-metadata", action="store_true", help="keep only the colour profile, resolution and orientation")
-    add("--model", type=Path, metavar="WEIGHTS", help="a weights file from `daftgan train`")
+    add("--quality", type=whole_number(1, 100), metavar="N", help="for a picture that is compressed afresh")
+    add("--model", type=path, metavar="WEIGHTS", help="a weights file from `daftgan train`")
     add_device(parser)

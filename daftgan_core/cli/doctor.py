@@ -4,9 +4,9 @@ import argparse
 import platform
 import time
 from importlib import metadata
-from pathlib import Path
 
 from daftgan_core import __version__, resources
+from daftgan_core.cli import common
 from daftgan_core.cli.common import add_device, printable
 from daftgan_core.system import window_problem
 
@@ -15,7 +15,7 @@ LIBRARIES += " psd-tools PySide6-Essentials rawpy distributed"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="WEIGHTS")
+    parser.add_argument("--model", type=common.path, metavar="WEIGHTS")
     add_device(parser)
 
 

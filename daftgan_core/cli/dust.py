@@ -1,15 +1,15 @@
 """Propose a mask of sensor dust, from one photo or from what stays fixed across a folder."""
 
 import argparse
-from pathlib import Path
 
+from daftgan_core.cli import common
 from daftgan_core.cli.common import printable, say
 from daftgan_core.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("photos", type=Path, metavar="PHOTO|DIR")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MASK", help="a .png")
+    parser.add_argument("photos", type=common.path, metavar="PHOTO|DIR")
+    parser.add_argument("-o", "--output", type=common.path, required=True, metavar="MASK", help="a .png")
     parser.add_argument("--overwrite", action="store_true", help="replace MASK if it exists")
 
 

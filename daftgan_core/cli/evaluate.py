@@ -1,21 +1,23 @@
 """Measure a model's FID, KID, PSNR and SSIM on a folder of captioned photos."""
 
 import argparse
-from pathlib import Path
 
+from daftgan_core.cli import common
 from daftgan_core.cli.common import add_device, say, whole_number
+from daftgan_core.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("photos", type=Path, metavar="PHOTOS", help="laid out as for `daftgan train`")
+    add("photos", type=common.path, metavar="PHOTOS", help="laid out as for `daftgan train`")
     add("--only", metavar="SUBFOLDER", help="use only the photos in this subfolder")
     add("--limit", type=whole_number(2, 10**9), metavar="N", help="use only the first N photos")
     add("--no-prompts", action="store_true", help="fill with empty prompts, and not each photo's first caption")
     add("--network-only", action="store_true", help="score the generator's own output, without the patch stage")
-    add("--sheet", type=Path, metavar="PNG", help="write a contact sheet")
-    add("--model", type=Path, metavar="WEIGHTS")
-    add("--inception", type=Path, metavar="FILE", help="Inception-v3 as safetensors, in place of a download")
+    add("--sheet", type=common.path, metavar="PNG", help="write a contact sheet")
+    add("--overwrite", action="store_true", help="replace the sheet if it exists")
+    add("--model", type=common.path, metavar="WEIGHTS")
+    add("--inception", type=common.path, metavar="FILE", help="Inception-v3 as safetensors, in place of a download")
     add_device(parser)
 
 
@@ -33,6 +35,8 @@ def run(options: argparse.Namespace) -> int:
 
     if options.sheet:
         check_writable(options.sheet)
+        if options.sheet.exists() and not options.overwrite:
+            raise InputError(f"{options.sheet}: exists; add --overwrite to replace it")
     entries = [e for e in list_photos(options.photos) if e.path.is_relative_to(options.photos / (options.only or ""))]
     entries, device = entries[: options.limit], choose_device(options.device).type
     if options.network_only:

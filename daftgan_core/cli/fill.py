@@ -1,17 +1,21 @@
 """Fill the masked part of one photo."""
 
 import argparse
+import os
+from dataclasses import replace
 from pathlib import Path
 
+from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 from daftgan_core.errors import InputError
+from daftgan_core.limits import MOST_SEED
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("image", type=Path, metavar="IMAGE")
-    add("--mask", type=Path, help="the photo's size; white is filled")
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help="its extension picks the format")
+    add("image", type=common.path, metavar="IMAGE")
+    add("--mask", type=common.path, help="the photo's size; white is filled")
+    add("-o", "--output", type=common.path, required=True, metavar="OUT", help="its extension picks the format")
     add(
         "--variants",
         type=whole_number(1, 64),
@@ -19,9 +23,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="write OUT-1 to OUT-N, from successive seeds",
     )
-    add("--source-mask", type=Path, metavar="MASK", help="take texture only from its white part")
-    add("--guide", type=Path, metavar="PICTURE", help="the whole result, at any size: its shapes and colours are kept")
-    add("--overwrite", action="store_true", help="allow OUT to be one of the input files")
+    add("--source-mask", type=common.path, metavar="MASK", help="take texture only from its white part")
+    add(
+        "--guide",
+        type=common.path,
+        metavar="PICTURE",
+        help="the whole result, at any size: its shapes and colours are kept",
+    )
+    add("--overwrite", action="store_true", help="replace OUT if it exists")
     add_fill_options(parser)
 
 
@@ -29,48 +38,61 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.fill.inpainter import Inpainter
     from daftgan_core.fill.pipeline import Options
     from daftgan_core.fill.request import read_request
-    from daftgan_core.formats.atomic import check_writable
-    from daftgan_core.formats.capabilities import format_for, losses
+    from daftgan_core.formats.capabilities import format_for
+    from daftgan_core.formats.in_place import check_output
     from daftgan_core.formats.photos import blaming_input, read_mask, read_photo, write_photo
+    from daftgan_core.formats.source import Edit
+    from daftgan_core.formats.stamps import stamp
     from daftgan_core.imaging.extend import parse_margins, within_margins
+    from daftgan_core.imaging.masks import grown
     from daftgan_core.tasks import Control
 
     require_work(options)
     if options.guide and options.prompt:
         options.parser.error("--guide already shows what to put there: give it or --prompt, not both")
-    inpainter = Inpainter(options.model, options.device)
-    read_request(options.prompt, inpainter.engine)
-    source, out = read_photo(options.image), options.output
-    margins = parse_margins(options.extend or "0", source.photo.box)
-    lost = losses(source.photo, source, format_for(out, source), options.strip_metadata, resized=any(margins))
-    outputs = [out.with_stem(f"{out.stem}-{n + 1}") for n in range(options.variants)] if options.variants > 1 else [out]
-    named = options.image, options.mask, options.source_mask, options.guide, options.model
-    inputs = [path for path in named if path and path.exists()]
-    for path in outputs:
-        check_writable(path)
-        if path.exists() and any(map(path.samefile, inputs)):
-            if not options.overwrite:
-                raise InputError(f"{path}: is one of the input files; choose another output, or add --overwrite")
-            if lost:
-                raise InputError(f"{path}: not overwritten, because {lost[0]}; choose another output")
+    if (seeds := range(options.seed, options.seed + options.variants))[-1] > MOST_SEED:
+        options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
+    inpainter, prompt, outputs = Inpainter(options.model, options.device), options.prompt or "", _outputs(options)
+    read_request(prompt, inpainter.engine)
+    stamps, source = list(map(stamp, outputs)), read_photo(options.image)
+    margins, name = parse_margins(options.extend or "0", source.photo.box), format_for(options.output, source)
+    edit = Edit(None, (margins.top, margins.left), options.strip_metadata, options.quality)
+    in_place = any(path.exists() and path.samefile(options.image) for path in outputs)
+    with blaming_input(options.output):
+        warnings = check_output(source, name, edit, margins.canvas(source.photo.box), in_place)
     hole = read_mask(options.mask, source.photo.box, options.invert_mask) if options.mask else None
     allowed = read_mask(options.source_mask, source.photo.box) if options.source_mask else None
-    for loss in lost:
-        say(f"warning: {out}: {loss}")
-
     guide = read_photo(options.guide).photo if options.guide else None
-    control = Control(notify=lambda text: say(f"warning: {text}"))
-    seeds, variants = range(options.seed, options.seed + options.variants), None
+    for warning in warnings:
+        say(f"warning: {options.image if warning in source.notices else options.output}: {warning}")
+
+    control, variants = Control(notify=lambda text: say(f"warning: {text}")), None
     if hole is not None:
         inner = guide and within_margins(guide, source.photo.box, margins)
         chosen = Options(options.grow, options.feather, allowed, inner)
-        variants = inpainter.variants(source.photo, hole, options.prompt, seeds, chosen, control)
-    for path, seed in zip(outputs, seeds, strict=True):
+        variants = inpainter.variants(source.photo, hole, prompt, seeds, chosen, control)
+        edit = replace(edit, mask=grown(hole, options.grow) if options.grow else hole)
+    for path, seed, before in zip(outputs, seeds, stamps, strict=True):
         with blaming_input(options.mask):
             filled = next(variants) if variants else source.photo
         with blaming_input(options.image):
             filled = inpainter.extend(filled, margins, seed, control, guide)
-        if dropped := write_photo(path, filled, source, options.strip_metadata):
+        if stamp(path) != before:
+            raise InputError(f"{path}: not overwritten, because another program changed it during the fill")
+        if dropped := write_photo(path, filled, source, edit):
             say(f"{path}: left out, since it could show what was removed: {'; '.join(dropped)}")
         print(printable(str(path)))
     return 0
+
+
+def _outputs(options: argparse.Namespace) -> list[Path]:
+    """Return their names, once it is clear that each may be written."""
+    from daftgan_core.formats.atomic import check_writable
+
+    out, count = options.output, options.variants
+    outputs = [out.with_stem(f"{out.stem}-{n + 1}") for n in range(count)] if count > 1 and out.name else [out]
+    for path in outputs:
+        check_writable(path)
+        if os.path.lexists(path) and not options.overwrite:
+            raise InputError(f"{path}: exists; choose another output, or add --overwrite")
+    return outputs

@@ -5,6 +5,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+from daftgan_core.cli import common
 from daftgan_core.cli.common import add_device, say, whole_number
 from daftgan_core.networks.config import PRESETS
 
@@ -20,15 +21,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, whole_number(1, 10**9)
     add(
         "photos",
-        type=Path,
+        type=common.path,
         metavar="PHOTOS",
         help="a folder with metadata.jsonl, or a .txt beside each photo; or a pack",
     )
-    add("-o", "--output", type=Path, required=True, metavar="RUN", help="folder for weights, checkpoint and sheets")
+    add(
+        "-o",
+        "--output",
+        type=common.path,
+        required=True,
+        metavar="RUN",
+        help="folder for weights, checkpoint and sheets",
+    )
     add("--steps", type=count, metavar="N", help="length of the whole run (default 6000, or none with --minutes)")
     add("--minutes", type=_minutes, metavar="M", help="length of the whole run by the clock")
     add("--preset", choices=PRESETS, default="compact")
-    add("--from", dest="start_from", metavar="WEIGHTS", help="go on from a weights file, or from `shipped`")
+    add(
+        "--from",
+        dest="start_from",
+        type=common.path,
+        metavar="WEIGHTS",
+        help="go on from a weights file, or from `shipped`",
+    )
     add("--background", action="append", default=[], metavar="SUBFOLDER", help="use only to learn removal; repeatable")
     add("--stuff", action="append", default=[], metavar="SUBFOLDER", help="photos of one material each; repeatable")
     add("--size", type=whole_number(32, 2048), metavar="PX", help="train at this size, and fill at it afterwards")
@@ -45,9 +59,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--save-every", type=count, default=250, metavar="N")
     add("--seed", type=whole_number(0, 2**62), default=0, metavar="N")
     add(
-        "--backbone", type=Path, metavar="FILE", help="ResNet-18 or Inception-v3 as safetensors, in place of a download"
+        "--backbone",
+        type=common.path,
+        metavar="FILE",
+        help="ResNet-18 or Inception-v3 as safetensors, in place of a download",
     )
-    add("--vgg", type=Path, metavar="FILE", help="VGG-19 for the paper preset")
+    add("--vgg", type=common.path, metavar="FILE", help="VGG-19 for the paper preset")
     for part in ("smc", "rat", "mcat"):
         add(f"--no-{part}", action="store_true", help=f"leave {part.upper()} out")
     add_device(parser)
@@ -58,13 +75,13 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.training.run import Run, train
 
     changes: dict[str, object] = {part: False for part in ("smc", "rat", "mcat") if getattr(options, f"no_{part}")}
-    start = options.start_from and (resources.WEIGHTS if options.start_from == "shipped" else Path(options.start_from))
+    start = resources.WEIGHTS if options.start_from == Path("shipped") else options.start_from
     same = "steps minutes preset batch rate text_steps critic_steps save_every seed device backbone vgg".split()
     job = Run(
         photos=options.photos,
         folder=options.output,
         changes=changes | ({"size": options.size} if options.size else {}),
-        start_from=start or None,
+        start_from=start,
         backgrounds=tuple(options.background),
         stuff=tuple(options.stuff),
         **{name: getattr(options, name) for name in same},

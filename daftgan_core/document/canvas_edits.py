@@ -24,7 +24,8 @@ def extended(state: State, margins: Margins) -> State:
         fill = layer.fill and replace(layer.fill, mask=moved(layer.fill.mask), source=moved(layer.fill.source))
         if layer.coverage is None:
             whole = layer.pixels.read() if layer.pixels.tiles or layer.pixels.base is None else layer.pixels.base
-            return replace(layer, pixels=Raster.over(padded(Photo(whole, state.space), margins).pixels), fill=fill)
+            pixels = Raster.over(padded(Photo(whole, state.space), margins).pixels)
+            return replace(layer, pixels=pixels, fill=fill, merged=layer.merged and moved(layer.merged))
         unerased = layer.unerased and moved(layer.unerased)
         return replace(layer, pixels=moved(layer.pixels), coverage=moved(layer.coverage), unerased=unerased, fill=fill)
 

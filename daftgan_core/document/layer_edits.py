@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from daftgan_core.document.raster import tile_box
+from daftgan_core.document.raster import Raster, tile_box
 from daftgan_core.document.state import Fill, Layer, State, with_channels
 from daftgan_core.imaging.colour import convert_depth
 from daftgan_core.imaging.geometry import Box
@@ -47,9 +47,18 @@ def merge_down(state: State, upper: Layer) -> State:
                 alpha = convert_depth(merged[..., -1], np.float32) / np.maximum(covered, 1e-6)
                 merged[..., -1] = convert_depth(alpha.clip(0, 1), state.dtype)
         pixels = pixels.written(box, with_channels(merged, channels))
+    touched = None if coverage else _union([lower.merged, upper.merged, upper.coverage], state)
     return delete(state, upper).swapped(
-        replace(lower, pixels=pixels, coverage=coverage, unerased=None, opacity=1, fill=None)
+        replace(lower, pixels=pixels, coverage=coverage, unerased=None, opacity=1, fill=None, merged=touched)
     )
+
+
+def _union(masks: list[Raster | None], state: State) -> Raster:
+    union = state.mask.cleared()
+    for mask in filter(None, masks):
+        for box in (tile_box(key) & state.box for key in mask.keys):
+            union = union.written(box, np.maximum(union.read(box), mask.read(box)))
+    return union
 
 
 def _covered(state: State, box: Box) -> np.ndarray:

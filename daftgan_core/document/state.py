@@ -38,6 +38,8 @@ class Layer:
     visible: bool = True
     opacity: float = 1.0
     fill: Fill | None = None
+    merged: Raster | None = None
+    """Where other layers were merged into it, if it has no coverage to show that."""
     identity: int = field(default_factory=lambda: next(_identities))
     """Stays the same through edits."""
 
@@ -47,7 +49,9 @@ class Layer:
 
     def rasters(self) -> Iterator[Raster]:
         fill = (self.fill.mask, self.fill.source) if self.fill else ()
-        return (raster for raster in (self.pixels, self.coverage, self.unerased, *fill) if raster is not None)
+        return (
+            raster for raster in (self.pixels, self.coverage, self.unerased, self.merged, *fill) if raster is not None
+        )
 
     def twin(self, **changes: Any) -> "Layer":
         """A copy that is a layer of its own."""

@@ -19,6 +19,8 @@ from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
 
 Picture = TypeVar("Picture", np.ndarray, Image.Image)
+BRIGHTEST_FLOAT = 4
+"""With white at 1, only highlights are brighter than this."""
 
 
 class Inpainter:
@@ -38,7 +40,7 @@ class Inpainter:
         self,
         image: Picture,
         mask: np.ndarray | Image.Image,
-        prompt: str = "",
+        prompt: str | None = "",
         seed: int = 0,
         *,
         grow: float = 0,
@@ -54,8 +56,12 @@ class Inpainter:
         """
         photo = _photo(image)
         hole, allowed = _hole(mask, photo), None if source is None else _hole(source, photo)
-        options = Options(grow, feather, allowed, None if guide is None else _photo(guide))
-        (filled,) = self.variants(photo, hole, prompt, [seed], options, control)
+        unit, white = _with_white_at_one(photo, ~hole)
+        options = Options(grow, feather, allowed, None if guide is None else _with_white_at_one(_photo(guide))[0])
+        (filled,) = self.variants(unit, hole, prompt or "", [seed], options, control)
+        if white != 1:
+            changed = (filled.pixels != unit.pixels).any(2, keepdims=True) | hole[..., None]
+            filled = Photo(np.where(changed, (filled.pixels * white).clip(0, white), photo.pixels), photo.space)
         if isinstance(image, Image.Image):
             return pillow_images.from_photo(filled, photo, image)
         return filled.pixels.reshape(np.shape(image))
@@ -91,6 +97,19 @@ class Inpainter:
 
 def _photo(image: np.ndarray | Image.Image) -> Photo:
     return pillow_images.to_photo(image) if isinstance(image, Image.Image) else Photo.from_array(np.asarray(image))
+
+
+def _with_white_at_one(photo: Photo, known: np.ndarray | None = None) -> tuple[Photo, int]:
+    """Floats often run to 255 or 65,535. Return the photo scaled, and the value that its white had."""
+    if photo.pixels.dtype.kind != "f":
+        return photo, 1
+    step = 1 + max(photo.box.shape) // 256
+    sample = photo.pixels[::step, ::step] if known is None else photo.pixels[::step, ::step][known[::step, ::step]]
+    sample = sample[np.isfinite(sample)]
+    if not sample.size or (np.percentile(sample, 90) <= BRIGHTEST_FLOAT and (sample.max() <= 1 or (sample % 1).any())):
+        return photo, 1
+    white = 255 if sample.max() < 300 else 65_535
+    return Photo(photo.pixels / np.float32(white), photo.space), white
 
 
 def _copy(pixels: np.ndarray, control: Control) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from daftgan_core.errors import InputError
+from daftgan_core.formats.codecs.pillow import expanded, palette_of
 from daftgan_core.formats.samples import model_of, to_indices
 from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.photo import Photo, check_size
@@ -16,7 +17,7 @@ def to_photo(image: Image.Image) -> Photo:
     if image.mode == "I" and 0 <= np.min(values := np.asarray(image)) <= np.max(values) <= 65_535:
         array = values.astype(np.uint16)
     elif image.mode in ("1", "P", *_DIRECT):
-        array = np.asarray(_expanded(image))
+        array = np.asarray(expanded(image))
     else:
         raise InputError(f"this Pillow image of mode {image.mode} cannot be filled: convert it to RGB")
     pixels = np.atleast_3d(array.astype(array.dtype.newbyteorder("="), copy=False))
@@ -29,20 +30,11 @@ def from_photo(filled: Photo, before: Photo, like: Image.Image) -> Image.Image:
     """Return `filled` with the mode, palette and info of `like`, from which `before` came."""
     out, stored = like.copy(), np.array(like)
     if like.mode == "P":
-        strip = like.resize((256, 1))
-        strip.frombytes(bytes(range(256)))
-        palette = np.asarray(_expanded(strip))[0, : len(like.getpalette() or ()) // 3]
         changed = (filled.pixels != before.pixels).any(2)
-        stored[changed] = to_indices(filled.pixels, palette)[changed]
+        stored[changed] = to_indices(filled.pixels, palette_of(like))[changed]
     elif like.mode == "1":
         stored = np.packbits(filled.pixels[..., 0] > 127, axis=1)
     else:
         stored = filled.pixels.astype(stored.dtype)
     out.frombytes(stored.tobytes())
     return out
-
-
-def _expanded(image: Image.Image) -> Image.Image:
-    if image.mode == "P":
-        return image.convert("RGBA" if image.has_transparency_data else "RGB")
-    return image.convert("L") if image.mode == "1" else image

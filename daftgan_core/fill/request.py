@@ -65,6 +65,8 @@ class Request:
 
 def read_request(prompt: str, engine: Engine) -> Request:
     """Raises `InputError` if the engine cannot draw what `prompt` asks for."""
+    if not isinstance(prompt, str):
+        raise InputError(f"the prompt must be text, not {type(prompt).__name__}")
     if len(prompt) > MOST_CHARACTERS:
         raise InputError(f"the prompt is longer than {MOST_CHARACTERS} characters")
     description = _wanted(" ".join(all_words(prompt)))

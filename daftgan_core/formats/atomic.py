@@ -1,39 +1,101 @@
 """Writes that leave either the old file or the whole new one."""
 
+import ctypes
 import errno
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from daftgan_core.errors import DaftganError
 
 PARTIAL_SUFFIX = ".daftgan-partial"
+_COPY_ACL_AND_ATTRIBUTES = 1 | 4
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it over `path` once the block succeeds."""
-    target = Path(os.path.realpath(path))  # write through a link, not over it
-    scratch = target.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    scratch = Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
     try:
-        if target.exists() and not os.access(target, os.W_OK):  # renaming over it would succeed
-            raise PermissionError(errno.EACCES, "it is read-only")
-        scratch.touch(exist_ok=False)
+        _check_replaceable(path)
+        create_beside(scratch, path)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        if target.is_file():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+        put_in_place(scratch, path)
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def create_beside(scratch: Path, target: Path) -> None:
+    """Make an empty file for what will become `target`. If that exists it may be private, so this is."""
+    scratch.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+
+
+def put_in_place(scratch: Path, path: Path) -> None:
+    """Give `path` the content of `scratch`, and keep its links, owner, mode and extended attributes."""
+    target = Path(os.path.realpath(path))  # write through a link, not over it
+    _check_replaceable(target)
+    same_disk = scratch.stat().st_dev == target.parent.stat().st_dev
+    if same_disk and (not target.is_file() or _take_identity(scratch, target)):
+        scratch.replace(target)
+        return
+    # Only the file itself has its other names, or an owner who cannot be given a new one.
+    written = scratch.stat()
+    target.touch()
+    with scratch.open("rb") as new, target.open("rb+") as old:
+        _reserve(old, written.st_size)
+        shutil.copyfileobj(new, old)
+        old.truncate()
+        old.flush()
+        os.fsync(old.fileno())
+    with suppress(PermissionError):
+        os.utime(target, ns=(written.st_atime_ns, written.st_mtime_ns))
+    scratch.unlink()
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):  # renaming over it would succeed
+        raise PermissionError(errno.EACCES, "it is read-only")
+
+
+def _take_identity(scratch: Path, target: Path) -> bool:
+    """Give `scratch` all that `target` has besides its content, and return whether that could be done."""
+    old, new = target.stat(), scratch.stat()
+    if old.st_nlink > 1:
+        return False
+    try:
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            shutil.chown(scratch, old.st_uid, old.st_gid)
+    except PermissionError:
+        return False
+    with suppress(PermissionError):  # some file systems have no modes
+        shutil.copystat(target, scratch)  # on Linux, extended attributes too
+    if sys.platform == "darwin":
+        ctypes.CDLL(None).copyfile(os.fsencode(target), os.fsencode(scratch), None, _COPY_ACL_AND_ATTRIBUTES)
+    os.utime(scratch, ns=(new.st_atime_ns, new.st_mtime_ns))
+    return True
+
+
+def _reserve(file: BinaryIO, size: int) -> None:
+    """Lengthen `file` first, so that a full disk stops the work before any of it is overwritten."""
+    length = file.seek(0, os.SEEK_END)
+    try:
+        file.write(bytes(max(size - length, 0)))
+        file.flush()
+    except OSError:
+        os.ftruncate(file.fileno(), length)
+        raise
+    file.seek(0)
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -46,6 +108,7 @@ def check_writable(path: Path) -> None:
     try:
         if path.is_dir():
             raise DaftganError(f"{path}: cannot be written: it is a folder")
+        _check_replaceable(path)
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise _unwritable(path, error) from error

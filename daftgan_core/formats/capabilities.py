@@ -3,15 +3,19 @@
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
 from daftgan_core.errors import InputError
+from daftgan_core.formats import extras
 from daftgan_core.formats.metadata import ifd, photoshop
-from daftgan_core.formats.source import Source
+from daftgan_core.formats.source import Edit, Source
 from daftgan_core.imaging.colour import LINEAR, ColourSpace, convert_depth, from_unit, to_unit
-from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.photo import Photo, check_size
 
 
 @dataclass(frozen=True)
@@ -23,23 +27,32 @@ class Format:
     alpha: bool = True
     code_points: bool = False
     """Can name a colour space, such as HDR's, without a profile."""
+    profile: bool = True
     metadata: tuple[str, ...] = ("EXIF", "XMP", "IPTC")
+    lossy: bool = False
+    """It can be, and then an edit compresses all of it again."""
 
 
 FORMATS = {
     "JPEG": Format((".jpg", ".jpeg", ".jpe", ".jfif"), 8, ("gray", "rgb", "cmyk"), 65_500, alpha=False),
     "PNG": Format((".png",), 16, ("gray", "rgb"), 1_000_000, code_points=True),
     "TIFF": Format((".tif", ".tiff"), 32, ("gray", "rgb", "cmyk"), 2**31),
-    "WebP": Format((".webp",), 8, ("rgb",), 16_383, metadata=("EXIF", "XMP")),
-    "AVIF": Format((".avif",), 12, ("gray", "rgb"), 32_768, code_points=True, metadata=("EXIF", "XMP")),
+    "WebP": Format((".webp",), 8, ("rgb",), 16_383, metadata=("EXIF", "XMP"), lossy=True),
+    "AVIF": Format((".avif",), 12, ("gray", "rgb"), 32_768, code_points=True, metadata=("EXIF", "XMP"), lossy=True),
     "BMP": Format((".bmp",), 8, ("gray", "rgb"), 2**31, metadata=()),
+    "JPEG XL": Format((".jxl",), 16, ("gray", "rgb"), 2**30, profile=False, metadata=("EXIF", "XMP"), lossy=True),
+    "JPEG 2000": Format((".jp2",), 16, ("gray", "rgb"), 2**31, metadata=("EXIF", "XMP"), lossy=True),
+    "GIF": Format((".gif",), 8, ("gray", "rgb"), 65_535, profile=False, metadata=()),
+    "TGA": Format((".tga",), 8, ("gray", "rgb"), 65_535, profile=False, metadata=()),
 }
 HEIC_SUFFIXES = (".heic", ".heif", ".hif")
 RAW_SUFFIXES = tuple(
     f".{s}" for s in "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw".split()
 )
 WRITABLE_SUFFIXES = tuple(suffix for kind in FORMATS.values() for suffix in kind.suffixes)
-READABLE_SUFFIXES = (*WRITABLE_SUFFIXES, *HEIC_SUFFIXES, *RAW_SUFFIXES)
+READ_ONLY_SUFFIXES = (*HEIC_SUFFIXES, *RAW_SUFFIXES, ".psd", ".psb", ".j2k", ".jpf", ".jpx")
+READABLE_SUFFIXES = (*WRITABLE_SUFFIXES, *READ_ONLY_SUFFIXES)
+CHOICES = ", ".join(kind.suffixes[0] for kind in FORMATS.values())
 
 
 def default_suffix(suffix: str) -> str:
@@ -50,17 +63,24 @@ def default_suffix(suffix: str) -> str:
 def format_for(path: Path, source: Source | None = None) -> str:
     """The format that `path` asks for. Keeping the source's own extension, even a wrong one, keeps its format."""
     suffix = path.suffix.lower()
-    if source and source.format in FORMATS and suffix == source.suffix and suffix not in HEIC_SUFFIXES + RAW_SUFFIXES:
+    if source and source.format in FORMATS and suffix == source.suffix and suffix not in READ_ONLY_SUFFIXES:
         return source.format
     for name, kind in FORMATS.items():
         if suffix in kind.suffixes:
             return name
-    raise InputError(f"{path}: cannot write this format; end the name in .jpg, .png, .tif, .webp, .avif or .bmp")
+    raise InputError(f"{path}: cannot write this format; end the name in one of {CHOICES}")
 
 
-def losses(photo: Photo, source: Source, name: str, strip_metadata: bool = False, resized: bool = False) -> list[str]:
+def losses(
+    photo: Photo,
+    source: Source,
+    name: str,
+    edit: Edit | None = None,
+    resized: bool = False,
+    but_recompression: bool = False,
+) -> list[str]:
     """Say what writing `photo`, an edit of `source`, as format `name` would lose."""
-    kind, lost = FORMATS[name], []
+    kind, lost, edit = FORMATS[name], [], edit or Edit()
     bits = source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize
     if photo.has_alpha and not kind.alpha and to_unit(photo.pixels[..., -1].min()) < 1:
         lost.append(f"{name} has no transparency: transparent areas become white")
@@ -71,22 +91,51 @@ def losses(photo: Photo, source: Source, name: str, strip_metadata: bool = False
     if _target_space(photo, kind) != photo.space:
         lost.append(f"{name} cannot hold this colour space: the colours are converted to sRGB")
     if source.frames > 1:
-        lost.append(f"only the first of {source.frames} pages or frames is kept")
-    if source.lossless and source.format and name == "JPEG":
-        lost.append("JPEG is lossy: every pixel changes slightly")
-    elif name == source.format == "JPEG" and resized:
-        lost.append("a JPEG of a new size is compressed again: every pixel changes slightly")
+        lost.append("only the first of its pages or frames is kept")
+    if name == "GIF" and source.format != name and (photo.space.model != "gray" or photo.has_alpha):
+        lost.append("GIF holds 256 colours, and no partial transparency")
+    # Between lossy formats, or with a quality given, that is what was asked for.
+    unasked = edit.quality is None and source.format and (source.lossless or name == source.format)
+    if unasked and not but_recompression and recompresses(source, name, edit, resized):
+        lost.append(f"the whole {name} is compressed again: every pixel changes slightly")
     present = {"EXIF": _has_exif(source), "XMP": source.metadata.xmp, "IPTC": photoshop.iptc(source.metadata.photoshop)}
-    if not strip_metadata and (missing := [k for k, value in present.items() if value and k not in kind.metadata]):
+    if not edit.strip_metadata and (missing := [k for k, value in present.items() if value and k not in kind.metadata]):
         lost.append(f"{name} cannot hold {' or '.join(missing)}")
     return lost
+
+
+def recompresses(source: Source, name: str, edit: Edit, resized: bool) -> bool:
+    """Whether pixels that the edit left alone would change, through lossy compression."""
+    if name in ("JPEG", "TIFF") and name == source.format:
+        return not source.lossless and (resized or not codec(name).can_rewrite(source))
+    return name == "JPEG" or (FORMATS[name].lossy and not (source.lossless and edit.quality is None))
+
+
+def left_out(source: Source, name: str, edit: Edit, resized: bool) -> list[str]:
+    """The source's extras that would not be written."""
+    kept = None
+    if name == source.format == "JPEG" and not (edit.strip_metadata or recompresses(source, name, edit, resized)):
+        kept = extras.GAIN_MAP
+    elif name == source.format == "TIFF" and codec(name).keeps_channels(source):
+        kept = extras.CHANNELS
+    return [extra for extra in source.extras if extra != kept]
+
+
+def codec(name: str) -> ModuleType:
+    """Each loads its own libraries, so is imported only when it is needed."""
+    return import_module(f"daftgan_core.formats.codecs.{name.lower().replace(' ', '')}")
+
+
+def check_holds(canvas: Box, name: str) -> None:
+    check_size(canvas.width, canvas.height)
+    if max(canvas.shape) > FORMATS[name].longest_side:
+        raise InputError(f"{name} cannot be more than {FORMATS[name].longest_side} pixels on a side")
 
 
 def fit(photo: Photo, name: str) -> Photo:
     """Return `photo` reduced to what format `name` can hold."""
     kind, dtype = FORMATS[name], photo.pixels.dtype
-    if max(photo.box.shape) > kind.longest_side:
-        raise InputError(f"{name} cannot be more than {kind.longest_side} pixels on a side")
+    check_holds(photo.box, name)
     if 8 * dtype.itemsize > kind.bits:
         dtype = np.dtype(np.uint8 if kind.bits == 8 else np.uint16)
     if (space := _target_space(photo, kind)) != photo.space:
@@ -105,7 +154,7 @@ def _target_space(photo: Photo, kind: Format) -> ColourSpace:
     grey_bitmap = kind is FORMATS["BMP"] and space.model == "gray" and photo.has_alpha  # its alpha needs RGB
     if grey_bitmap:
         return ColourSpace()
-    if space.model in kind.models and (named or not space.needs_code_points):
+    if space.model in kind.models and (named or not space.needs_code_points) and (kind.profile or not space.icc):
         return space
     return ColourSpace(space.model if space.model in kind.models else "rgb")
 

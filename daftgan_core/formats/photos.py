@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import BinaryIO
 
 import numpy as np
@@ -16,9 +15,10 @@ from PIL import Image
 
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.atomic import write_bytes
-from daftgan_core.formats.capabilities import RAW_SUFFIXES, fit, format_for
+from daftgan_core.formats.capabilities import RAW_SUFFIXES, codec, fit, format_for
 from daftgan_core.formats.metadata import ifd
-from daftgan_core.formats.source import Output, Source
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.formats.source import Edit, Output, Source
 from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
@@ -33,6 +33,10 @@ _SIGNATURES = {
     "AVIF": rb"....ftyp(?:.{4}){0,8}?avi[fs]",
     "HEIC": rb"....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)",
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "GIF": rb"GIF8[79]a",
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "JPEG 2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
+    "PSD": rb"8BPS",
 }
 
 # Our own limit is checked first; Pillow's lower one would refuse, or warn of, large photos.
@@ -75,11 +79,21 @@ def read_photo(path: Path) -> Source:
         return decode_photo(file.read(), path.suffix)
 
 
+def read_shape(path: Path) -> tuple[int, int]:
+    """Return a picture's upright height and width, without decoding it if that can be done."""
+    with blaming(path), path.open("rb") as file:
+        name = _sniff(file.read(64), path.suffix)
+        size = None if path.suffix.lower() in RAW_SUFFIXES else _stated_size(file, name)
+    if size is None:
+        return read_photo(path).photo.box.shape
+    return size if (sensor_orientation(str(path)) or 1) > 4 else size[::-1]
+
+
 def decode_photo(data: bytes, suffix: str = "") -> Source:
     name = _sniff(data, suffix)
     if name == "TIFF" and _is_raw(data, suffix):
         name = "raw"
-    source: Source = _codec(name).read(data)
+    source: Source = codec(name).read(data)
     return replace(source, suffix=suffix.lower())
 
 
@@ -92,19 +106,19 @@ def read_mask(path: Path, canvas: Box | None = None, invert: bool = False) -> np
         return to_hole((mask.converted(ColourSpace(), np.uint8) if mask.space.model == "cmyk" else mask).pixels, invert)
 
 
-def encode_photo(photo: Photo, source: Source, name: str, strip_metadata: bool = False) -> tuple[bytes, list[str]]:
+def encode_photo(photo: Photo, source: Source, name: str, edit: Edit | None = None) -> tuple[bytes, list[str]]:
     """Return `photo`, an edit of `source`, in format `name`, and what was dropped as it might show the old."""
     photo, old = fit(photo, name), source.photo
     alike = (photo.space, photo.has_alpha, photo.pixels.dtype) == (old.space, old.has_alpha, old.pixels.dtype)
-    output = Output(photo, source, alike and name == source.format, strip_metadata, list(source.extras))
-    return _codec(name).write(output), output.dropped
+    output = Output(photo, source, alike and name == source.format, edit or Edit(), list(source.extras))
+    return codec(name).write(output), output.dropped
 
 
-def write_photo(path: Path, photo: Photo, source: Source, strip_metadata: bool = False) -> list[str]:
+def write_photo(path: Path, photo: Photo, source: Source, edit: Edit | None = None) -> list[str]:
     """Write atomically in the format that `path` names. `capabilities.losses` says what it cannot hold."""
     name = format_for(path, source)
     with blaming(path, "cannot be encoded"):
-        data, dropped = encode_photo(photo, source, name, strip_metadata)
+        data, dropped = encode_photo(photo, source, name, edit)
     write_bytes(path, data)
     return dropped
 
@@ -120,30 +134,31 @@ def plain_source(photo: Photo) -> Source:
     return Source(photo, "", bits=8 * photo.pixels.itemsize)
 
 
-def _codec(name: str) -> ModuleType:
-    return import_module(f"daftgan_core.formats.codecs.{name.lower()}")  # each loads its own libraries
-
-
 def _sniff(head: bytes, suffix: str) -> str:
     name = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head, re.DOTALL)), None)
+    if name is None and suffix.lower() == ".tga" and head:  # it has no signature
+        return "TGA"
     if name is None and not (head and suffix.lower() in RAW_SUFFIXES):
-        raise InputError(
-            "not a JPEG, PNG, TIFF, WebP, AVIF, BMP, HEIC or camera raw file" if head else "the file is empty"
-        )
+        raise InputError("not a JPEG, PNG, TIFF or other picture that can be read" if head else "the file is empty")
     return name or "raw"
 
 
 def _check_claim(file: BinaryIO, name: str) -> None:
     """Refuse a large file past the limit before it is read in. Whatever else is wrong with it, its codec will say."""
-    size = 1, 1
+    if size := _stated_size(file, name):
+        check_size(*size)
+
+
+def _stated_size(file: BinaryIO, name: str) -> tuple[int, int] | None:
+    """The stored width and height, for the formats whose header is quick to read."""
     file.seek(0)
     with suppress(Exception):
         if name == "TIFF":
             page = import_module("tifffile").TiffFile(file).pages.first
-            size = page.imagewidth, page.imagelength
-        elif name in ("JPEG", "PNG", "BMP"):
-            size = getattr(import_module(f"PIL.{name.title()}ImagePlugin"), f"{name.title()}ImageFile")(file).size
-    check_size(*size)
+            return page.imagewidth, page.imagelength
+        if name in ("JPEG", "PNG", "BMP", "GIF", "TGA"):
+            return getattr(import_module(f"PIL.{name.title()}ImagePlugin"), f"{name.title()}ImageFile")(file).size
+    return None
 
 
 def _is_raw(data: bytes, suffix: str) -> bool:

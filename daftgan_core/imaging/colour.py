@@ -3,6 +3,7 @@
 Only small copies are ever converted: the network's window, thumbnails and the display.
 """
 
+import struct
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
@@ -48,7 +49,28 @@ def convert_depth(pixels: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
 
 @cache
 def srgb_profile() -> bytes:
-    return bytes(imagecodecs.cms_profile("srgb"))
+    return _undated(imagecodecs.cms_profile("srgb"))
+
+
+@cache
+def adobe_rgb_profile() -> bytes:
+    return _undated(imagecodecs.cms_profile("adobergb"))
+
+
+def rgb_profile(white: tuple[float, float], primaries: list[tuple[float, float]], gamma: float) -> bytes:
+    """From chromaticities, as x and y."""
+    corners = [number for x, y in primaries for number in (x, y, 1)]
+    return _undated(imagecodecs.cms_profile("rgb", whitepoint=(*white, 1), primaries=corners, gamma=gamma))
+
+
+def _undated(profile: bytes) -> bytes:
+    """A profile says when it was made, which would make two results differ."""
+    return bytes(profile[:24]) + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + bytes(profile[36:])
+
+
+def understands(primaries: int, transfer: int) -> bool:
+    """Whether `ColourSpace` can show these code points. Video's transfer functions pass for sRGB's."""
+    return primaries in (1, *_TO_709) and transfer in (1, 6, LINEAR, SRGB, 14, 15, PQ, HLG)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,10 @@ def to_hole(mask: np.ndarray, invert: bool = False) -> np.ndarray:
         raise InputError(f"a mask must be an H x W array of bool or uint8, not {mask.dtype} {mask.shape}")
     if mask.dtype == bool and mask.ndim == 2:
         return ~mask if invert else mask
-    pixels = np.atleast_3d(_as_bytes(mask))
+    mask = np.atleast_3d(np.nan_to_num(mask, posinf=1, neginf=0) if mask.dtype.kind == "f" else mask)
+    if mask.shape[2] == 1 and _is_numbered(mask[..., 0]):
+        return (mask[..., 0] > mask.min()) != invert
+    pixels = _as_bytes(mask)
     colour, alpha = pixels[..., : 1 if pixels.shape[2] < 3 else 3], pixels[..., -1]
     layered = pixels.shape[2] in (2, 4) and alpha.min() < max(alpha.max() / 2, 1)
     hole = _threshold(_painted_on_layer(colour, alpha, invert) if layered else _painted(colour))
@@ -50,11 +53,26 @@ def feathered(hole: np.ndarray, grow: float, feather: float) -> np.ndarray:
 def _as_bytes(mask: np.ndarray) -> np.ndarray:
     if mask.dtype == np.uint8:
         return mask
-    if mask.max() > 255:
-        return convert_depth(mask.clip(0, 65535).astype(np.uint16), np.uint8)
-    if mask.dtype.kind == "f" and mask.max() <= 1:
-        return convert_depth(mask, np.uint8)
+    top = float(mask.max())
+    if mask.dtype.kind == "f" or top > 255:  # its paint may have any strength
+        white = top if top > 1 or mask.min() != top else 1
+        return convert_depth((mask / max(white, 1e-3)).astype(np.float32).clip(0, 1), np.uint8)
     return mask.clip(0, 255).astype(np.uint8)
+
+
+def _is_numbered(values: np.ndarray) -> bool:
+    """Whether it is flat objects, each with its own number. A soft edge, or noise, changes from pixel to pixel."""
+    low, high = values.min(), values.max()
+    values = values[Box.around(values > low).slices]
+    if values.dtype == bool or not values.size or (values.dtype.kind == "f" and (values % 1).any()):
+        return False
+    step = 1 + max(values.shape) // 512
+    lines = [np.pad(x[::step].astype(np.int64), ((0, 0), (1, 1)), constant_values=int(low)) for x in (values, values.T)]
+    before, here, after = (np.concatenate([x[:, n : x.shape[1] - 2 + n].ravel() for x in lines]) for n in range(3))
+    starts = (here != before) & (here > low) & (here < (float(low) + high) / 2)  # of runs that a threshold would lose
+    passing = starts & (here != after) & (np.maximum(before, after) > low)
+    steps = np.abs(here - before)
+    return bool(passing.sum() < 0.25 * starts.sum() and np.mean(steps[steps > 0] > 2) > 0.3)
 
 
 def _painted(colour: np.ndarray) -> np.ndarray:
@@ -90,7 +108,7 @@ def _threshold(strength: np.ndarray) -> np.ndarray:
     low, high = int(used[0]), int(used[-1])
     if len(used) == 1:
         return np.full(strength.shape, high >= 128 or high == 1)
-    if len(used) == 2 or high <= 16:  # 0 and 1, or numbered objects
+    if len(used) == 2 or high <= 16 or _is_numbered(strength):  # 0 and 1, or numbered objects
         return np.asarray(strength > low)
     span = high - low
     if counts[low + span // 6 + 1 : high - span // 6].sum() > 0.4 * strength.size:

@@ -36,6 +36,8 @@ class Tiles:
 
     def draw(self, painter: QPainter, visible: Box, level: int, deadline: float) -> bool:
         """Draw `visible`, rendering tiles until `deadline` and then using stand-ins. Return whether all were fresh."""
+        if not visible.area:
+            return True
         span, complete, rendered = SIDE << level, True, False
         rows = range(visible.top // span, -(-visible.bottom // span))
         keys = [

@@ -39,6 +39,7 @@ class LayerCommands(Commands):
 
     def cancel_fill(self) -> None:
         self.window.filler.cancel()
+        self.window.filler.cancelled.emit()
 
     def edit_prompt(self) -> None:
         self.window.docks["Prompt"].show()

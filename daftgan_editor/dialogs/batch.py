@@ -10,8 +10,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QTableView, QVBoxLayout, QWidget
 
+from daftgan_core.batch.checks import check_files
 from daftgan_core.batch.jobs import Job, Result, Status
-from daftgan_core.batch.plan import Plan, make_plan
+from daftgan_core.batch.plan import Plan, Request, make_plan
 from daftgan_core.batch.previews import Previews, previews
 from daftgan_core.batch.report import HAS_OUTPUT, summary
 from daftgan_core.batch.run import run_plan
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from daftgan_editor.main_window import MainWindow
 
 SIDE, FEW = 300, 3
+
+MOST_CHECKED = 200
 
 
 class BatchWindow(QWidget):
@@ -120,7 +123,7 @@ class BatchWindow(QWidget):
     def _replan(self) -> None:
         filler, seed = self._editor.filler, self._editor.prompt_panel.seed.value()
         if request := self.form.request(filler.weights, filler.device, seed):
-            self._runner.submit(partial(make_plan, request), self._planned, self.status.setText)
+            self._runner.submit(partial(_checked_plan, request), self._planned, self.status.setText)
 
     def _planned(self, plan: Plan) -> None:
         if not (self._soon.isActive() or self._runner.pending):  # or the form has changed again
@@ -233,3 +236,11 @@ class BatchWindow(QWidget):
         for button, enabled in zip(self.buttons.values(), states, strict=True):
             button.setEnabled(enabled)
         self.form.setEnabled(not self.running)
+
+
+def _checked_plan(request: Request) -> Plan:
+    """The plan is made again at each change of the form, so only a short one has its files read."""
+    plan = make_plan(request)
+    if len(plan.waiting) <= MOST_CHECKED and not any(job.in_place for job in plan.waiting):
+        check_files(plan)
+    return plan

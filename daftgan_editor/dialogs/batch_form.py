@@ -44,6 +44,10 @@ class BatchForm(QWidget):
             QCheckBox("Overwrite"),
             QCheckBox("Strip metadata"),
         )
+        self.sidecars = configured(
+            QCheckBox(".txt prompts"), toolTip="Take each photo's prompt from the text file beside it"
+        )
+        self.sidecars.toggled.connect(self.prompt.setDisabled)
         for label, anchor in (
             ("Anchor: not chosen", None),
             ("Anchor: upright (watermark)", "upright"),
@@ -68,13 +72,14 @@ class BatchForm(QWidget):
         grid.addWidget(self.current_mask, 1, 3)
         grid.addWidget(QLabel("Prompt"), 4, 0)
         grid.addLayout(row, 4, 1, 1, 3)
-        for option in (self.prompt, self.anchor, self.format, self.grow, self.recursive, self.strip, self.overwrite):
+        checks = self.recursive, self.strip, self.overwrite
+        for option in (self.prompt, self.sidecars, self.anchor, self.format, self.grow, *checks):
             row.addWidget(option)
         lines = (self.photos, self.masks, self.output, self.table, self.prompt)
         for signal in (
             *(line.textChanged for line in lines),
             *(box.currentIndexChanged for box in (self.anchor, self.format)),
-            *(check.toggled for check in (self.recursive, self.overwrite, self.strip)),
+            *(check.toggled for check in (*checks, self.sidecars)),
             self.grow.valueChanged,
         ):
             signal.connect(self.changed)
@@ -95,7 +100,8 @@ class BatchForm(QWidget):
             device=device,
         )
         choices = self.format.currentData(), self.recursive.isChecked(), self.overwrite.isChecked()
-        return Request(photos, masks, output, self.prompt.text().strip(), seed, table, *choices, settings)
+        prompt = None if self.sidecars.isChecked() else self.prompt.text().strip()
+        return Request(photos, masks, output, prompt, seed, table, *choices, settings)
 
     def _browse(self, line: QLineEdit) -> None:
         if line is self.table:

@@ -45,9 +45,8 @@ class BatchTable(QAbstractTableModel):
         result = self.results[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
             job = result.job
-            return (job.name, os.path.basename(job.mask), job.prompt, str(result.status), remarks(result))[
-                index.column()
-            ]
+            prompt = job.prompt + f" (from {job.prompt_from})" * (job.prompt_from not in ("", "--prompt"))
+            return (job.name, os.path.basename(job.mask), prompt, str(result.status), remarks(result))[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and result.status in (Status.FAILED, Status.NO_MASK):
             return QColor("#e0653a")
         return None

@@ -50,6 +50,13 @@ def abandoned() -> Iterator[Copy]:
                 copy.discard()
 
 
+def any_abandoned() -> bool:
+    for copy in abandoned():
+        copy.lock.unlock()
+        return True
+    return False
+
+
 class Autosave(QObject):
     failed = Signal(str)
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from daftgan_core.document.history import History
 from daftgan_core.document.state import Layer, State
 from daftgan_core.formats.source import Source
+from daftgan_core.formats.stamps import stamp
 
 
 class Document(QObject):
@@ -20,6 +21,8 @@ class Document(QObject):
         """`path` is the file it came from, and `project` where Save writes without asking."""
         super().__init__()
         self.source, self.path, self.project = source, path, project
+        self.on_disk: dict[Path, str | None] = {}
+        """The stamp of each file, from when it was read or written."""
         self.history = History(state)
         self._saved: State | None = state
         self._preview: State | None = None
@@ -55,6 +58,12 @@ class Document(QObject):
     def mark_saved(self, state: State | None) -> None:
         self._saved = state
         self.edited.emit()
+
+    def note_on_disk(self, path: Path) -> None:
+        self.on_disk[path] = stamp(path)
+
+    def changed_on_disk(self, path: Path) -> bool:
+        return path in self.on_disk and stamp(path) not in (None, self.on_disk[path])
 
     def edit(self, label: str, change: Callable[[State], State], amend: bool = False) -> None:
         """Record `change` as one undoable step. A layer that it adds becomes the active one."""

@@ -51,6 +51,8 @@ class Filler(QObject):
     variants_changed = Signal()
     noticed = Signal(str)
     failed = Signal(str)
+    cancelled = Signal()
+    """The user stopped a fill."""
     loaded = Signal(str)
     """The model is ready, on the named device."""
 

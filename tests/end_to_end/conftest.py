@@ -1,5 +1,7 @@
 """Drives the real window with mouse and keys."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QSettings, Qt, QTimer
@@ -7,10 +9,22 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from daftgan_core.fill import pipeline
 from daftgan_editor.main_window import MainWindow
 from tests.helpers import save, scene
 
 NONE, LEFT = Qt.KeyboardModifier.NoModifier, Qt.MouseButton.LeftButton
+
+
+def naming(name, notes):
+    """An answer to the dialog that asks where to save."""
+
+    def reply(dialog):
+        dialog.name.setText(name)
+        notes.append(dialog.notes.text())
+        dialog.buttons.accepted.emit()
+
+    return reply
 
 
 class Driver:
@@ -117,6 +131,21 @@ class Driver:
 @pytest.fixture
 def inpainter(faked):
     return faked
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds every fill at its detail stage until it is set."""
+    gate, fill = threading.Event(), pipeline.add_detail
+
+    def held(*arguments):
+        while not gate.wait(0.005):
+            arguments[-1].check()
+        return fill(*arguments)
+
+    monkeypatch.setattr(pipeline, "add_detail", held)
+    yield gate
+    gate.set()
 
 
 @pytest.fixture

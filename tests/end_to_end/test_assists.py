@@ -1,12 +1,11 @@
 import numpy as np
-from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 
 from daftgan_core.formats.projects.documents import open_document, save_document
 from daftgan_core.imaging.extend import Margins
 from daftgan_core.imaging.photo import Photo
 from tests.core.selection.test_selection import BALL, PHOTO, dusty
-from tests.helpers import fingerprint, save, scene
+from tests.helpers import fingerprint, save
 
 
 def test_box_an_object_then_click_to_take_away_and_undo(launch):
@@ -50,6 +49,10 @@ def test_dragging_an_edge_extends_in_one_step_and_the_project_keeps_it(editor, i
     opened = open_document(path)
     assert (fingerprint(opened.state), opened.state.origin) == (fingerprint(editor.state), (20, 40))
     assert np.array_equal(opened.source.photo.pixels, editor.photo)
+    editor.canvas.split = 0.02  # only the new margin is to its left
+    editor.canvas.zoom_to(4, QPointF(editor.at(0, 0)))
+    editor.canvas.pan(-QPointF(editor.at(0, 0)))
+    assert np.array_equal(editor.shown(30, 30), editor.pixels[30, 30])
     editor.keys("Ctrl+Z")
     assert fingerprint(editor.state) == before and editor.window.filler.variants is None
 
@@ -66,17 +69,3 @@ def test_dust_becomes_a_mask_and_is_handed_to_the_batch(launch, qtbot):
     editor.window.commands["batch_with_mask"].trigger()
     qtbot.waitUntil(lambda: editor.window.batch.plan is not None)
     assert len(editor.window.batch.plan.waiting) == 2 and editor.window.batch.plan.request.settings.anchor == "sensor"
-
-
-def test_save_and_return_replaces_the_file_and_quits(launch, qtbot):
-    editor = launch()
-    editor.open(scene(300, 400), "handed over.tif", dpi=(240, 240))
-    editor.fill()
-    editor.keys("Ctrl+Alt+S")
-    qtbot.waitUntil(lambda: not editor.window.isVisible())
-    saved = Image.open(editor.folder / "handed over.tif")
-    assert (
-        np.array_equal(saved, editor.pixels)
-        and not np.array_equal(saved, editor.photo)
-        and saved.info["dpi"] == (240, 240)
-    )

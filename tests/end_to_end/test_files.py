@@ -14,18 +14,10 @@ from PySide6.QtWidgets import QApplication
 from daftgan_core.batch.jobs import Status
 from daftgan_editor import actions
 from daftgan_editor.places import data_folder, log_file
+from tests.end_to_end.conftest import naming
 from tests.helpers import fingerprint, save, scene
 
 LEFT = Qt.MouseButton.LeftButton
-
-
-def naming(name, notes):
-    def reply(dialog):
-        dialog.name.setText(name)
-        notes.append(dialog.notes.text())
-        dialog.buttons.accepted.emit()
-
-    return reply
 
 
 def test_the_start_screen_opens_a_sample(launch):
@@ -103,6 +95,17 @@ def test_next_and_previous_photo_go_in_natural_order(editor):
     assert seen == ["IMG_10.png", "img_9.PNG", "img_9.PNG", "IMG_10.png"]
 
 
+def test_files_named_together_are_paged_through_in_their_order(launch):
+    editor, seen = launch(), []
+    paths = [save(editor.folder / name, scene()) for name in ("z.png", "a.png", "b.png")]
+    editor.window.files.begin([paths[0], paths[2]])
+    for _ in range(3):
+        editor.settle()
+        seen.append(editor.window.document.name)
+        editor.keys("PgDown")
+    assert seen == ["z.png", "b.png", "b.png"]
+
+
 def test_copy_paste_and_drop(editor):
     editor.keys("Ctrl+C")
     editor.settle()
@@ -145,8 +148,11 @@ def test_work_comes_back_after_kill_9(launch, tmp_path, qtbot):
     )
     assert done.returncode == -9 and log_file().exists()
     editor = launch()
+    editor.window.files.begin([save(tmp_path / "other.png", scene())])
+    editor.settle()
+    assert editor.window.document.name == "other.png" and "unsaved work" in editor.window.statusBar().currentMessage()
     editor.answering("Recover")
-    assert editor.window.files.offer_recovery()
+    editor.window.files.begin([photo])
     editor.settle()
     document = editor.window.document
     assert (

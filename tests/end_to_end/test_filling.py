@@ -1,30 +1,12 @@
-import threading
-
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from daftgan_core.engines.catalogue import open_engine
-from daftgan_core.fill import pipeline
 from tests.helpers import scene
 
 LEFT = Qt.MouseButton.LeftButton
-
-
-@pytest.fixture
-def gate(monkeypatch):
-    """Holds every fill at its detail stage until it is set."""
-    gate, fill = threading.Event(), pipeline.add_detail
-
-    def held(*arguments):
-        while not gate.wait(0.005):
-            arguments[-1].check()
-        return fill(*arguments)
-
-    monkeypatch.setattr(pipeline, "add_detail", held)
-    yield gate
-    gate.set()
 
 
 def test_paint_type_fill_undo_redo(editor, inpainter):

@@ -45,10 +45,10 @@ def read(data: bytes) -> Source:
 def write(output: Output) -> bytes:
     pixels, space, metadata = output.stored, output.photo.space, output.metadata()
     bits = 8 if pixels.dtype == np.uint8 else 10 if output.source.bits == 10 else 12
-    samples, lossless = np.ascontiguousarray(narrow(pixels, bits)), output.source.lossless
+    samples, lossless = np.ascontiguousarray(narrow(pixels, bits)), output.lossless
     coded = imagecodecs.avif_encode(
         samples[..., 0] if pixels.shape[2] == 1 else samples,
-        100 if lossless else 92,
+        100 if lossless else output.edit.quality or 92,
         speed=8,
         bitspersample=bits,
         pixelformat="yuv444" if space.model == "rgb" else None,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from daftgan_core.formats import extras
 from daftgan_core.formats.codecs import jpeg_blocks, jpeg_metadata
 from daftgan_core.formats.metadata import ifd, segments
 from daftgan_core.formats.metadata.record import UNREADABLE
@@ -14,31 +15,46 @@ from daftgan_core.imaging.filters import dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 
+LARGE_THUMBNAIL = 1
 _SIGNS = (b"hdr-gain-map/1.0", b"hdrgainmap", b"HDRGainMap", jpeg_metadata.ISO_GAIN_MAP)
 
 
-def find(data: bytes, end: int) -> tuple[list[Segment] | None, bool]:
-    """Return the gain map among the streams that follow offset `end`, and whether anything else follows."""
-    found, others = None, False
-    while (start := data.find(segments.START + b"\xff", end)) >= 0:
-        others |= any(data[end:start])
+def find(data: bytes, primary: list[Segment], end: int) -> tuple[list[Segment] | None, list[str]]:
+    """Return the gain map among the streams that follow offset `end`, and the names of whatever else follows."""
+    found, others, between, count = None, set[str](), b"", 0
+    kinds = _kinds(primary)
+    while (start := data.find(segments.START + b"\xff", end)) >= 0 and b"ftyp" not in data[end:start]:
         try:
-            parts, end = segments.split(data, start)
+            parts, after = segments.split(data, start)
         except ValueError:
             break
+        between, end, count = between + data[end:start], after, count + 1
         if found is None and any(sign in part.payload for part in parts if part.is_metadata for sign in _SIGNS):
             found = parts
         else:
-            others = True
-    return found, others or bool(data[end:].strip(b"\0\xff\r\n"))
+            preview = count < len(kinds) and kinds[count] >> 16 & 0xFF == LARGE_THUMBNAIL
+            others.add(extras.PREVIEWS if preview else extras.FURTHER_PICTURES)
+    if b"ftyp" in (between := between + data[end:]):
+        others.add(extras.VIDEO)
+    elif rest := between.strip(b"\0\xff\r\n"):
+        others.add(extras.TRAILER if extras.holds_no_picture(rest) else extras.FURTHER_PICTURES)
+    return found, sorted(others)
 
 
-def refill(parts: list[Segment], old: np.ndarray, new: np.ndarray) -> bytes:
-    """Return the gain map for `new`, given the one for `old`."""
+def _kinds(primary: list[Segment]) -> list[int]:
+    """What the multi-picture index says that each picture is."""
+    with suppress(*UNREADABLE):
+        index = ifd.parse(jpeg_metadata.bodies(primary, jpeg_metadata.MPF)[0])
+        return [kind for (kind,) in struct.iter_unpack(index.order + "I12x", index.tags[0xB002].value)]
+    return []
+
+
+def refill(parts: list[Segment], mask: np.ndarray, new: np.ndarray) -> bytes:
+    """Return the gain map for `new`, a picture that was filled in `mask`."""
     gain = jpeg_blocks.decode(segments.join(parts))
     filled = gain.copy()
     # Two pixels more, since the map was blurred when it was shrunk.
-    hole = dilate(resize((old != new).any(2).astype(np.float32), gain.shape) > 0, 2)
+    hole = dilate(resize(mask.astype(np.float32), gain.shape) > 0, 2)
     if hole.any():
         box = Box.around(hole).grown(32) & Box.of(hole)
         light = resize(np.ascontiguousarray(new), gain.shape)[box.slices].mean(2, dtype=np.float32) / 255
@@ -65,11 +81,7 @@ def signature(parts: list[Segment]) -> list[Segment]:
 
 def attach(header: list[Segment], coded: list[Segment], gain_map: bytes, original: list[Segment]) -> bytes:
     """Return the primary picture with a multi-picture index, followed by the gain map."""
-    kinds = [0x030000, 0]
-    with suppress(*UNREADABLE):
-        old = ifd.parse(jpeg_metadata.bodies(original, jpeg_metadata.MPF)[0])
-        if len(entries := old.tags[0xB002].value) == 32:
-            kinds = list(struct.unpack(old.order + "I12xI12x", entries))
+    kinds = listed if len(listed := _kinds(original)) == 2 else [0x030000, 0]
 
     def primary(length: int) -> bytes:
         origin = len(segments.join(header)) - len(segments.END) + 4 + len(jpeg_metadata.MPF)

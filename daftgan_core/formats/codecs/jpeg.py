@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from daftgan_core.formats import extras
 from daftgan_core.formats.codecs import gain_map, jpeg_blocks, jpeg_metadata
-from daftgan_core.formats.metadata import segments
+from daftgan_core.formats.metadata import exif, segments
 from daftgan_core.formats.samples import model_of
 from daftgan_core.formats.source import Output, Source
-from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.colour import ColourSpace, adobe_rgb_profile
 from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo
-
-GAIN_MAP = "the HDR gain map"
 
 
 def read(data: bytes) -> Source:
@@ -24,29 +23,35 @@ def read(data: bytes) -> Source:
     if unended or np.isin(pixels[-4:, -4:], (127, 128)).all():
         jpeg_blocks.check_complete(segments.split(data)[0])
     metadata, icc = jpeg_metadata.read(parts)
-    gain, trailer = gain_map.find(data, end)
-    extras = [GAIN_MAP] * bool(gain) + ["previews, depth maps or video after the picture"] * trailer
-    extras += sorted({f"a private APP{p.marker - segments.APP0} segment" for p in parts if jpeg_metadata.is_foreign(p)})
+    gain, found = gain_map.find(data, parts, end)
+    found = [extras.GAIN_MAP] * bool(gain) + found + jpeg_metadata.private(parts)[1]
+    if not icc and pixels.shape[2] == 3 and exif.is_adobe_rgb(metadata.exif):
+        icc = adobe_rgb_profile()
     space = ColourSpace("cmyk" if pixels.shape[2] == 4 else model_of(pixels), icc)
     photo = Photo(upright(pixels, metadata.orientation), space)
-    return Source(photo, "JPEG", data, metadata, metadata.orientation, lossless=False, extras=tuple(extras))
+    return Source(photo, "JPEG", data, metadata, metadata.orientation, lossless=False, extras=tuple(found))
+
+
+def can_rewrite(source: Source) -> bool:
+    return jpeg_blocks.can_rewrite(segments.split(source.data)[0])
 
 
 def write(output: Output) -> bytes:
-    source, new, icc = output.source, output.stored, output.photo.space.icc
+    source, new, icc, strip = output.source, output.stored, output.photo.space.icc, output.edit.strip_metadata
     parts, end = segments.split(source.data) if output.same_kind else ([], 0)
+    private = [] if strip else jpeg_metadata.private(parts)[0]
+    if parts and not strip and not jpeg_metadata.read(parts)[1]:  # its EXIF names the space
+        icc = None
     if not (parts and output.photo.box == source.photo.box and jpeg_blocks.can_rewrite(parts)):
-        parts = jpeg_blocks.encode(new)
+        parts = jpeg_blocks.encode(new, output.edit.quality or 95)
         header = jpeg_metadata.write(output.metadata(), icc, parts, fresh=True)
-        return segments.join([*header, *(part for part in parts if not part.is_metadata)])
+        return segments.join([*header, *private, *(part for part in parts if not part.is_metadata)])
 
-    old = as_stored(source.photo.pixels, source.orientation)
-    coded = jpeg_blocks.rewrite(parts, old, new)
-    gain = None if output.strip_metadata else gain_map.find(source.data, end)[0]  # its settings are metadata
-    refilled = gain_map.refill(gain, old, new) if gain else None
+    coded = jpeg_blocks.rewrite(parts, as_stored(source.photo.pixels, source.orientation), new)
+    gain = None if strip else gain_map.find(source.data, parts, end)[0]  # its settings are metadata
+    refilled = gain_map.refill(gain, as_stored(output.hole, source.orientation), new) if gain else None
     header = jpeg_metadata.write(output.metadata(len(refilled) if refilled else None), icc, parts, fresh=False)
-    header += [part for part in parts if jpeg_metadata.is_plain(part) and not output.strip_metadata]
     if refilled is None:
-        return segments.join([*header, *coded])
-    output.dropped.remove(GAIN_MAP)
-    return gain_map.attach([*header, *gain_map.signature(parts)], coded, refilled, parts)
+        return segments.join([*header, *private, *coded])
+    output.dropped.remove(extras.GAIN_MAP)
+    return gain_map.attach([*header, *private, *gain_map.signature(parts)], coded, refilled, parts)

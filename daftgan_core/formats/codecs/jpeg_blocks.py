@@ -21,13 +21,14 @@ _TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0
 def decode(data: bytes) -> np.ndarray:
     image = JpegImageFile(io.BytesIO(data))
     check_size(*image.size)
+    image.decodermaxblock = len(data)  # the arithmetic decoder cannot wait for more
     return np.atleast_3d(np.asarray(image))
 
 
-def encode(pixels: np.ndarray) -> list[Segment]:
+def encode(pixels: np.ndarray, quality: int = 95) -> list[Segment]:
     mode = {1: "L", 3: "RGB", 4: "CMYK"}[pixels.shape[2]]
     image = Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes())
-    image.save(out := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    image.save(out := io.BytesIO(), "JPEG", quality=quality, subsampling=0)
     return segments.split(out.getvalue())[0]
 
 
@@ -36,13 +37,16 @@ def can_rewrite(parts: list[Segment]) -> bool:
     return next(part.marker for part in parts if part.is_frame) in (*SEQUENTIAL, PROGRESSIVE)
 
 
-def rewrite(parts: list[Segment], old: np.ndarray, new: np.ndarray) -> list[Segment]:
-    """Return the tables and scans of `parts`, which decode to `old`, with new blocks where `new` differs."""
+def rewrite(parts: list[Segment], old: np.ndarray, new: np.ndarray, ycc: bool | None = None) -> list[Segment]:
+    """Return the tables and scans of `parts`, which decode to `old`, with new blocks where `new` differs.
+
+    `ycc` is for a stream whose container says whether it holds luma and chroma.
+    """
     touched, channels = Box.around((old != new).reshape(len(old), -1)), old.shape[2]
     if not touched.area:
         return [part for part in parts if not part.is_metadata]
     coefficients = _coefficients(parts)
-    unit, luma_and_chroma = coefficients.unit, _is_ycc(parts, coefficients)
+    unit, luma_and_chroma = coefficients.unit, _is_ycc(parts, coefficients) if ycc is None else ycc
     left, right = touched.left // channels // unit[1] * unit[1], -(-touched.right // (channels * unit[1])) * unit[1]
     for top in range(touched.top // unit[0] * unit[0], touched.bottom, 16 * unit[0]):
         box = Box(top, left, top + 16 * unit[0], right)

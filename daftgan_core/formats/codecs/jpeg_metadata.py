@@ -4,6 +4,7 @@ import hashlib
 import struct
 from contextlib import suppress
 
+from daftgan_core.formats import extras
 from daftgan_core.formats.metadata import xmp
 from daftgan_core.formats.metadata.record import UNREADABLE, Metadata
 from daftgan_core.formats.metadata.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, MOST_PAYLOAD, Segment
@@ -11,18 +12,24 @@ from daftgan_core.formats.metadata.segments import APP0, APP1, APP2, APP13, APP1
 JFIF, EXIF, ICC, PHOTOSHOP, MPF = b"JFIF\0", b"Exif\0", b"ICC_PROFILE\0", b"Photoshop 3.0\0", b"MPF\0"
 XMP, EXTENSION = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 ISO_GAIN_MAP = b"urn:iso:std:iso:ts:21496:-1\0"
+APP11 = APP0 + 11
 _REBUILT = (JFIF, EXIF, ICC, PHOTOSHOP, MPF, XMP, EXTENSION, ISO_GAIN_MAP)
 _PICTURELESS = (b"Ducky", b"AROT\0", b"Adobe_CM")
 
 
-def is_plain(part: Segment) -> bool:
-    """Whether a segment is known to hold no picture, and is copied as it is."""
-    return part.marker == COMMENT or part.payload.startswith(_PICTURELESS)
-
-
-def is_foreign(part: Segment) -> bool:
-    known = is_plain(part) or part.marker == APP14 or part.payload.startswith(_REBUILT)
-    return part.is_metadata and not known and any(part.payload)
+def private(parts: list[Segment]) -> tuple[list[Segment], list[str]]:
+    """Of the segments that are not made again, return those that hold no picture, and the names of the others."""
+    others = [p for p in parts if p.is_metadata and p.marker != APP14 and not p.payload.startswith(_REBUILT)]
+    kept, dropped = [], set()
+    for part in others:
+        whole = b"".join(each.payload for each in others if each.marker == part.marker)
+        if part.marker == APP11 and part.payload.startswith(b"JP"):  # its signature is of the old picture
+            dropped.add(extras.CREDENTIALS)
+        elif part.marker == COMMENT or part.payload.startswith(_PICTURELESS) or extras.holds_no_picture(whole):
+            kept.append(part)
+        elif any(part.payload):
+            dropped.add(extras.private_segment(part.marker - APP0))
+    return kept, sorted(dropped)
 
 
 def bodies(parts: list[Segment], prefix: bytes) -> list[bytes]:
@@ -52,10 +59,10 @@ def write(metadata: Metadata, icc: bytes | None, coded: list[Segment], fresh: bo
             body = body[:2] + struct.pack(">BHH", 1, *(min(65535, max(1, round(d))) for d in metadata.dpi))
         parts.append(Segment(APP0, JFIF + body[:7] + bytes(2)))  # with no thumbnail
     parts += [Segment(APP1, EXIF + b"\0" + piece) for piece in _pieces(metadata.exif, 6)]
-    if packet := metadata.xmp:
-        extension = packet if len(XMP + packet) > MOST_PAYLOAD else b""
+    if metadata.xmp:
+        packet, extension = xmp.split(metadata.xmp, MOST_PAYLOAD - len(XMP))
         digest = hashlib.md5(extension, usedforsecurity=False).hexdigest().upper()
-        parts.append(Segment(APP1, XMP + (xmp.stub(packet, digest) if extension else packet)))
+        parts.append(Segment(APP1, XMP + packet))
         header = EXTENSION + digest.encode() + len(extension).to_bytes(4)
         for n, piece in enumerate(pieces := _pieces(extension, len(header) + 4)):
             parts.append(Segment(APP1, header + (n * len(pieces[0])).to_bytes(4) + piece))

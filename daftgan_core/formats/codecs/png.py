@@ -4,16 +4,18 @@ import io
 import struct
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 import imagecodecs
 import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 
+from daftgan_core.formats import extras
 from daftgan_core.formats.metadata import photoshop
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.samples import model_of, pack_bits, to_indices, widen
 from daftgan_core.formats.source import Output, Source
-from daftgan_core.imaging.colour import LINEAR, ColourSpace
+from daftgan_core.imaging.colour import LINEAR, ColourSpace, understands
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo, check_size
 
@@ -42,10 +44,12 @@ def read(data: bytes) -> Source:
         pixels = np.atleast_3d(imagecodecs.png_decode(data))
     metadata = _metadata(chunks)
     icc = _inflate(named[b"iCCP"].split(b"\0", 1)[1][1:]) if b"iCCP" in named else None
-    space = ColourSpace(model_of(pixels), icc, *named.get(b"cICP", b"")[:2])
+    space = ColourSpace(model_of(pixels), icc, *(points := named.get(b"cICP", b"")[:2]))
+    if points and understands(*points):  # they outrank a profile
+        space = replace(space, icc=None)
     if named.get(b"gAMA") == (100_000).to_bytes(4) and not named.keys() & {b"cICP", b"sRGB"}:
         space = ColourSpace(space.model, icc, transfer=LINEAR)
-    unknown = sorted(named.keys() - {*_COLOUR, *_LAYOUT, *_HARMLESS, *_TEXT, *_HANDLED})
+    unknown = sorted(named.keys() - {*_COLOUR, *_LAYOUT, *_TEXT, *_HANDLED} - _harmless(chunks))
     return Source(
         Photo(upright(pixels, metadata.orientation), space),
         "PNG",
@@ -64,7 +68,9 @@ def write(output: Output) -> bytes:
     old = [(name, bytes(body)) for name, body in _chunks(source.data)] if source.format == "PNG" else []
     header, *coded = _pixel_chunks(pixels, source, dict(old)) if output.same_kind else _coded(pixels)
     chunks = [header, *(c for c in old if c[0] in _COLOUR and space == source.photo.space)]
-    if space.icc:
+    if b"iCCP" in dict(old) and not space.icc and space == source.photo.space:  # for readers that know no code points
+        chunks.append((b"iCCP", dict(old)[b"iCCP"]))
+    elif space.icc:
         name = dict(old).get(b"iCCP", b"ICC profile").split(b"\0")[0]
         chunks.append((b"iCCP", name + b"\0\0" + zlib.compress(space.icc)))
     elif space.needs_code_points and len(chunks) == 1:
@@ -74,8 +80,9 @@ def write(output: Output) -> bytes:
         chunks.append((b"pHYs", dict(old)[b"pHYs"]))
     elif metadata.dpi:
         chunks.append((b"pHYs", struct.pack(">IIB", *(round(d / 0.0254) for d in metadata.dpi), 1)))
-    if not output.strip_metadata:
-        chunks += [c for c in old if c[0] in _HARMLESS or (c[0] in _TEXT and not c[1].startswith((_XMP, _RAW)))]
+    if not output.edit.strip_metadata:
+        harmless = _harmless(old)
+        chunks += [c for c in old if c[0] in harmless or (c[0] in _TEXT and not c[1].startswith((_XMP, _RAW)))]
     if metadata.exif:
         chunks.append((b"eXIf", metadata.exif))
     if metadata.xmp:
@@ -84,6 +91,13 @@ def write(output: Output) -> bytes:
         text = f"\nIPTC profile\n{len(metadata.photoshop):8}\n{metadata.photoshop.hex()}\n"
         chunks.append((b"zTXt", _RAW + b"iptc\0\0" + zlib.compress(text.encode())))
     return _join([*chunks, *coded, (b"IEND", b"")])
+
+
+def _harmless(chunks: list[Chunk]) -> set[bytes]:
+    """The kinds of chunk that hold no picture. A private one's last letter is small if it outlives an edit."""
+    private = {name for name, _ in chunks if name[3:].islower()} - {*_TEXT, *_HANDLED}
+    whole = {kind: b"".join(body for name, body in chunks if name == kind) for kind in private}
+    return {*_HARMLESS, *(kind for kind, data in whole.items() if extras.holds_no_picture(data))}
 
 
 def _pixel_chunks(pixels: np.ndarray, source: Source, old: dict[bytes, bytes]) -> list[Chunk]:

@@ -3,17 +3,21 @@
 import io
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from daftgan_core.errors import InputError
-from daftgan_core.formats.codecs import jpeg_metadata, tiff
+from daftgan_core.formats.codecs import jpeg_metadata, tiff_tags
 from daftgan_core.formats.metadata import ifd, segments
 from daftgan_core.formats.metadata.record import UNREADABLE, Metadata
 from daftgan_core.formats.samples import model_of
 from daftgan_core.formats.source import Source
-from daftgan_core.imaging.colour import ColourSpace, srgb_profile
+from daftgan_core.imaging.colour import LINEAR, ColourSpace, from_unit, srgb_profile
 from daftgan_core.imaging.photo import Photo, check_size
+
+KNEE = 0.6
+"""In linear light. Above it, highlights are compressed."""
 
 
 def read(data: bytes) -> Source:
@@ -26,11 +30,29 @@ def read(data: bytes) -> Source:
     with rawpy.RawPy() as raw:
         raw.open_buffer(io.BytesIO(data))
         check_size(raw.sizes.raw_width, raw.sizes.raw_height)
-        pixels = np.atleast_3d(raw.postprocess(use_camera_wb=True, output_bps=16, gamma=(2.4, 12.92)))
+        pixels = _developed(raw)
         with suppress(*UNREADABLE, rawpy.LibRawError):
             if data[:2] in (b"II", b"MM"):
-                metadata = replace(tiff.read_metadata(ifd.parse(data)), dpi=None)
+                metadata = replace(tiff_tags.read_metadata(ifd.parse(data), raw=True), dpi=None)
             else:  # other containers keep their EXIF in the preview
                 metadata = jpeg_metadata.read(segments.split(bytes(raw.extract_thumb().data))[0])[0]
     space = ColourSpace(model_of(pixels), srgb_profile() if pixels.shape[2] == 3 else None)
     return Source(Photo(pixels, space), "raw", metadata=metadata, bits=16, extras=("the camera's previews",))
+
+
+def _developed(raw: Any) -> np.ndarray:
+    """At the exposure that it was shot with. What white balance lifts past white is rolled off, and not clipped."""
+    import rawpy
+
+    options = {"no_auto_bright": True, "adjust_maximum_thr": 0, "highlight_mode": rawpy.HighlightMode.Blend}
+    linear = np.atleast_3d(raw.postprocess(use_camera_wb=True, output_bps=16, gamma=(1, 1), **options))
+    # To leave that room, LibRaw darkens the picture by the spread of the white balance.
+    balance = [gain for gain in raw.camera_whitebalance if gain > 0] or [
+        gain for gain in raw.daylight_whitebalance if gain > 0
+    ]
+    top = max(balance, default=1) / min(balance, default=1)
+    light = np.linspace(0, top, 65536)
+    over = (light - KNEE).clip(0)
+    light += over / (1 + over * (1 / (1 - KNEE) - 1 / (top - KNEE))) - over
+    curve = ColourSpace(transfer=LINEAR).to_srgb(light[None, :, None].astype(np.float32))[0, :, 0]
+    return from_unit(curve, np.uint16)[linear]

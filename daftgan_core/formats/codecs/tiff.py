@@ -4,29 +4,31 @@ import io
 from fractions import Fraction
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import tifffile
+from PIL import Image
 
 from daftgan_core.errors import InputError
+from daftgan_core.formats import extras
+from daftgan_core.formats.codecs import tiff_colours, tiff_jpeg, tiff_tags
+from daftgan_core.formats.codecs.tiff_colours import CIELAB, ICCLAB, YCBCR
+from daftgan_core.formats.codecs.tiff_tags import BITS, COLOUR_MAP, COMPRESSION, EXTRA_SAMPLES, PHOTOMETRIC, value
 from daftgan_core.formats.metadata import ifd, photoshop
 from daftgan_core.formats.metadata.ifd import Directory, Tag
-from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.samples import narrow, pack_bits, to_indices, widen
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_unit, to_unit
-from daftgan_core.imaging.orientation import upright
+from daftgan_core.imaging.filters import spread
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo, check_size
 
-BITS, COMPRESSION, PHOTOMETRIC, PREDICTOR, COLOUR_MAP, EXTRA_SAMPLES = 258, 259, 262, 317, 320, 338
-XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
 WHITE_IS_ZERO, PALETTE = 0, 3
-DESCRIPTIVE = {269, 270, 271, 272, 274, 282, 283, 285, 286, 287, 296, 297, 301, 305, 306, 315, 316, 318, 319, 333, 337}
-DESCRIPTIVE |= {18246, 18249, 33432, 33550, 33922, 34264, 34735, 34736, 34737, 36867, 42112, 42113, 50341}
-DESCRIPTIVE |= set(range(40091, 40096))
-"""Tags that describe the picture, not its coding, and hold no copy of it."""
-_MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb"}
+_MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "rgb", 9: "rgb"}
 _CODECS = {1: None, 5: "lzw", 32773: "packbits", 50000: "zstd"}
-_LOSSY = (6, 7, 34892, 50001)
+_FAX, _LOSSY = (2, 3, 4), (6, 7, 34892, 50001)
+_JPEG_CODING = {256, 257, BITS, COMPRESSION, PHOTOMETRIC, 277, 278, 284, 322, 323, 347, *tiff_tags.YCBCR_TAGS}
 
 
 def read(data: bytes) -> Source:
@@ -34,78 +36,114 @@ def read(data: bytes) -> Source:
     check_size(root.numbers(256)[0], root.numbers(257)[0])
     with tifffile.TiffFile(io.BytesIO(data)) as file:
         page = file.pages.first
-        if page.photometric not in _MODELS or (page.photometric == 6 and page.compression not in _LOSSY):
-            raise InputError("only grey, palette, RGB and CMYK TIFFs are supported")
+        if page.photometric not in _MODELS or (page.photometric in (CIELAB, ICCLAB) and page.samplesperpixel < 3):
+            raise InputError("only grey, palette, RGB, CMYK, Lab and YCbCr TIFFs are supported")
         if page.sampleformat not in (1, 3) or page.bitspersample > (32 if page.sampleformat == 3 else 16):
             raise InputError("only TIFFs of up to 16 unsigned bits, or 16- or 32-bit floats, are supported")
         check_size(page.imagewidth * page.imagedepth * -(-page.samplesperpixel // 8), page.imagelength)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(data):
             raise ValueError("the TIFF data stops before its end")
-        samples = page.asarray(squeeze=False)[:, 0].transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
         reduced = [p.is_reduced or p.is_mask for p in file.pages[1:] if isinstance(p, tifffile.TiffPage)]
-    space = ColourSpace(_MODELS[page.photometric], _value(root, ICC), 1, LINEAR if page.sampleformat == 3 else SRGB)
-    extra = root.numbers(EXTRA_SAMPLES) or (2,)
-    used = space.channels + (samples.shape[2] > space.channels and extra[0] != 0)
-    pixels, palette = _to_pixels(samples[..., :used], root, page.bitspersample)
-    extras = ["Photoshop's layers"] * (LAYERS in root.tags) + ["extra channels"] * (samples.shape[2] > used)
-    extras += ["reduced-size previews"] * (any(reduced) or 330 in root.tags)
-    metadata = read_metadata(root)
-    coding = {
-        code: root.tags[code] for code in (COMPRESSION, PHOTOMETRIC, COLOUR_MAP, EXTRA_SAMPLES) if code in root.tags
-    }
+    icc = tiff_colours.lab_profile() if page.photometric in (CIELAB, ICCLAB) else value(root, tiff_tags.ICC)
+    space = ColourSpace(_MODELS[page.photometric], icc, 1, LINEAR if page.sampleformat == 3 else SRGB)
+    samples = _samples(data, root)
+    used = _used(root, samples.shape[2])
+    pixels, palette = _to_pixels(
+        samples if len(used) == samples.shape[2] else samples[..., used], root, page.bitspersample
+    )
+    found = [extras.LAYERS] * (tiff_tags.LAYERS in root.tags) + [extras.CHANNELS] * (samples.shape[2] > len(used))
+    found += [extras.PREVIEWS] * (any(reduced) or tiff_tags.SUB_PICTURES in root.tags)
+    found += [f"the private tag {code}" for code in tiff_tags.described(root)[1]]
+    metadata, rewritable = tiff_tags.read_metadata(root), tiff_jpeg.can_rewrite(root)
+    inexact = _is_converted(root) or _premultiplied(root, pixels)
+    if not (extras.CHANNELS in found or inexact or rewritable):  # its pixels say all that its strips do
+        coding = {c: root.tags[c] for c in (COMPRESSION, PHOTOMETRIC, COLOUR_MAP, EXTRA_SAMPLES, 530) if c in root.tags}
+        data = ifd.serialise(Directory(root.order, coding))
     return Source(
         Photo(upright(pixels, metadata.orientation), space),
         "TIFF",
-        ifd.serialise(Directory(root.order, coding)),
+        data,
         metadata,
         metadata.orientation,
         page.bitspersample,
         palette,
         lossless=page.compression not in _LOSSY,
         frames=1 + reduced.count(False),
-        extras=tuple(extras),
+        extras=tuple(found),
+        notices=("its EXIF is damaged or missing, and is left out",) * root.broken,
     )
 
 
-def read_metadata(root: Directory) -> Metadata:
-    described = Directory(root.order, {c: t for c, t in root.tags.items() if c in DESCRIPTIVE}, root.children)
-    across, down, unit = root.numbers(282), root.numbers(283), (*root.numbers(296), 2)[0]
-    dpi = None
-    if len(across) == len(down) == 2 and all(across + down) and unit in (2, 3):
-        dpi = across[0] / across[1] * 2.54 ** (unit - 2), down[0] / down[1] * 2.54 ** (unit - 2)
-    resources = photoshop.with_iptc(_value(root, RESOURCES), _value(root, IPTC))
-    return Metadata(ifd.serialise(described), _value(root, XMP), resources, dpi)
+def keeps_channels(source: Source) -> bool:
+    return 256 in ifd.parse(source.data).tags
+
+
+def can_rewrite(source: Source) -> bool:
+    return tiff_jpeg.can_rewrite(ifd.parse(source.data))
 
 
 def write(output: Output) -> bytes:
-    metadata, space = output.metadata(), output.photo.space
+    metadata, source = output.metadata(), output.source
     root = ifd.parse(metadata.exif) if metadata.exif else Directory("<")
-    root.tags = {code: tag for code, tag in root.tags.items() if code in DESCRIPTIVE}
-    coding, strips = _code(output, root.order)
+    root.tags = tiff_tags.described(root)[0]
+    tiff_tags.move_georeference(root, output.move)
+    old = ifd.parse(source.data) if output.same_kind else Directory(root.order)
+    if tiff_jpeg.can_rewrite(old) and output.photo.box == source.photo.box:
+        strips = tiff_jpeg.rewrite(source.data, old, as_stored(source.photo.pixels, source.orientation), output.stored)
+        coding = {code: old.tag_in(code, root.order) for code in _JPEG_CODING & old.tags.keys()}
+    else:
+        coding, strips = _code(output, old, root.order)
     root.tags |= coding
     if metadata.dpi and root.numbers(282) in ((), (72, 1)):  # 72 is what EXIF writers put when they do not know
         for code, dots in zip((282, 283), metadata.dpi, strict=True):
             root.set(code, ifd.RATIONAL, *Fraction(dots).limit_denominator(1000).as_integer_ratio())
         root.set(296, ifd.SHORT, 2)
-    if space.icc:
-        root.tags[ICC] = Tag(ifd.UNDEFINED, space.icc)
+    if icc := value(old, tiff_tags.ICC) if root.numbers(PHOTOMETRIC)[0] in (CIELAB, ICCLAB) else output.photo.space.icc:
+        root.tags[tiff_tags.ICC] = Tag(ifd.UNDEFINED, icc)
     if metadata.xmp:
-        root.tags[XMP] = Tag(1, metadata.xmp)
-    if records := photoshop.iptc(metadata.photoshop):
-        root.tags[IPTC] = Tag(ifd.LONG, records + bytes(-len(records) % 4))
-    if others := [r for r in photoshop.parse(metadata.photoshop or b"") if r[0] != photoshop.IPTC]:
-        root.tags[RESOURCES] = Tag(1, photoshop.pack(others))
+        root.tags[tiff_tags.XMP] = Tag(1, metadata.xmp)
+    resources = metadata.photoshop or b""
+    if records := photoshop.iptc(resources):
+        root.tags[tiff_tags.IPTC] = Tag(ifd.LONG, records + bytes(-len(records) % 4))
+        resources = photoshop.replacing_iptc(resources, root.tags[tiff_tags.IPTC].value)
+    if others := [r for r in photoshop.parse(resources) if r[0] != photoshop.IPTC]:
+        root.tags[tiff_tags.RESOURCES] = Tag(1, photoshop.pack(others))
     if sum(map(len, strips)) > 0xF000_0000:
         raise InputError("the TIFF would be larger than 4 GB")
     return ifd.serialise(root, strips)
 
 
-def _value(root: Directory, code: int) -> bytes | None:
-    return root.tags[code].value if code in root.tags else None
+def _is_subsampled(root: Directory) -> bool:
+    plain = root.numbers(PHOTOMETRIC) == (YCBCR,) and (*root.numbers(COMPRESSION), 1)[0] not in _LOSSY
+    return plain and root.numbers(530) != (1, 1)
+
+
+def _is_converted(root: Directory) -> bool:
+    """Whether its samples are Lab or YCbCr. JPEG's decoder, and libtiff for subsampled colour, give RGB themselves."""
+    plain = (*root.numbers(COMPRESSION), 1)[0] not in _LOSSY and not _is_subsampled(root)
+    return plain and root.numbers(PHOTOMETRIC) in ((YCBCR,), (CIELAB,), (ICCLAB,))
+
+
+def _samples(data: bytes, root: Directory) -> np.ndarray:
+    """Return H x W x samples, as they are stored."""
+    if _is_subsampled(root):
+        flips = ((*root.numbers(ifd.ORIENTATION), 1)[0] - 1) % 4 + 1  # libtiff applies those, but does not transpose
+        return np.ascontiguousarray(as_stored(imagecodecs.tiff_decode(data, asrgb=True)[..., :3], flips))
+    with tifffile.TiffFile(io.BytesIO(data)) as file:
+        page = file.pages.first
+        return page.asarray(squeeze=False)[:, 0].transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
+
+
+def _used(root: Directory, count: int) -> list[int]:
+    """The places, among `count` samples, of the colours and then of alpha."""
+    colours = {0: 1, 1: 1, PALETTE: 1, 5: 4}.get(root.numbers(PHOTOMETRIC)[0], 3)
+    kinds = root.numbers(EXTRA_SAMPLES) or (2,)
+    alphas = [colours + n for n, kind in enumerate(kinds) if kind and colours + n < count]
+    return [*range(colours), *alphas[: root.numbers(PHOTOMETRIC) != (PALETTE,)]]
 
 
 def _premultiplied(root: Directory, pixels: np.ndarray) -> bool:
-    return root.numbers(EXTRA_SAMPLES)[:1] == (1,) and pixels.shape[2] > 1
+    return next(filter(None, root.numbers(EXTRA_SAMPLES)), 0) == 1 and pixels.shape[2] > 1
 
 
 def _to_pixels(samples: np.ndarray, root: Directory, bits: int) -> tuple[np.ndarray, np.ndarray | None]:
@@ -114,6 +152,9 @@ def _to_pixels(samples: np.ndarray, root: Directory, bits: int) -> tuple[np.ndar
         palette = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
         return palette[samples[..., 0].astype(np.intp)], palette
     pixels = samples.astype(np.float32, copy=False) if samples.dtype.kind == "f" else widen(samples, bits)
+    if _is_converted(root):
+        rgb = tiff_colours.to_rgb(pixels[..., :3], root)
+        return np.dstack([rgb, from_unit(to_unit(pixels[..., 3:]), rgb.dtype)]), None
     if root.numbers(PHOTOMETRIC) == (WHITE_IS_ZERO,):
         pixels[..., 0] = from_unit(1 - to_unit(pixels[..., 0]), pixels.dtype)
     if _premultiplied(root, pixels):
@@ -122,58 +163,101 @@ def _to_pixels(samples: np.ndarray, root: Directory, bits: int) -> tuple[np.ndar
     return pixels, None
 
 
-def _code(output: Output, order: str) -> tuple[dict[int, Tag], list[bytes]]:
-    """Return the tags that say how the pixels are coded, and the strips."""
-    source, photo, samples = output.source, output.photo, output.stored
-    old = ifd.parse(source.data) if output.same_kind else Directory(order)
-    bits = source.bits if output.same_kind else 8 * samples.itemsize
-    photometric = {"gray": 1, "rgb": 2, "cmyk": 5}[photo.space.model]
-    premultiplied = photo.has_alpha and _premultiplied(old, samples)
-    if premultiplied:
-        alpha = to_unit(samples[..., -1:]).astype(np.float64)
-        factor = np.where(alpha > 0, alpha, 1) if samples.dtype.kind == "f" else alpha
-        samples = np.dstack([from_unit(to_unit(samples[..., :-1]) * factor, samples.dtype), samples[..., -1]])
+def _from_pixels(pixels: np.ndarray, output: Output, old: Directory, bits: int) -> np.ndarray:
+    """Undo `_to_pixels`."""
+    if _is_converted(old):
+        dtype = np.dtype(f"u{bits // 8}")
+        colours = tiff_colours.from_rgb(pixels[..., :3].reshape(-1, 3), old, dtype).reshape(*pixels.shape[:2], 3)
+        return np.dstack([colours, from_unit(to_unit(pixels[..., 3:]), dtype)])
+    if output.photo.has_alpha and _premultiplied(old, pixels):
+        alpha = to_unit(pixels[..., -1:]).astype(np.float64)
+        factor = np.where(alpha > 0, alpha, 1) if pixels.dtype.kind == "f" else alpha
+        pixels = np.dstack([from_unit(to_unit(pixels[..., :-1]) * factor, pixels.dtype), pixels[..., -1]])
     if old.numbers(PHOTOMETRIC) == (WHITE_IS_ZERO,):
-        photometric = WHITE_IS_ZERO
-        samples = np.dstack([from_unit(1 - to_unit(samples[..., 0]), samples.dtype), samples[..., 1:]])
-    if output.same_kind and source.palette is not None:
-        photometric, samples = PALETTE, to_indices(samples, source.palette)[..., None]
-    else:
-        samples = samples.astype(f"f{bits // 8}", copy=False) if samples.dtype.kind == "f" else narrow(samples, bits)
+        pixels = np.dstack([from_unit(1 - to_unit(pixels[..., 0]), pixels.dtype), pixels[..., 1:]])
+    if output.same_kind and output.source.palette is not None:
+        return to_indices(pixels, output.source.palette)[..., None]
+    return pixels.astype(f"f{bits // 8}", copy=False) if pixels.dtype.kind == "f" else narrow(pixels, bits)
 
-    # The strips are coded as plain grey channels, or as bytes when samples are packed; the tags then say what they are.
-    height, width, channels = samples.shape
+
+def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
+    """The file's own samples, changed only where the picture was. Extra channels are smoothed over there."""
+    source, hole = output.source, output.hole
+    original = upright(_samples(source.data, old), source.orientation)
+    samples = np.zeros((*hole.shape, original.shape[2]), np.uint8 if original.dtype == bool else original.dtype)
+    samples[output.move.old.slices] = original
+    box, used = Box.around(hole).grown(8) & Box.of(hole), _used(old, original.shape[2])
+    part, filled = samples[box.slices], hole[box.slices]
+    if filled.any():
+        changed = part[filled]
+        changed[:, used] = _from_pixels(output.photo.pixels[box.slices][filled][None], output, old, bits)[0]
+        for other in set(range(samples.shape[2])).difference(used):
+            smooth = spread(part[..., other : other + 1], ~filled)[filled][:, 0]
+            changed[:, other] = smooth if samples.dtype.kind == "f" else np.rint(smooth)
+        part[filled] = changed
+    if extras.CHANNELS in output.dropped:
+        output.dropped.remove(extras.CHANNELS)
+    return as_stored(samples, output.orientation)
+
+
+def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], list[bytes]]:
+    """Return the tags that say how the pixels are coded, and the strips."""
+    photo, compression = output.photo, (*old.numbers(COMPRESSION), 8)[0]
+    bits = output.source.bits if output.same_kind else 8 * photo.pixels.itemsize
+    photometric = {"gray": 1, "rgb": 2, "cmyk": 5}[photo.space.model]
+    if _is_converted(old) or old.numbers(PHOTOMETRIC) in ((WHITE_IS_ZERO,), (PALETTE,)):
+        photometric = old.numbers(PHOTOMETRIC)[0]
+    whole = 256 in old.tags and not tiff_jpeg.can_rewrite(old)
+    samples = _patched(output, old, bits) if whole else _from_pixels(output.stored, output, old, bits)
+    _, width, channels = samples.shape
+    lossy = compression in _LOSSY and bits == 8 and channels in (1, 3) and photometric in (1, 2)
+    if lossy:
+        coded = _written(samples, order, compression="jpeg", compressionargs={"level": output.edit.quality or 95})
+    else:
+        coded = _faxed(samples) if compression in _FAX and channels == 1 else _packed(samples, bits, old, order)
+    directory = ifd.parse(coded)
+    spans = zip(directory.numbers(ifd.STRIP_OFFSETS), directory.numbers(ifd.STRIP_LENGTHS), strict=True)
+    strips = [coded[start : start + length] for start, length in spans]
+    kept = _JPEG_CODING if lossy else {257, COMPRESSION, 278, 317}
+    new = Directory(order, {code: directory.tag_in(code, order) for code in kept & directory.tags.keys()})
+    new.set(284, ifd.SHORT, 1)  # channels are interleaved
+    new.set(339, ifd.SHORT, *[3 if samples.dtype.kind == "f" else 1] * channels)
+    new.set(256, ifd.LONG, width)
+    new.set(277, ifd.SHORT, channels)
+    new.set(BITS, ifd.SHORT, *[bits] * channels)
+    if not lossy:
+        new.set(PHOTOMETRIC, ifd.SHORT, photometric)
+    inherited = {PALETTE: [COLOUR_MAP], YCBCR: [*tiff_tags.YCBCR_TAGS]}.get(photometric, []) + [EXTRA_SAMPLES] * whole
+    if photo.has_alpha:
+        new.set(EXTRA_SAMPLES, ifd.SHORT, 1 if _premultiplied(old, samples) else 2)
+    new.tags |= {code: old.tag_in(code, order) for code in inherited if code in old.tags}
+    return new.tags, strips
+
+
+def _packed(samples: np.ndarray, bits: int, old: Directory, order: str) -> bytes:
+    """Code the strips as plain grey channels, or as bytes if samples are packed. The tags then say what they are."""
     packed, codec = bits not in (8, 16, 32), _CODECS.get((*old.numbers(COMPRESSION), 8)[0], "zlib")
     options: dict[str, Any] = {"compressionargs": {"level": 4}} if codec == "zlib" else {}
+    smooth = not packed and old.numbers(PHOTOMETRIC) != (PALETTE,) and samples.dtype.kind != "f"
     if packed:
-        samples = pack_bits(samples.reshape(height, -1), bits)[..., None]
+        samples = pack_bits(samples.reshape(len(samples), -1), bits)[..., None]
+    predictor = smooth and codec not in (None, "packbits")
+    return _written(samples, order, photometric="minisblack", compression=codec, predictor=predictor, **options)
+
+
+def _written(samples: np.ndarray, order: str, **options: Any) -> bytes:
     tifffile.imwrite(
         out := io.BytesIO(),
         samples[..., 0] if samples.shape[2] == 1 else samples,
         byteorder="<" if order == "<" else ">",
-        photometric="minisblack",
         planarconfig="contig" if samples.shape[2] > 1 else None,
-        compression=codec,
-        predictor=codec not in (None, "packbits")
-        and not packed
-        and photometric != PALETTE
-        and samples.dtype.kind != "f",
         rowsperstrip=max(1, (1 << 18) // samples[0].nbytes),
         metadata=None,
         **options,
     )
-    coded = ifd.parse(data := out.getvalue())
-    spans = zip(coded.numbers(ifd.STRIP_OFFSETS), coded.numbers(ifd.STRIP_LENGTHS), strict=True)
-    strips = [data[start : start + length] for start, length in spans]
-    coded.tags = {code: tag for code, tag in coded.tags.items() if code not in {*DESCRIPTIVE, EXTRA_SAMPLES}}
-    coded.set(284, ifd.SHORT, 1)  # channels are interleaved
-    coded.set(339, ifd.SHORT, *[3 if samples.dtype.kind == "f" else 1] * channels)
-    coded.set(256, ifd.LONG, width)
-    coded.set(277, ifd.SHORT, channels)
-    coded.set(BITS, ifd.SHORT, *[bits] * channels)
-    coded.set(PHOTOMETRIC, ifd.SHORT, photometric)
-    if photometric == PALETTE:
-        coded.set(COLOUR_MAP, ifd.SHORT, *old.numbers(COLOUR_MAP))
-    if photo.has_alpha:
-        coded.set(EXTRA_SAMPLES, ifd.SHORT, 1 if premultiplied else 2)
-    return coded.tags, strips
+    return out.getvalue()
+
+
+def _faxed(samples: np.ndarray) -> bytes:
+    Image.fromarray(samples[..., 0] > 0).save(out := io.BytesIO(), "TIFF", compression="group4")
+    return out.getvalue()

@@ -26,12 +26,12 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    metadata, lossless = output.metadata(), output.source.lossless
+    metadata, lossless = output.metadata(), output.lossless
     Image.fromarray(np.ascontiguousarray(output.stored)).save(
         out := io.BytesIO(),
         "WEBP",
         lossless=lossless,
-        quality=50 if lossless else 98,  # for a lossless file this is effort
+        quality=50 if lossless else output.edit.quality or 98,  # for a lossless file this is effort
         exact=True,
         icc_profile=output.photo.space.icc,
         exif=metadata.exif or b"",

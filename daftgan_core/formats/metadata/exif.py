@@ -5,9 +5,13 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 
+import numpy as np
+
 from daftgan_core.formats.metadata import ifd, segments
+from daftgan_core.formats.metadata.geometry import Move
 
 MOST_BYTES = segments.MOST_PAYLOAD - 6
+SUBJECT_PLACES = (37396, 41492)
 _PREVIEW = re.compile(rb"\xd8\xff[\xdb\xc4\xc0\xe0-\xef\xfe]")  # Sony and Minolta overwrite a preview's first byte
 
 Thumbnailer = Callable[[int], bytes]
@@ -41,10 +45,16 @@ def blank_previews(data: bytes) -> bytes:
     return bytes(out)
 
 
-def refreshed(
-    exif: bytes, turn: int, size: tuple[int, int], thumbnail: Thumbnailer, resized: bool
-) -> tuple[bytes, bool]:
-    """Return `exif` for a picture stored at orientation `turn` with `size` (width, height), and a new thumbnail.
+def is_adobe_rgb(exif: bytes | None) -> bool:
+    """Cameras say so with no profile: by an uncalibrated colour space, and the interoperability index R03."""
+    with suppress(ValueError, KeyError, struct.error):
+        details = ifd.parse(exif or b"").children[ifd.EXIF]
+        return details.numbers(40961) != (1,) and details.children[ifd.INTEROPERABILITY].tags[1].value[:3] == b"R03"
+    return False
+
+
+def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None) -> tuple[bytes, bool]:
+    """Return `exif` for a picture stored at orientation `turn`, with a new thumbnail.
 
     Also return whether a preview was blanked that cannot be made again.
     """
@@ -63,17 +73,27 @@ def refreshed(
     cleaned = blank_previews(bytes(out))
     blanked, out = cleaned != out, bytearray(cleaned)
 
-    resized = resized or turn != orientation(exif)
     details = root.children.get(ifd.EXIF, root)
-    sides = ((details, 40962, size[0]), (details, 40963, size[1])) if resized else ()
-    for directory, code, value in ((root, ifd.ORIENTATION, turn), *sides):
-        if (tag := directory.tags.get(code)) and directory.numbers(code) and value < 256 ** len(tag.value):
-            encoded = value.to_bytes(len(tag.value), "little" if root.order == "<" else "big")
-            out[tag.position : tag.position + len(encoded)] = encoded
+    _overwrite(out, root, ifd.ORIENTATION, [turn])
+    if move and move.moves:
+        for code, side in zip((40962, 40963), move.new_size.tolist(), strict=True):
+            _overwrite(out, details, code, [side])
+        for code in SUBJECT_PLACES:
+            if len(numbers := details.numbers(code)) >= 2:
+                centre = np.rint(move.pixels(np.array([numbers[:2]]))[0]).astype(int).tolist()
+                _overwrite(out, details, code, [*centre, *numbers[2:][:: 1 if move.matrix[0, 0] else -1]])
     out[root.link : root.link + 4] = bytes(4)
     if old and spans:
         _add_thumbnail(out, root, old, spans, thumbnail)
     return bytes(out), blanked
+
+
+def _overwrite(out: bytearray, directory: ifd.Directory, code: int, numbers: list[int]) -> None:
+    """Change a tag where it lies, if it is there and has room."""
+    if (tag := directory.tags.get(code)) and len(directory.numbers(code)) == len(numbers):
+        with suppress(struct.error):
+            (changed := ifd.Directory(directory.order)).set(code, tag.kind, *numbers)
+            out[tag.position : tag.position + len(tag.value)] = changed.tags[code].value
 
 
 def _add_thumbnail(

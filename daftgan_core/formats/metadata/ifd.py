@@ -2,15 +2,21 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 SHORT, LONG, RATIONAL, UNDEFINED = 3, 4, 5, 7
 ORIENTATION, EXIF, GPS, INTEROPERABILITY, MAKER_NOTE = 274, 34665, 34853, 40965, 37500
 STRIP_OFFSETS, STRIP_LENGTHS, THUMBNAIL_OFFSET, THUMBNAIL_LENGTH = 273, 279, 513, 514
+TILE_WIDTH, TILE_OFFSETS, TILE_LENGTHS = 322, 324, 325
 
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8, 129: 1}
 _INTEGERS = {1: "B", 3: "H", 4: "I", 5: "I", 13: "I", 16: "Q", 18: "Q"}
 _MOST_PINNED_GAP = 1 << 16
+_NOTE_HEADERS = (0, 6, 8, 10, 12, 14, 18)
+"""The lengths of what makers put before a note's directory."""
+_MOST_OVERRUN = 512
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,8 @@ class Directory:
     """Offset of the next directory, or 0."""
     link: int = 0
     """Where `following` itself was stored."""
+    broken: bool = False
+    """It points to a child that is not there."""
 
     def numbers(self, code: int) -> tuple[int, ...]:
         """The tag's integers (a rational gives two), or none if it is absent or of another type."""
@@ -42,6 +50,13 @@ class Directory:
 
     def set(self, code: int, kind: int, *numbers: int) -> None:
         self.tags[code] = Tag(kind, struct.pack(f"{self.order}{len(numbers)}{_INTEGERS[kind]}", *numbers))
+
+    def tag_in(self, code: int, order: str) -> Tag:
+        """The tag, for a directory of byte order `order`."""
+        if (tag := self.tags[code]).kind in _INTEGERS:
+            (other := Directory(order)).set(code, tag.kind, *self.numbers(code))
+            return other.tags[code]
+        return tag
 
     def walk(self) -> Iterator["Directory"]:
         yield self
@@ -94,13 +109,37 @@ def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
     for code in (EXIF, GPS, INTEROPERABILITY):
         where = directory.numbers(code)
         directory.tags.pop(code, None)
-        if where and 8 <= where[0] < len(data) - 2 and nested < 2:
-            directory.children[code] = parse(data, where[0], nested + 1)
+        if any(where) and nested < 2:
+            with suppress(struct.error):
+                directory.children |= {code: parse(data, where[0], nested + 1)} if where[0] >= 8 else {}
+            directory.broken |= code not in directory.children
+    if (note := directory.tags.get(MAKER_NOTE)) and note.kind == UNDEFINED:
+        directory.tags[MAKER_NOTE] = replace(note, value=data[note.position : _end_of_note(data, note)])
     return directory
 
 
+def _end_of_note(data: bytes, note: Tag) -> int:
+    """Editors lengthen a maker note's values and not its stated size. Return where the last value really ends."""
+    stated, end = note.position + len(note.value), 0
+    for start, base, order in product(_NOTE_HEADERS, (0, note.position, note.position + 10), "<>"):
+        with suppress(struct.error):
+            (count,) = struct.unpack_from(order + "H", note.value, start)
+            entries = [
+                struct.unpack_from(order + "2xHII", note.value, start + 2 + 12 * n) for n in range(min(count, 999))
+            ]
+            spans = [
+                (base + at, base + at + n * _SIZES.get(kind, 1 << 32))
+                for kind, n, at in entries
+                if kind not in _SIZES or n * _SIZES[kind] > 4
+            ]
+            table = note.position + start + 2 + 12 * count
+            if spans and table <= min(spans)[0] <= table + 16:  # so this is how it is laid out
+                end = max(end, *(last for _, last in spans if last <= min(stated + _MOST_OVERRUN, len(data))), 0)
+    return max(stated, end)
+
+
 def serialise(directory: Directory, strips: Sequence[bytes] = ()) -> bytes:
-    """Return a TIFF stream that holds `directory`, `strips` of pixels, and nothing else.
+    """Return a TIFF stream that holds `directory`, `strips` or tiles of pixels, and nothing else.
 
     Many maker notes point into the file by absolute offset, so one goes back where it was if that wastes little.
     """
@@ -122,8 +161,9 @@ def serialise(directory: Directory, strips: Sequence[bytes] = ()) -> bytes:
         offsets.append(len(out))
         out += strip
     if strips:
-        directory.set(STRIP_OFFSETS, LONG, *offsets)
-        directory.set(STRIP_LENGTHS, LONG, *map(len, strips))
+        tiled = TILE_WIDTH in directory.tags
+        directory.set(TILE_OFFSETS if tiled else STRIP_OFFSETS, LONG, *offsets)
+        directory.set(TILE_LENGTHS if tiled else STRIP_LENGTHS, LONG, *map(len, strips))
     make_room(len(directory.pack(0, placed)))
     out[:8] = (b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, len(out))
     out += directory.pack(len(out), placed)

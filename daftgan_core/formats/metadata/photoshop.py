@@ -1,13 +1,19 @@
 """Photoshop's image resources, which carry IPTC in a JPEG."""
 
+import hashlib
 import io
 import struct
 
+import numpy as np
 from PIL import Image
 
 from daftgan_core.formats.metadata.exif import Thumbnailer, blank_previews
+from daftgan_core.formats.metadata.geometry import Move
 
-IPTC, THUMBNAIL = 0x0404, 0x040C
+IPTC, THUMBNAIL, IPTC_DIGEST = 0x0404, 0x040C, 0x0425
+_PATHS = (0x0401, *range(0x07D0, 0x0BB6))
+_CLIPPING_PATH = 0x0BB7
+_KEYWORD = b"\x1c\x02\x19"
 _COPIES = (0x0409, 0x0422, 0x0423, 0x0424)
 """The old BGR thumbnail, and second copies of EXIF and XMP with their own previews."""
 
@@ -41,8 +47,28 @@ def with_iptc(block: bytes | None, records: bytes | None) -> bytes | None:
     return block if not records or iptc(block) else pack([*parse(block or b""), (IPTC, b"\0\0", records)])
 
 
-def refreshed(block: bytes, thumbnail: Thumbnailer) -> bytes:
+def portable(block: bytes) -> bytes | None:
+    """Of a PSD's resources, those that a flat picture can use."""
+    return pack([each for each in parse(block) if each[0] in (IPTC, IPTC_DIGEST, _CLIPPING_PATH, *_PATHS)]) or None
+
+
+def replacing_iptc(block: bytes, records: bytes) -> bytes:
+    """A digest that matches the IPTC tells readers that the XMP is in step with it, so one that did still does."""
+    old = iptc(block) or b""
+    matching = {_md5(old[: len(old) - cut] + bytes(pad)) for cut in range(4) for pad in range(4)}
+    new = {IPTC: records} | {
+        number: _md5(records) for number, _, data in parse(block) if number == IPTC_DIGEST and data in matching
+    }
+    return pack([(number, name, new.get(number, data)) for number, name, data in parse(block)])
+
+
+def refreshed(block: bytes, thumbnail: Thumbnailer, move: Move | None, names: set[str]) -> bytes:
+    """`names` are of people who are no longer in the picture."""
     resources = []
+    if records := iptc(block):
+        for name in (name.encode(coding, "replace") for name in names for coding in ("utf-8", "cp1252")):
+            records = records.replace(_KEYWORD + len(name).to_bytes(2) + name, b"")
+        block = replacing_iptc(block, records)
     for number, name, data in parse(block):
         if number == THUMBNAIL:
             picture = thumbnail(160)
@@ -50,6 +76,20 @@ def refreshed(block: bytes, thumbnail: Thumbnailer) -> bytes:
             row = (width * 24 + 31) // 32 * 4
             header = struct.pack(">6I2H", 1, width, height, row, row * height, len(picture), 24, 1)
             resources.append((number, name, header + picture))
+        elif number in _PATHS and move and move.moves:
+            resources.append((number, name, _moved_path(data, move)))
         elif number not in _COPIES:
             resources.append((number, name, blank_previews(data)))
     return pack(resources)
+
+
+def _moved_path(data: bytes, move: Move) -> bytes:
+    """A path is records of 26 bytes. Those of knots hold three points, as shares of the height and width."""
+    records = np.frombuffer(data, [("kind", ">u2"), ("points", ">i4", (3, 2))], len(data) // 26).copy()
+    knots = np.isin(records["kind"], (1, 2, 4, 5))
+    records["points"][knots] = np.rint(move.shares(records["points"][knots][..., ::-1] / 2**24)[..., ::-1] * 2**24)
+    return records.tobytes()
+
+
+def _md5(data: bytes) -> bytes:
+    return hashlib.md5(data, usedforsecurity=False).digest()

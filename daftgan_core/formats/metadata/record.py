@@ -8,7 +8,9 @@ from xml.parsers.expat import ExpatError
 
 from PIL import Image
 
+from daftgan_core.formats import extras
 from daftgan_core.formats.metadata import exif, photoshop, xmp
+from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.imaging.photo import Photo
 
 UNREADABLE = (ValueError, struct.error, ExpatError, LookupError)
@@ -35,12 +37,11 @@ class Metadata:
         return Metadata(exif.only_orientation(turn) if turn != 1 else None, dpi=self.dpi)
 
     def refreshed(
-        self, stored: Photo, turn: int, gain_map: int | None = None, size: tuple[int, int] | None = None
+        self, stored: Photo, turn: int, gain_map: int | None = None, move: Move | None = None
     ) -> tuple["Metadata", list[str]]:
         """Return metadata with no trace of the old picture, and what had to be dropped for that.
 
-        `stored` is the new picture as it will be stored, at orientation `turn`.
-        Give its width and height as `size` if they have changed, or if `stored` is only a small copy.
+        `stored` is the new picture as it will be stored, at orientation `turn`, or a small copy of it.
         """
 
         @cache
@@ -48,21 +49,19 @@ class Metadata:
             Image.fromarray(stored.preview(side)).save(out := io.BytesIO(), "JPEG", quality=80, optimize=True)
             return out.getvalue()
 
-        new, dropped = self, []
+        new, dropped, names = self, list[str](), set[str]()
         if self.exif:
             try:
-                block, blanked = exif.refreshed(
-                    self.exif, turn, size or stored.box.shape[::-1], thumbnail, size is not None
-                )
-                new, dropped = replace(new, exif=block), ["the maker note's preview"] * blanked
+                block, blanked = exif.refreshed(self.exif, turn, thumbnail, move)
+                new, dropped = replace(new, exif=block), [extras.NOTE_PREVIEW] * blanked
             except UNREADABLE:
                 new, dropped = replace(new, exif=self.stripped(turn).exif), ["damaged EXIF"]
         if self.xmp:
             try:
-                packet, embedded = xmp.refreshed(self.xmp, turn, thumbnail, gain_map)
-                new, dropped = replace(new, xmp=packet), dropped + ["pictures or depth maps inside the XMP"] * embedded
+                packet, embedded, names = xmp.refreshed(self.xmp, turn, thumbnail, gain_map, move)
+                new, dropped = replace(new, xmp=packet), dropped + [extras.IN_XMP] * embedded
             except UNREADABLE:
                 new, dropped = replace(new, xmp=None), [*dropped, "damaged XMP"]
         if self.photoshop:
-            new = replace(new, photoshop=photoshop.refreshed(self.photoshop, thumbnail))
+            new = replace(new, photoshop=photoshop.refreshed(self.photoshop, thumbnail, move, names))
         return new, dropped

@@ -1,17 +1,20 @@
 """XMP packets. One that needs no change is kept byte for byte."""
 
 import base64
+import hashlib
 import io
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 from xml.dom import minidom
 from xml.dom.minidom import Attr, Document, Element
 
 from PIL import Image
 
+from daftgan_core.formats.metadata import regions
 from daftgan_core.formats.metadata.exif import Thumbnailer
+from daftgan_core.formats.metadata.geometry import Move
+from daftgan_core.formats.metadata.xmp_nodes import RDF, Property, properties, remove, set_text, text_of
 
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 NOTE = "http://ns.adobe.com/xmp/note/"
 _THUMBNAIL = "http://ns.adobe.com/xap/1.0/g/img/"
 _TIFF = "http://ns.adobe.com/tiff/1.0/"
@@ -24,8 +27,6 @@ _CAMERA_LOGS = {
     for name in ("HDRPMakerNote", "HdrPlusMakernote", "hdrp_makernote", "ShotLogData", "shot_log_data")
 }
 _BLOB = re.compile(r"[A-Za-z0-9+/=]{200,}")
-
-Property = Element | Attr
 
 
 def parse(packet: bytes) -> Document:
@@ -46,62 +47,104 @@ def descriptions(document: Document) -> list[Element]:
 def merged(packet: bytes, extension: bytes) -> bytes:
     """Fold a JPEG's extended XMP into its main packet."""
     document = parse(packet)
-    for item in list(_properties(document)):
+    for item in list(properties(document)):
         if (item.namespaceURI, item.localName) == (NOTE, "HasExtendedXMP"):
-            _remove(item)
+            remove(item)
     for root in document.getElementsByTagNameNS(RDF, "RDF")[:1]:
         for description in descriptions(parse(extension)):
             root.appendChild(_self_contained(document, description))
     return serialise(document)
 
 
-def refreshed(packet: bytes, turn: int, thumbnail: Thumbnailer, gain_map: int | None) -> tuple[bytes, bool]:
-    """Return `packet` with a new thumbnail and without embedded pictures, and whether there were any.
+def refreshed(
+    packet: bytes, turn: int, thumbnail: Thumbnailer, gain_map: int | None, move: Move | None
+) -> tuple[bytes, bool, set[str]]:
+    """Return `packet` with a new thumbnail and without embedded pictures, whether there were any, and who has gone.
 
     `gain_map` is the length of the gain map that will follow the picture, if one will.
     """
     document, dropped = parse(packet), False
     before = serialise(document)
-    for item in list(_properties(document)):
+    for item in list(properties(document)):
         space, name = item.namespaceURI or "", item.localName or ""
         if space == _THUMBNAIL and name in ("image", "width", "height"):
             picture = thumbnail(160)
             width, height = Image.open(io.BytesIO(picture)).size
-            _set(item, {"image": base64.b64encode(picture).decode(), "width": str(width), "height": str(height)}[name])
+            set_text(
+                item, {"image": base64.b64encode(picture).decode(), "width": str(width), "height": str(height)}[name]
+            )
         elif (space, name) == (_TIFF, "Orientation") and turn == 1:
-            _set(item, "1")
-        elif space.startswith(_EMBEDDED) or (_is_blob(_text(item)) and (space, name) not in _CAMERA_LOGS):
-            _remove(item)
+            set_text(item, "1")
+        elif space.startswith(_EMBEDDED) or (_is_blob(text_of(item)) and (space, name) not in _CAMERA_LOGS):
+            remove(item)
             dropped = True
         elif (space.startswith(_GOOGLE) and name.startswith(("MotionPhoto", "MicroVideo"))) or (
             gain_map is None and space in (_GAIN_MAP, _CONTAINER)
         ):
-            _remove(item)
+            remove(item)
     for entry in document.getElementsByTagNameNS(_CONTAINER, "Item"):
-        fields = {p.localName: p for p in _properties(entry) if p.namespaceURI == _ITEM}
-        semantic = _text(fields["Semantic"]) if "Semantic" in fields else ""
+        fields = {p.localName: p for p in properties(entry) if p.namespaceURI == _ITEM}
+        semantic = text_of(fields["Semantic"]) if "Semantic" in fields else ""
         if semantic == "GainMap" and "Length" in fields:
-            _set(fields["Length"], str(gain_map))
+            set_text(fields["Length"], str(gain_map))
         elif semantic != "Primary" and isinstance(entry.parentNode, Element):
-            _remove(entry.parentNode)
+            remove(entry.parentNode)
         if "Padding" in fields:
-            _set(fields["Padding"], "0")
+            set_text(fields["Padding"], "0")
+    names = regions.update(document, move) if move else set()
+    if move and move.moves:
+        _move_panorama(document, move)
     after = serialise(document)
-    return (packet if after == before else after), dropped
+    return (packet if after == before else after), dropped, names
 
 
-def stub(packet: bytes, digest: str) -> bytes:
-    """The main packet of a JPEG whose XMP is all in the extension. What readers need to find a gain map stays."""
-    document = parse(packet)
-    for description in descriptions(document):
-        for item in [*description.attributes.values(), *description.childNodes]:
-            declaration = isinstance(item, Attr) and item.name.startswith("xmlns")
-            if isinstance(item, Property) and not declaration and item.namespaceURI not in (RDF, _GAIN_MAP, _CONTAINER):
-                _remove(item)
-    for description in descriptions(document)[:1]:
+def split(packet: bytes, room: int) -> tuple[bytes, bytes]:
+    """Return a JPEG's standard packet, of at most `room` bytes, and its extension, if it needs one.
+
+    Many programs read only the first, so just the largest properties leave it.
+    """
+    if len(packet) <= room:
+        return packet, b""
+    standard, extension = parse(packet), parse(packet)
+    pairs = sorted(zip(_top_level(standard), _top_level(extension), strict=True), key=lambda pair: _size(pair[0]))
+    excess = len(serialise(standard)) + 160 - room
+    if excess <= 0:  # it was only padding
+        return serialise(standard), b""
+    while excess > 0 and pairs:
+        excess -= _size(pairs[-1][0])
+        remove(pairs.pop()[0])
+    for _, copy in pairs:
+        remove(copy)
+    digest = hashlib.md5(extended := serialise(extension), usedforsecurity=False).hexdigest().upper()
+    for description in descriptions(standard)[:1]:
         description.setAttribute("xmlns:xmpNote", NOTE)
         description.setAttribute("xmpNote:HasExtendedXMP", digest)
-    return serialise(document)
+    return serialise(standard), extended
+
+
+def _top_level(document: Document) -> list[Property]:
+    items = [item for each in descriptions(document) for item in (*each.attributes.values(), *each.childNodes)]
+    return [
+        i for i in items if isinstance(i, Property) and i.namespaceURI != RDF and not i.nodeName.startswith("xmlns")
+    ]
+
+
+def _size(item: Property) -> int:
+    return len((item.name + item.value if isinstance(item, Attr) else item.toxml()).encode())
+
+
+def _move_panorama(document: Document, move: Move) -> None:
+    """Keep the picture at its place on the sphere."""
+    changes = {
+        "CroppedAreaLeftPixels": -move.old.left,
+        "CroppedAreaTopPixels": -move.old.top,
+        "CroppedAreaImageWidthPixels": move.new.width - move.old.width,
+        "CroppedAreaImageHeightPixels": move.new.height - move.old.height,
+    }
+    for item in properties(document):
+        if item.namespaceURI == _GOOGLE + "1.0/panorama/" and item.localName in changes:
+            with suppress(ValueError):
+                set_text(item, str(int(text_of(item)) + changes[item.localName]))
 
 
 def _self_contained(document: Document, element: Element) -> Element:
@@ -114,36 +157,7 @@ def _self_contained(document: Document, element: Element) -> Element:
     return copy
 
 
-def _properties(root: Document | Element) -> Iterator[Property]:
-    """XMP writes a property as either an attribute or an element."""
-    for element in [*([root] if isinstance(root, Element) else []), *root.getElementsByTagName("*")]:
-        yield element
-        yield from (a for a in element.attributes.values() if isinstance(a, Attr) and not a.name.startswith("xmlns"))
-
-
 def _is_blob(text: str) -> bool:
     """Base64 has no short words between its line breaks, as prose and lists have."""
     lines = text.split()
     return all(len(line) >= 60 for line in lines[:-1]) and bool(_BLOB.fullmatch("".join(lines)))
-
-
-def _text(item: Property) -> str:
-    if isinstance(item, Attr):
-        return item.value
-    return "".join(node.data for node in item.childNodes if isinstance(node, minidom.Text))
-
-
-def _set(item: Property, text: str) -> None:
-    if isinstance(item, Attr):
-        item.value = text
-    elif item.ownerDocument and _text(item) != text:
-        item.childNodes.clear()
-        item.appendChild(item.ownerDocument.createTextNode(text))
-
-
-def _remove(item: Property) -> None:
-    if isinstance(item, Attr):
-        if item.ownerElement:
-            item.ownerElement.removeAttributeNode(item)
-    elif item.parentNode:
-        item.parentNode.removeChild(item)

@@ -10,7 +10,7 @@ from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Layer, State, strips
 from daftgan_core.errors import InputError
 from daftgan_core.formats.photos import plain_source
-from daftgan_core.formats.source import Source
+from daftgan_core.formats.source import Edit, Source
 from daftgan_core.imaging.colour import ColourSpace, convert_depth, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo
@@ -27,6 +27,17 @@ class Opened:
     """Features of the file that could not be kept."""
     ours: bool = False
     """Whether it is one of our own projects, which saving again loses nothing of."""
+
+
+def edit_of(source: Source, state: State, strip_metadata: bool = False) -> Edit:
+    """What a document's visible layers have done to its source."""
+    mask, original = None, source.photo.box.moved(*state.origin)
+    for layer in state.layers:
+        for raster in (layer.coverage, layer.merged) if layer.visible and layer.opacity > 0 else ():
+            if raster is not None and (box := raster.extent & original).area:
+                mask = np.zeros(original.shape, bool) if mask is None else mask
+                mask[box.within(original)] |= raster.read(box) > 0
+    return Edit(mask, state.origin, strip_metadata)
 
 
 def check_layers(count: int, pixels: int) -> None:

@@ -69,7 +69,11 @@ class Writer:
                 self.original = in_png
         else:
             entry["pixels"] = in_png if file and fits_png(self.state) and plain else self._raster(layer.pixels)
-        entry |= {name: self._raster(raster) for name in ("coverage", "unerased") if (raster := getattr(layer, name))}
+        entry |= {
+            name: self._raster(raster)
+            for name in ("coverage", "unerased", "merged")
+            if (raster := getattr(layer, name))
+        }
         if fill := layer.fill:
             masks = {"mask": self._raster(fill.mask), "source_mask": self._raster(fill.source)}
             entry["fill"] = {"prompt": fill.prompt, "seed": fill.seed, **masks}
@@ -136,6 +140,8 @@ class Reader:
         if pixels.box != self.box or not 0 <= entry["opacity"] <= 1:
             raise ValueError("a layer does not fit the canvas")
         layer = Layer(str(entry["name"]), pixels, coverage, unerased, bool(entry["visible"]), float(entry["opacity"]))
+        if "merged" in entry:
+            layer = replace(layer, merged=self._raster(entry["merged"]))
         if fill := entry.get("fill"):
             masks = self._raster(fill["mask"]), self._raster(fill["source_mask"])
             return replace(layer, fill=Fill(*masks, str(fill["prompt"]), int(fill["seed"])))

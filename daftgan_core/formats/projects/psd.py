@@ -4,6 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,14 @@ import numpy as np
 from daftgan_core.document.state import Layer, State, strips, with_channels
 from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import replacing
+from daftgan_core.formats.codecs import psd as codec
 from daftgan_core.formats.metadata import photoshop
-from daftgan_core.formats.metadata.record import Metadata
-from daftgan_core.formats.projects.exchange import Importer, Opened, check_layers, layer_box, layer_strips
+from daftgan_core.formats.photos import blaming_input
+from daftgan_core.formats.projects.exchange import Importer, Opened, check_layers, edit_of, layer_box, layer_strips
 from daftgan_core.formats.source import Source
-from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_unit, to_unit
+from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.photo import Photo, check_size
 
-_MODES: dict[int, Model] = {1: "gray", 3: "rgb", 4: "cmyk"}
-_DTYPES: dict[int, np.dtype] = {8: np.dtype(np.uint8), 16: np.dtype(np.uint16), 32: np.dtype(np.float32)}
-_RESOLUTION, _ICC, _EXIF, _XMP = 0x03ED, 0x040F, 0x0422, 0x0424
 _LONGEST_SIDE = 30_000
 
 
@@ -33,9 +31,16 @@ def losses(state: State) -> list[str]:
     return lost
 
 
-def save(path: Path, source: Source, state: State) -> None:
+def check_holds(state: State) -> None:
     if max(state.box.shape) > _LONGEST_SIDE:
-        raise InputError(f"{path}: PSD cannot be more than {_LONGEST_SIDE} pixels on a side; save it as OpenRaster")
+        raise InputError(f"PSD cannot be more than {_LONGEST_SIDE} pixels on a side; save it as OpenRaster")
+    if state.space.model == "cmyk" and state.dtype.kind == "f":
+        raise InputError("PSD cannot hold CMYK in floats; save it as OpenRaster")
+
+
+def save(path: Path, source: Source, state: State) -> None:
+    with blaming_input(path):
+        check_holds(state)
     bits, channels = 8 * state.dtype.itemsize, state.space.channels + state.has_alpha
     coded = [_code_layer(layer, state.space) for layer in state.layers]
     count = -len(coded) if state.has_alpha else len(coded)  # negative: the merged picture's extra channel is its alpha
@@ -51,7 +56,7 @@ def save(path: Path, source: Source, state: State) -> None:
     # Deeper layers go in a tagged block, after empty layer and mask sections.
     before = b"" if bits == 8 else bytes(8) + b"8BIMLr" + str(bits).encode()
     after = bytes(4) if bits == 8 else b""
-    mode = next(number for number, model in _MODES.items() if model == state.space.model)
+    mode = next(number for number, model in codec.MODES.items() if model == state.space.model)
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(struct.pack(">4sH6xHIIHHI", b"8BPS", 1, channels, *state.box.shape, bits, mode, 0))
         file.write(len(resources := _resources(source, state)).to_bytes(4) + resources)
@@ -103,47 +108,33 @@ def _code_layer(layer: Layer, space: ColourSpace) -> tuple[bytes, list[bytes]]:
 
 
 def _resources(source: Source, state: State) -> bytes:
-    metadata = source.metadata.refreshed(state.preview(state.box, 512), 1, size=state.box.shape[::-1])[0]
+    edit = edit_of(source, state)
+    move = edit.move(source, state.box, 1, cache(lambda: edit.hole(source, state.flattened())))
+    metadata = source.metadata.refreshed(state.preview(state.box, 512), 1, move=move)[0]
     dots = [round(65536 * min(d, 30_000)) for d in metadata.dpi or (72, 72)]
     blocks = {
-        _RESOLUTION: struct.pack(">IHHIHH", dots[0], 1, 1, dots[1], 1, 1),
-        photoshop.IPTC: photoshop.iptc(metadata.photoshop),
-        _ICC: state.space.icc,
-        _EXIF: metadata.exif,
-        _XMP: metadata.xmp,
+        codec.RESOLUTION: struct.pack(">IHHIHH", dots[0], 1, 1, dots[1], 1, 1),
+        codec.ICC: state.space.icc,
+        codec.EXIF: metadata.exif,
+        codec.XMP: metadata.xmp,
     }
-    return photoshop.pack([(number, b"\0\0", data) for number, data in blocks.items() if data])
+    own = photoshop.pack([(number, b"\0\0", data) for number, data in blocks.items() if data])
+    return own + (photoshop.portable(metadata.photoshop or b"") or b"")
 
 
 def load(path: Path) -> Opened:
-    from psd_tools import PSDImage
-
-    with path.open("rb") as file:
-        height, width, bits, mode, palette = struct.unpack(">14xIIHHI", file.read(30))
-        check_size(width, height)
-        if mode not in _MODES or bits not in _DTYPES:
-            raise InputError("only grey, RGB and CMYK Photoshop files are supported")
-        file.seek(30 + palette)
-        resources = {number: data for number, _, data in photoshop.parse(file.read(int.from_bytes(file.read(4))))}
-    document, space = (
-        PSDImage.open(path),
-        ColourSpace(_MODES[mode], resources.get(_ICC), 1, LINEAR if bits == 32 else SRGB),
-    )
-    everything = list(document.descendants())
-    check_layers(len(everything), sum(layer.width * layer.height for layer in everything if not layer.is_group()))
-    importer = Importer(Box(0, 0, height, width), space, _DTYPES[bits])
-    _import(document, importer, True, 1)
-    if importer.looks_different and document.has_preview():
-        alpha = document.numpy("shape") if document.channels > space.channels and everything else None
-        importer.show_merged(_picture(document.numpy("color"), alpha, importer.state))
+    with codec.opened(path.read_bytes()) as psd:
+        layers = list(psd.document.descendants())
+        check_layers(len(layers), sum(layer.width * layer.height for layer in layers if not layer.is_group()))
+        importer = Importer(Box(0, 0, psd.document.height, psd.document.width), psd.space, psd.dtype)
+        _import(psd.document, psd, importer, True, 1)
+        if importer.looks_different and psd.document.has_preview():
+            importer.show_merged(psd.merged())
     opened = importer.finish()
-    dots = struct.unpack(">I4xI4x", resources[_RESOLUTION]) if _RESOLUTION in resources else None
-    iptc = photoshop.with_iptc(None, resources.get(photoshop.IPTC))
-    metadata = Metadata(resources.get(_EXIF), resources.get(_XMP), iptc, dots and (dots[0] / 65536, dots[1] / 65536))
-    return replace(opened, source=replace(opened.source, metadata=metadata))
+    return replace(opened, source=replace(opened.source, metadata=psd.metadata))
 
 
-def _import(group: Iterable[Any], importer: Importer, visible: bool, opacity: float) -> None:
+def _import(group: Iterable[Any], psd: codec.Psd, importer: Importer, visible: bool, opacity: float) -> None:
     for layer in group:
         shown, own = visible and layer.visible, layer.opacity / 255 * layer.fill_opacity / 255
         features = {
@@ -156,16 +147,10 @@ def _import(group: Iterable[Any], importer: Importer, visible: bool, opacity: fl
             importer.note(feature, shown)
         if layer.is_group():
             importer.note("layer groups", shown and own < 1 and len(layer) > 1)
-            _import(layer, importer, shown, opacity * own)
+            _import(layer, psd, importer, shown, opacity * own)
             continue
         if layer.kind != "pixel":
             importer.note(f"editable {layer.kind} layers", shown and not layer.has_pixels())
         if layer.has_pixels():
-            picture = _picture(layer.numpy("color"), layer.numpy("shape"), importer.state)
+            picture = psd.picture(layer.numpy("color"), layer.numpy("shape"))
             importer.add(layer.name, picture, layer.top, layer.left, shown, opacity * own)
-
-
-def _picture(colour: np.ndarray, alpha: np.ndarray | None, state: State) -> Photo:
-    colour = colour[..., : state.space.channels]
-    channels = [1 - colour if state.space.model == "cmyk" else colour, *([] if alpha is None else [alpha])]
-    return Photo(np.dstack([from_unit(values, state.dtype) for values in channels]), state.space)

@@ -94,15 +94,22 @@ def test_prompts_as_spreadsheets_save_them(plan, tmp_path, table):
     (tmp_path / "t.csv").write_bytes(table.encode())
     (tmp_path / "p").mkdir()
     (tmp_path / "p" / "C.TXT").write_bytes(b"\xef\xbb\xbfblue bird\r\n")
-    made = plan(
-        "p/a.jpg p/b.jpg p/c.jpg p/d.jpg m/a.png m/b.png m/c.png m/d.png", table=Path("t.csv"), prompt="small", seed=1
-    )
+    made = plan("p/a.jpg p/b.jpg p/c.jpg p/d.jpg m/a.png m/b.png m/c.png m/d.png", table=Path("t.csv"), seed=1)
     assert [(job.prompt, job.seed) for job in made.waiting] == [
         ("red, small flower", 7),
         ("", 1),
         ("blue bird", 1),
-        ("small", 1),
+        ("", 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"), [(None, ("blue bird", "a.txt")), ("", ("", "--prompt")), ("red", ("red", "--prompt"))]
+)
+def test_a_typed_prompt_outranks_a_caption_beside_the_photo(plan, tmp_path, typed, expected):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p" / "a.txt").write_text("blue bird")
+    assert [(job.prompt, job.prompt_from) for job in plan("p/a.jpg m/a.png", prompt=typed).waiting] == [expected]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,8 @@ def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
         save(f"m/{Path(name).stem}.png", hole)
     Path("p/bad.jpg").write_bytes(Path("p/bad.jpg").read_bytes()[:900])
     options = "--prompt=-remove the <script>flower", "--seed", "3", "--feather", "2"
-    assert daftgan(*BATCH, *options, "--dry-run", "--report", "r.csv")[0] == 0 and sorted(os.listdir()) == ["m", "p"]
+    status, said = daftgan(*BATCH, *options, "--dry-run", "--report", "r.csv")
+    assert status == 1 and "small.png: the mask is 128 x 48" in said and sorted(os.listdir()) == ["m", "p"]
     status, said = daftgan(*BATCH, *options, "--workers", "2", "--report", "r.json")
     assert status == 1 and "128 x 48, but the photo is 128 x 96" in said
     rows = json.loads(Path("r.json").read_text())["files"]
@@ -120,6 +121,37 @@ def test_in_place_a_photo_is_filled_once(daftgan):
         and os.stat("p/00.png").st_ino == once.st_ino
         and Path("p/00.png").read_bytes() != before
     )
+
+
+EXTEND_IN_PLACE = "batch", "--image=p", "--output=p", "--extend=8", "--overwrite", "--workers=1"
+
+
+def test_an_extended_photo_is_known_by_its_content(daftgan):
+    shoot(1)
+    assert daftgan(*EXTEND_IN_PLACE)[0] == 0
+    once = Path("p/00.png").read_bytes()
+    os.utime("p/00.png", (1e9, 1e9))
+    assert daftgan(*EXTEND_IN_PLACE)[0] == 0 and Path("p/00.png").read_bytes() == once
+    save("p/00.png", scene(112, 144, seed=4))  # the result, corrected in another program
+    assert daftgan(*EXTEND_IN_PLACE)[0] == 0 and Image.open("p/00.png").size == (144, 112)
+    save("p/00.png", scene(seed=5))  # another photo of that name
+    assert daftgan(*EXTEND_IN_PLACE)[0] == 0 and Image.open("p/00.png").size == (144, 112)
+
+
+def test_a_record_of_format_1_still_knows_its_results_after_a_copy(daftgan):
+    stored = Path(__file__).parent / "stored"
+    Path("p/a.png").write_bytes(result := (stored / "extended.png").read_bytes())
+    Path("p/.daftgan-batch.jsonl").write_bytes((stored / "record-1.jsonl").read_bytes())
+    assert daftgan(*EXTEND_IN_PLACE)[0] == 0 and Path("p/a.png").read_bytes() == result
+
+
+@pytest.mark.parametrize("dry", [(), ("--dry-run",)])
+def test_in_place_a_lossy_file_needs_a_quality(daftgan, dry):
+    before = save(Path("p/a.webp"), scene()).read_bytes()
+    command = "batch", "--image=p", "--mask", save("m/a.png", HOLE), "--output=p", "--overwrite", "--workers=1"
+    status, said = daftgan(*command, *dry)
+    assert status == 1 and "--quality" in said and Path("p/a.webp").read_bytes() == before
+    assert daftgan(*command, "--quality=90")[0] == 0 and Path("p/a.webp").read_bytes() != before
 
 
 def test_one_mask_over_mixed_orientations_needs_an_anchor(daftgan):

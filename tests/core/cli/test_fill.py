@@ -52,9 +52,10 @@ def test_odd_names_work_and_keep_the_format(daftgan, tmp_path, name):
         ({"--model": "notes.jpg"}, "notes.jpg: damaged"),
         ({"-o": "nowhere/out.png"}, "nowhere/out.png: cannot be written"),
         ({"-o": "out.heic"}, "out.heic: cannot write this format"),
-        ({"-o": "photo.png"}, "photo.png: is one of the input files"),
-        ({"-o": "link.png"}, "link.png: is one of the input files"),
-        ({"-o": "mask.png"}, "mask.png: is one of the input files"),
+        ({"-o": "photo.png"}, "photo.png: exists"),
+        ({"-o": "link.png"}, "link.png: exists"),
+        ({"-o": "mask.png"}, "mask.png: exists"),
+        ({"-o": "small.png"}, "small.png: exists"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(daftgan, tmp_path, change, line):
@@ -95,7 +96,27 @@ def test_unknown_words_and_losses_are_said(daftgan):
 def test_further_pages_are_never_lost_in_place(daftgan):
     save("pages.tif", PHOTO, save_all=True, append_images=[Image.fromarray(PHOTO)])
     status, errors = daftgan("fill", "pages.tif", "--mask", "mask.png", "-o", "pages.tif", "--overwrite")
-    assert status == 1 and "first of 2 pages" in errors and Image.open("pages.tif").n_frames == 2
+    assert status == 1 and "only the first of its pages" in errors and Image.open("pages.tif").n_frames == 2
+
+
+def test_no_variant_is_written_if_one_would_replace_a_file(daftgan, tmp_path):
+    (tmp_path / "out-2.png").write_text("precious")
+    status, errors = daftgan("fill", "photo.png", "--mask", "mask.png", "-o", "out.png", "--variants", 2)
+    assert status == 1 and "out-2.png: exists" in errors and not (tmp_path / "out-1.png").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("fill", "photo.png", "--mask", "", "--extend", "8", "-o", "out.png"),
+        ("batch", "--image", "", "--mask", "mask.png", "--output", "out"),
+        ("batch", "--image", "photo.png", "--mask", "mask.png", "--output", ""),
+        ("dust", "", "-o", "out.png"),
+    ],
+)
+def test_an_empty_path_is_not_the_current_folder(daftgan, command):
+    status, errors = daftgan(*command)
+    assert status == 2 and "empty" in errors and len(os.listdir()) == 2
 
 
 def test_bad_usage_exits_with_2(daftgan):

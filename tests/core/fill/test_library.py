@@ -43,6 +43,18 @@ def test_bad_input_is_refused(inpainter, image, mask, options, cause):
         inpainter.fill(image, mask, **options)
 
 
+def test_no_prompt_at_all_removes(inpainter):
+    assert np.array_equal(inpainter.fill(scene(), disc((96, 128)), None), inpainter.fill(scene(), disc((96, 128))))
+
+
+@pytest.mark.parametrize("white", [255, 65535])
+def test_floats_on_an_integers_scale_are_filled_on_that_scale(faked, white):
+    image, hole = scene(dtype=np.float32), disc((96, 128))
+    filled = faked.fill(image * white, hole, "red")
+    assert np.array_equal(filled[~hole], (image * white)[~hole])
+    assert np.abs(filled / white - faked.fill(image, hole, "red"))[hole].mean() < 0.01
+
+
 def test_progress_rises_to_one_and_cancelling_stops_it(faked):
     photo, hole, shares = scene(400, 400), disc((400, 400), radius=90), []
     faked.fill(photo, hole, "red flower", control=Control(shares.append))

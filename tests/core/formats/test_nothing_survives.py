@@ -144,9 +144,9 @@ def test_the_marker_is_nowhere_in_the_output(daftgan, tmp_path, before, after):
 
 
 def test_repeated_edits_do_not_grow_the_exif(daftgan, tmp_path):
-    path, mask, sizes = loaded_file(tmp_path, ".jpg"), save(tmp_path / "mask.png", HOLE), []
-    for _ in range(4):
-        daftgan("fill", path, "--mask", mask, "-o", path, "--overwrite")
+    path, mask, sizes = tmp_path / "out.jpg", save(tmp_path / "mask.png", HOLE), []
+    for photo in (loaded_file(tmp_path, ".jpg"), path, path, path):
+        assert daftgan("fill", photo, "--mask", mask, "-o", path, "--overwrite")[0] == 0
         sizes.append(len(read_photo(path).metadata.exif))
     assert max(sizes) - min(sizes) < 200
 
@@ -171,6 +171,13 @@ def test_the_gain_map_is_filled_and_still_found(daftgan, tmp_path):
     assert "gain map" in daftgan("fill", path, "--mask", tmp_path / "mask.png", "-o", tmp_path / "out.png")[1]
 
 
+def test_the_gain_map_is_filled_even_where_the_picture_does_not_change(daftgan, tmp_path):
+    gain = jpeg(np.where(SPOT, 250, 80).astype(np.uint8), xmp=packet('hdrgm:Version="1.0"'))
+    (path := tmp_path / "in.jpg").write_bytes(jpeg(np.full_like(MARKED, 255), xmp=packet('hdrgm:Version="1.0"')) + gain)
+    assert daftgan("fill", path, "--mask", save(tmp_path / "mask.png", HOLE), "-o", path, "--overwrite") == (0, "")
+    assert np.abs(np.asarray(Image.open(io.BytesIO(exiftool("-b", "-MPImage2", path))), int) - 80).max() < 12
+
+
 def test_colour_under_transparency_is_replaced(daftgan, tmp_path):
     path = save(tmp_path / "in.png", np.dstack([MARKED, np.where(SPOT, 0, 255).astype(np.uint8)]))
     daftgan("fill", path, "--mask", save(tmp_path / "mask.png", HOLE), "-o", tmp_path / "out.png")
@@ -179,6 +186,7 @@ def test_colour_under_transparency_is_replaced(daftgan, tmp_path):
 
 def test_xmp_too_long_for_one_jpeg_segment_is_kept(daftgan, tmp_path):
     label = "many words " * 8000
-    path = save(tmp_path / "in.webp", MARKED, xmp=packet(f'xmp:Label="{label}"'))
+    path = save(tmp_path / "in.webp", MARKED, xmp=packet(f'xmp:Label="{label}" xmp:Rating="4"'))
     daftgan("fill", path, "--mask", save(tmp_path / "mask.png", HOLE), "-o", tmp_path / "out.jpg")
     assert tags(tmp_path / "out.jpg")["XMP-xmp:Label"] == label
+    assert b'xmp:Rating="4"' in Image.open(tmp_path / "out.jpg").info["xmp"]  # Pillow reads only the standard packet

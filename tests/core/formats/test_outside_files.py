@@ -66,7 +66,7 @@ def test_only_the_hole_changes(daftgan, tmp_path, path):
             k: v
             for k, v in before.items()
             if not k.startswith(("File", "ICC"))
-            and k.split(":")[1] not in ("Orientation", "YCbCrPositioning", "ExifImageWidth", "ExifImageHeight")
+            and not k.endswith(("Orientation", "YCbCrPositioning", "ExifImageWidth", "ExifImageHeight", "SubjectArea"))
         }
     else:
         assert (result.format, result.bits) == (source.format, source.bits)

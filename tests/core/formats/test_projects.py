@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ from daftgan_core.imaging.photo import Photo
 from tests.helpers import FORMATS, disc, fingerprint, needs_formats, save, scene
 
 NAME = 'été <b>&"x" 写真'
+STORED = Path(__file__).parent / "stored"
 KINDS = {
     "rgb 8": (3, np.uint8, ColourSpace()),
     "rgb 16": (3, np.uint16, ColourSpace("rgb", srgb_profile())),
@@ -73,6 +75,44 @@ def test_a_reopened_project_exports_the_same_bytes(tmp_path):
     assert encode_photo(opened.state.flattened(), opened.source, "JPEG") == encode_photo(
         state.flattened(), source, "JPEG"
     )
+
+
+@pytest.mark.parametrize(("name", "load"), [("project-1.ora", open_document), ("autosave-1", recovery.load)])
+def test_work_stored_in_format_1_opens_whole(name, load):
+    opened = load(STORED / name)
+    state, fill = opened.state, opened.state.layers[1].fill
+    assert [(layer.name, layer.visible) for layer in state.layers][:3] == [
+        ("Photo", True),
+        (NAME, True),
+        ("pasted", True),
+    ]
+    assert (len(state.layers), fill.prompt, fill.seed) == (5, "red <flower>", 2**40)
+    assert (state.mask.read().sum(), fill.source.read().sum()) == (674_174, 12_585_826)
+    assert np.array_equal(state.flattened().pixels, Image.open(STORED / "flattened.png"))
+    exported = Image.open(io.BytesIO(encode_photo(state.flattened(), opened.source, "JPEG")[0]))
+    assert (exported.getexif()[271], exported.getexif()[274], exported.size) == ("Maker", 6, (200, 260))
+
+
+@pytest.mark.parametrize("read", [open_document, read_photo])
+@pytest.mark.parametrize("share", [0.3, 0.8, 0.99])
+def test_a_psd_that_is_cut_short_is_refused(tmp_path, read, share):
+    save_document(path := tmp_path / "work.psd", *document("rgb 8"))
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError, match="damaged"):
+        read(path)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_psds_merged_picture_is_read_as_a_photo(tmp_path, kind):
+    source, state = document(kind)
+    save_document(path := tmp_path / "work.psd", source, state)
+    assert np.abs(read_photo(path).photo.preview(300).astype(int) - state.flattened().preview(300)).max() <= 1
+
+
+def test_float_inks_cannot_be_a_psd(tmp_path):
+    photo = Photo(scene(20, 20, 4, np.float32), ColourSpace("cmyk", transfer=LINEAR))
+    with pytest.raises(InputError, match="CMYK"):
+        save_document(tmp_path / "work.psd", plain_source(photo), State.of(photo))
 
 
 @pytest.mark.skipif(not shutil.which("krita"), reason="Krita is not installed")

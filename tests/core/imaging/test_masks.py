@@ -5,7 +5,7 @@ from PIL import Image, ImageOps
 
 from daftgan_core import InputError
 from daftgan_core.formats.photos import read_mask
-from daftgan_core.imaging.masks import feathered
+from daftgan_core.imaging.masks import feathered, to_hole
 from daftgan_core.imaging.orientation import as_stored, upright
 from tests.helpers import disc, save, scene
 
@@ -30,6 +30,8 @@ EXACT = {
     "16-bit.png": lambda p: save(p, HOLE * np.uint16(65535)),
     "16-bit with 255.png": lambda p: save(p, HOLE * np.uint16(255)),
     "float.tif": lambda p: save(p, HOLE.astype(np.float32)),
+    "float to 255.tif": lambda p: save(p, GREY.astype(np.float32)),
+    "float to 3.tif": lambda p: save(p, HOLE * np.float32(3.5)),
     "zero and one.png": lambda p: save(p, HOLE.astype(np.uint8)),
     "numbered.png": lambda p: save(p, (HOLE * (1 + 4 * (np.arange(128) > 80))).astype(np.uint8)),
     "two strengths.png": lambda p: save(p, (HOLE * np.where(np.arange(128) > 80, 90, 255)).astype(np.uint8)),
@@ -51,8 +53,27 @@ def test_masks_as_people_make_them_give_the_same_hole(tmp_path, name):
     assert np.array_equal(read_mask(tmp_path / name), HOLE)
 
 
-def test_a_soft_edge_is_cut_halfway(tmp_path):
-    assert (read_mask(save(tmp_path / "m.png", cv2.GaussianBlur(GREY, (0, 0), 2))) != HOLE).sum() < 0.03 * HOLE.sum()
+@pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 65535), ("f4", 1), ("f4", 255), ("f4", 2.5)])
+@pytest.mark.parametrize("blur", [0.6, 2])
+def test_a_soft_edge_is_cut_halfway(dtype, white, blur):
+    soft = (cv2.GaussianBlur(HOLE.astype(np.float32), (0, 0), blur) * white).astype(dtype)
+    assert (to_hole(soft) != HOLE).sum() < 0.03 * HOLE.sum()
+
+
+@pytest.mark.parametrize("quality", [10, 20, 30, 50, 75, 90, 98])
+@pytest.mark.parametrize("ground", [0, 3, 16])
+def test_a_jpegs_ringing_is_not_taken_for_numbers(tmp_path, quality, ground):
+    hole = read_mask(save(tmp_path / "m.jpg", np.maximum(GREY, ground), quality=quality))
+    assert (hole != HOLE).sum() < 0.05 * HOLE.sum()
+
+
+@pytest.mark.parametrize(("count", "dtype"), [(17, "u1"), (255, "u1"), (256, "u2"), (65535, "u2"), (300, "f4")])
+@pytest.mark.parametrize("gap", [0, 2])
+def test_every_numbered_object_is_in_the_hole(tmp_path, count, dtype, gap):
+    side = int(count**0.5) + 1
+    numbers = np.arange(side * side).reshape(side, side)
+    mask = np.kron(np.where(numbers <= count, numbers, 0), np.pad(np.ones((4, 4)), (0, gap))).astype(dtype)
+    assert np.array_equal(read_mask(save(tmp_path / "m.tif", mask)), mask > 0)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,42 @@
+"""What a plan's files show to be wrong, found without filling anything. A run finds the same, photo by photo."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from daftgan_core.batch.jobs import Job, Settings, Status
+from daftgan_core.batch.plan import Plan
+from daftgan_core.errors import InputError
+from daftgan_core.formats.capabilities import check_holds, format_for
+from daftgan_core.formats.in_place import check_output
+from daftgan_core.formats.photos import blaming_input, read_photo, read_shape
+from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.imaging.extend import parse_margins
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import check_fit
+
+
+def check_files(plan: Plan) -> None:
+    """Mark as failed the waiting jobs that would be refused."""
+    settings, shape_of_mask = plan.request.settings, lru_cache(1)(read_shape)
+    for number, result in enumerate(plan.results):
+        if result.status == Status.WAITING:
+            job = result.job
+            try:
+                _check(job, settings, shape_of_mask(Path(job.mask)) if job.mask else None)
+            except InputError as error:
+                plan.results[number] = replace(result, status=Status.FAILED, error=str(error))
+
+
+def _check(job: Job, settings: Settings, mask: tuple[int, int] | None) -> None:
+    box = Box(0, 0, *read_shape(Path(job.photo)))
+    if mask:
+        turned = settings.anchor == "sensor" and (sensor_orientation(job.photo) or 1) > 4
+        with blaming_input(job.mask):
+            check_fit(mask[::-1] if turned else mask, box.shape)
+    margins = parse_margins(settings.extend or "0", box)
+    if job.in_place:
+        source = read_photo(Path(job.photo))
+        check_output(source, format_for(Path(job.output), source), settings.edit(margins), margins.canvas(box), True)
+    else:
+        check_holds(margins.canvas(box), format_for(Path(job.output)))

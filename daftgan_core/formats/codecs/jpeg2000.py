@@ -1,0 +1,69 @@
+"""JPEG 2000, as a JP2 file or a bare codestream."""
+
+import os
+import struct
+
+import imagecodecs
+import numpy as np
+
+from daftgan_core.errors import InputError
+from daftgan_core.formats.codecs.heif_boxes import boxes, pack
+from daftgan_core.formats.metadata.record import Metadata
+from daftgan_core.formats.samples import model_of, narrow, widen
+from daftgan_core.formats.source import Output, Source
+from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.photo import Photo, check_size
+
+CODESTREAM = b"\xff\x4f\xff\x51"
+EXIF, XMP = b"JpgTiffExif->JP2", bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+_CMYK = b"\1\0\0\0\0\0\x0c"
+_DESCRIPTIVE = (b"xml ", b"uuid", b"uinf", b"jp2i", b"asoc")
+
+
+def read(data: bytes) -> Source:
+    top = [(b"jp2c", data)] if data.startswith(CODESTREAM) else boxes(data)
+    stream, header = dict(top[::-1])[b"jp2c"], dict(boxes(dict(top).get(b"jp2h", b""))[::-1])
+    right, bottom, left, upper = struct.unpack_from(">4I", stream, 8)
+    check_size(right - left, bottom - upper)
+    if not stream.rstrip(b"\0").endswith(b"\xff\xd9"):
+        raise ValueError("the JPEG 2000 data stops before its end")
+    samples, colour = (
+        np.atleast_3d(imagecodecs.jpeg2k_decode(data, numthreads=os.cpu_count())),
+        header.get(b"colr", b""),
+    )
+    if samples.dtype not in (np.uint8, np.uint16) or samples.shape[2] > 4 or colour == _CMYK:
+        raise InputError("only grey and RGB JPEG 2000 of up to 16 unsigned bits is supported")
+    bits = 8 if b"pclr" in header else stream[42] + 1
+    pixels, private = widen(samples, bits), {body[:16]: body[16:] for name, body in top if name == b"uuid"}
+    others = [(name, body) for name, body in top if name in _DESCRIPTIVE and body[:16] not in (EXIF, XMP)]
+    return Source(
+        Photo(pixels, ColourSpace(model_of(pixels), colour[3:] if colour[:1] in (b"\2", b"\3") else None)),
+        "JPEG 2000",
+        pack(others + [(name, body) for name, body in header.items() if name == b"res "]),
+        Metadata(private.get(EXIF, b"").removeprefix(b"Exif\0\0") or None, private.get(XMP)),
+        bits=bits,
+        # The reversible wavelet can be cut short too, but no header says so.
+        lossless=stream[stream.index(b"\xff\x52", 42) + 13] == 1,
+    )
+
+
+def write(output: Output) -> bytes:
+    source, icc, metadata = output.source, output.photo.space.icc, output.metadata()
+    bits = source.bits if output.same_kind else 8 * output.stored.itemsize
+    samples = np.ascontiguousarray(narrow(output.stored, bits))
+    coded = imagecodecs.jpeg2k_encode(
+        samples[..., 0] if samples.shape[2] == 1 else samples,
+        0 if output.lossless else round(20 + 0.3 * (output.edit.quality or 92)),  # in decibels
+        codecformat="jp2",
+        colorspace=imagecodecs.JPEG2K.CLRSPC["GRAY" if samples.shape[2] < 3 else "SRGB"],
+        bitspersample=bits,
+        reversible=output.lossless,
+        numthreads=os.cpu_count(),
+    )
+    *front, (_, header), stream = boxes(bytes(coded))
+    kept = boxes(source.data) if source.format == "JPEG 2000" else []
+    described = [(name, b"\2\0\0" + icc if name == b"colr" and icc else body) for name, body in boxes(header)]
+    described += [box for box in kept if box[0] == b"res "]
+    notes = [(b"uuid", name + body) for name, body in ((EXIF, metadata.exif), (XMP, metadata.xmp)) if body]
+    notes += [box for box in kept if box[0] != b"res " and not output.edit.strip_metadata]
+    return pack([*front, (b"jp2h", pack(described)), *notes, stream])

@@ -1,0 +1,86 @@
+"""JPEG XL. The library here writes only sRGB, and hands over no ICC profile."""
+
+import os
+from dataclasses import replace
+
+import imagecodecs
+import numpy as np
+
+from daftgan_core.formats import extras
+from daftgan_core.formats.codecs import jpeg_metadata
+from daftgan_core.formats.codecs.heif_boxes import boxes, pack
+from daftgan_core.formats.codecs.jxl_header import labelled_srgb, read_header
+from daftgan_core.formats.metadata import segments
+from daftgan_core.formats.metadata.record import Metadata
+from daftgan_core.formats.samples import model_of, narrow, widen
+from daftgan_core.formats.source import Output, Source
+from daftgan_core.imaging.colour import LINEAR, ColourSpace
+from daftgan_core.imaging.photo import Photo, check_size
+
+CODESTREAM = b"\xff\x0a"
+MOST_METADATA = 1 << 26
+
+
+def read(data: bytes) -> Source:
+    top = [(b"jxlc", data)] if data.startswith(CODESTREAM) else boxes(data)
+    header = read_header(_codestream(top))
+    check_size(header.width, header.height)
+    named = dict(top) | {body[:4]: _unpacked(body[4:]) for name, body in top if name == b"brob"}
+    samples = np.atleast_3d(imagecodecs.jpegxl_decode(data, 0, numthreads=os.cpu_count()))
+    if samples.shape[0] < 8 and samples.shape[1:] in ((header.height, header.width), (header.width, header.height)):
+        samples = np.moveaxis(samples, 0, 2)  # grey with further channels comes as planes
+    used = samples.shape[2] - len(header.channels) + (header.channels[:1] == (0,))
+    pixels = (
+        samples[..., :used].astype(np.float32) if samples.dtype.kind == "f" else widen(samples[..., :used], header.bits)
+    )
+    icc, primaries, transfer = header.colours
+    if b"jbrd" in named:  # it was a JPEG, which can be had back with its profile
+        jpeg = bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1))
+        icc = jpeg_metadata.read(segments.split(jpeg)[0])[1] or icc
+    unread = header.has_profile and not icc
+    exif = named.get(b"Exif", b"")
+    return Source(
+        Photo(pixels, ColourSpace(model_of(pixels), icc, primaries, transfer)),
+        "JPEG XL",
+        metadata=Metadata(exif[4 + int.from_bytes(exif[:4]) :] or None, named.get(b"xml ")),
+        bits=header.bits,
+        lossless=not header.lossy and b"jbrd" not in named,
+        frames=2 if header.animated else 1,
+        extras=(extras.CHANNELS,) * (used < samples.shape[2])
+        + (extras.GAIN_MAP,) * (b"jhgm" in named)
+        + ("its colour profile",) * unread,
+        notices=("its colour profile cannot be read, so its colours are taken for sRGB",) * unread,
+    )
+
+
+def write(output: Output) -> bytes:
+    metadata, bits = output.metadata(), output.source.bits if output.same_kind else 8 * output.stored.itemsize
+    pixels, deep = output.stored, output.stored.dtype != np.uint8
+    if deep and not output.lossless:  # the library takes all but bytes for linear light
+        pixels = (
+            Photo(pixels, output.photo.space).converted(replace(output.photo.space, transfer=LINEAR), np.uint16).pixels
+        )
+        bits = 16
+    samples = np.ascontiguousarray(narrow(pixels, bits))
+    coded = imagecodecs.jpegxl_encode(
+        samples[..., 0] if samples.shape[2] == 1 else samples,
+        None if output.lossless else output.edit.quality or 95,
+        lossless=output.lossless,
+        effort=4,
+        bitspersample=bits,
+        usecontainer=True,
+        numthreads=os.cpu_count(),
+    )
+    top = boxes(bytes(coded))
+    stream = labelled_srgb(_codestream(top)) if deep else _codestream(top)
+    notes = [(b"Exif", metadata.exif and bytes(4) + metadata.exif), (b"xml ", metadata.xmp)]
+    front = [box for box in top if box[0] not in (b"jxlc", b"jxlp")]
+    return pack([*front, *((name, body) for name, body in notes if body), (b"jxlc", stream)])
+
+
+def _codestream(top: list[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(body[4 * (name == b"jxlp") :] for name, body in top if name in (b"jxlc", b"jxlp"))
+
+
+def _unpacked(data: bytes) -> bytes:
+    return bytes(imagecodecs.brotli_decode(data, out=MOST_METADATA))

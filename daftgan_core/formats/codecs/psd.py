@@ -1,0 +1,91 @@
+"""A Photoshop file's merged picture, which is only read. `projects/psd.py` has its layers."""
+
+import io
+import logging
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from daftgan_core.errors import InputError
+from daftgan_core.formats import extras
+from daftgan_core.formats.metadata import photoshop
+from daftgan_core.formats.metadata.record import Metadata
+from daftgan_core.formats.source import Source
+from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_unit
+from daftgan_core.imaging.photo import Photo, check_size
+
+MODES: dict[int, Model] = {1: "gray", 3: "rgb", 4: "cmyk"}
+RESOLUTION, ICC, EXIF, XMP = 0x03ED, 0x040F, 0x0422, 0x0424
+_DTYPES: dict[int, np.dtype] = {8: np.dtype(np.uint8), 16: np.dtype(np.uint16), 32: np.dtype(np.float32)}
+
+logging.getLogger("psd_tools").addHandler(logging.NullHandler())
+
+
+class Psd(NamedTuple):
+    document: Any
+    space: ColourSpace
+    dtype: np.dtype
+    metadata: Metadata
+
+    def picture(self, colour: np.ndarray, alpha: np.ndarray | None) -> Photo:
+        colour = colour[..., : self.space.channels]
+        channels = [1 - colour if self.space.model == "cmyk" else colour, *([] if alpha is None else [alpha])]
+        return Photo(np.dstack([from_unit(values, self.dtype) for values in channels]), self.space)
+
+    def merged(self) -> Photo:
+        transparent = self.document.channels > self.space.channels and len(self.document)
+        return self.picture(self.document.numpy("color"), self.document.numpy("shape") if transparent else None)
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[Psd]:
+    """Within this, a channel that cannot be decoded raises. psd-tools would only warn, and give black."""
+    from psd_tools import PSDImage
+    from psd_tools.compression import PSDDecompressionWarning
+
+    height, width, bits, mode, palette = struct.unpack_from(">14xIIHHI", data)
+    check_size(width, height)
+    if mode not in MODES or bits not in _DTYPES:
+        raise InputError("only grey, RGB and CMYK Photoshop files are supported")
+    start = 34 + palette
+    block = data[start : start + int.from_bytes(data[start - 4 : start])]
+    resources = {number: body for number, _, body in photoshop.parse(block)}
+    dots = struct.unpack(">I4xI4x", resources[RESOLUTION]) if RESOLUTION in resources else None
+    dpi = dots and (dots[0] / 65536, dots[1] / 65536)
+    metadata = Metadata(resources.get(EXIF), resources.get(XMP), photoshop.portable(block), dpi)
+    space = ColourSpace(MODES[mode], resources.get(ICC), 1, LINEAR if bits == 32 else SRGB)
+    with warnings.catch_warnings(action="error", category=PSDDecompressionWarning):
+        document = PSDImage.open(io.BytesIO(data))
+        _check_complete(data, start + len(block), document)
+        yield Psd(document, space, _DTYPES[bits], metadata)
+
+
+def read(data: bytes) -> Source:
+    with opened(data) as psd:
+        if not psd.document.has_preview():
+            raise InputError(
+                'it has no merged picture: save it with "Maximize Compatibility", or open it in the editor'
+            )
+        photo = psd.merged()
+    found = [extras.LAYERS] * bool(len(psd.document)) + [extras.CHANNELS] * (
+        psd.document.channels > photo.pixels.shape[2]
+    )
+    return Source(photo, "PSD", metadata=psd.metadata, bits=8 * psd.dtype.itemsize, extras=tuple(found))
+
+
+def _check_complete(data: bytes, layers: int, document: Any) -> None:
+    """The merged picture comes last, so it tells whether the file was cut short."""
+    wide = document.version == 2
+    start = layers + (4 << wide) + int.from_bytes(data[layers : layers + (4 << wide)]) + 2
+    compression, rows = data[start - 2 : start], document.channels * document.height
+    if compression == b"\0\1":
+        lengths = np.frombuffer(data, f">u{2 << wide}", rows, start)
+        start += lengths.nbytes + int(lengths.sum(dtype=np.int64))
+    elif compression == b"\0\0":
+        start += rows * document.width * document.depth // 8
+    if start > len(data):
+        raise ValueError("the PSD data stops before its end")

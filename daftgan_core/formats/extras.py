@@ -1,0 +1,26 @@
+"""Things in a file, besides its picture, that could show what was removed. A project stores these names."""
+
+GAIN_MAP = "the HDR gain map"
+CHANNELS = "extra channels"
+LAYERS = "Photoshop's layers"
+VIDEO = "the motion photo's video"
+FURTHER_PICTURES = "depth maps or further pictures"
+IN_XMP = "pictures or depth maps inside the XMP"
+CREDENTIALS = "the content credentials"
+TRAILER = "the camera's notes after the picture"
+PREVIEWS = "reduced-size previews"
+NOTE_PREVIEW = "the maker note's preview"
+
+
+def private_segment(number: int) -> str:
+    return f"a private APP{number} segment"
+
+
+def is_the_users(extra: str) -> bool:
+    """Whether dropping it loses something. A preview, or a camera's working data, can go."""
+    return extra not in (PREVIEWS, TRAILER, NOTE_PREVIEW, "thumbnails", *map(private_segment, range(16)))
+
+
+def holds_no_picture(data: bytes) -> bool:
+    """Whether data of an unknown kind is too small to show anything, and so can be kept."""
+    return len(data) <= 1024 and b"\xff\xd8\xff" not in data and b"\x89PNG" not in data
