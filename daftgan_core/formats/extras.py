@@ -8,6 +8,7 @@ FURTHER_PICTURES = "depth maps or further pictures"
 IN_XMP = "pictures or depth maps inside the XMP"
 CREDENTIALS = "the content credentials"
 TRAILER = "the camera's notes after the picture"
+UNKNOWN_TRAILER = "unknown data after the picture"
 PREVIEWS = "reduced-size previews"
 NOTE_PREVIEW = "the maker note's preview"
 

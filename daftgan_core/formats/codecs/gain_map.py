@@ -37,7 +37,7 @@ def find(data: bytes, primary: list[Segment], end: int) -> tuple[list[Segment] |
     if b"ftyp" in (between := between + data[end:]):
         others.add(extras.VIDEO)
     elif rest := between.strip(b"\0\xff\r\n"):
-        others.add(extras.TRAILER if extras.holds_no_picture(rest) else extras.FURTHER_PICTURES)
+        others.add(extras.TRAILER if extras.holds_no_picture(rest) else extras.UNKNOWN_TRAILER)
     return found, sorted(others)
 
 

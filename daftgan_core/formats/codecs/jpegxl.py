@@ -1,4 +1,4 @@
-"""JPEG XL. The library here writes only sRGB, and hands over no ICC profile."""
+"""JPEG XL. The library here writes only sRGB."""
 
 import os
 from dataclasses import replace
@@ -7,10 +7,9 @@ import imagecodecs
 import numpy as np
 
 from daftgan_core.formats import extras
-from daftgan_core.formats.codecs import jpeg_metadata
 from daftgan_core.formats.codecs.heif_boxes import boxes, pack
-from daftgan_core.formats.codecs.jxl_header import labelled_srgb, read_header
-from daftgan_core.formats.metadata import segments
+from daftgan_core.formats.codecs.jxl_header import Header, labelled_12_bits, labelled_srgb, read_header
+from daftgan_core.formats.codecs.jxl_profile import read_profile
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.samples import model_of, narrow, widen
 from daftgan_core.formats.source import Output, Source
@@ -23,34 +22,39 @@ MOST_METADATA = 1 << 26
 
 def read(data: bytes) -> Source:
     top = [(b"jxlc", data)] if data.startswith(CODESTREAM) else boxes(data)
-    header = read_header(_codestream(top))
+    header = read_header(stream := _codestream(top))
     check_size(header.width, header.height)
     named = dict(top) | {body[:4]: _unpacked(body[4:]) for name, body in top if name == b"brob"}
-    samples = np.atleast_3d(imagecodecs.jpegxl_decode(data, 0, numthreads=os.cpu_count()))
-    if samples.shape[0] < 8 and samples.shape[1:] in ((header.height, header.width), (header.width, header.height)):
-        samples = np.moveaxis(samples, 0, 2)  # grey with further channels comes as planes
-    used = samples.shape[2] - len(header.channels) + (header.channels[:1] == (0,))
-    pixels = (
-        samples[..., :used].astype(np.float32) if samples.dtype.kind == "f" else widen(samples[..., :used], header.bits)
-    )
-    icc, primaries, transfer = header.colours
-    if b"jbrd" in named:  # it was a JPEG, which can be had back with its profile
-        jpeg = bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1))
-        icc = jpeg_metadata.read(segments.split(jpeg)[0])[1] or icc
-    unread = header.has_profile and not icc
+    photo, further = _decode(stream, header)
     exif = named.get(b"Exif", b"")
     return Source(
-        Photo(pixels, ColourSpace(model_of(pixels), icc, primaries, transfer)),
+        photo,
         "JPEG XL",
         metadata=Metadata(exif[4 + int.from_bytes(exif[:4]) :] or None, named.get(b"xml ")),
         bits=header.bits,
         lossless=not header.lossy and b"jbrd" not in named,
         frames=2 if header.animated else 1,
-        extras=(extras.CHANNELS,) * (used < samples.shape[2])
-        + (extras.GAIN_MAP,) * (b"jhgm" in named)
-        + ("its colour profile",) * unread,
-        notices=("its colour profile cannot be read, so its colours are taken for sRGB",) * unread,
+        extras=(extras.CHANNELS,) * further + (extras.GAIN_MAP,) * (b"jhgm" in named),
     )
+
+
+def _decode(stream: bytes, header: Header) -> tuple[Photo, bool]:
+    """Return the picture, and whether there are channels besides."""
+    linear, bits = header.lossy and header.has_profile, header.bits  # the decoder then gives linear sRGB
+    if linear and bits == 8:  # which would band
+        stream, bits = labelled_12_bits(stream), 12
+    samples = np.atleast_3d(imagecodecs.jpegxl_decode(stream, 0, numthreads=os.cpu_count()))
+    if samples.shape[0] < 8 and samples.shape[1:] in ((header.height, header.width), (header.width, header.height)):
+        samples = np.moveaxis(samples, 0, 2)  # grey with further channels comes as planes
+    used = samples.shape[2] - len(header.channels) + (header.channels[:1] == (0,))
+    pixels = samples[..., :used].astype(np.float32) if samples.dtype.kind == "f" else widen(samples[..., :used], bits)
+    model = model_of(pixels)
+    if linear:
+        dtype = np.uint8 if header.bits == 8 else pixels.dtype
+        photo = Photo(pixels, ColourSpace(model, transfer=LINEAR)).converted(ColourSpace(model), dtype)
+    else:
+        photo = Photo(pixels, ColourSpace(model, *((read_profile(stream),) if header.has_profile else header.colours)))
+    return photo, used < samples.shape[2]
 
 
 def write(output: Output) -> bytes:

@@ -24,11 +24,12 @@ class Header(NamedTuple):
     channels: tuple[int, ...] = ()
     """The kinds of the extra channels. 0 is alpha."""
     has_profile: bool = False
-    """An ICC profile follows, in a coding that the decoder here does not hand over."""
+    """An ICC profile follows."""
     colours: tuple[bytes | None, int, int] = (None, 1, SRGB)
     """Otherwise: a profile made from its description, or code points for its primaries and transfer."""
+    depth_at: int = 0
     end: int = 0
-    """How many bits have been read. The last four name the transfer, if it has a name."""
+    """These count bits. The last four before the end name the transfer, if it has a name."""
 
 
 class _Bits:
@@ -52,10 +53,10 @@ def read_header(codestream: bytes) -> Header:
     if bits():
         return Header(width, height)
     animated = bool(bits()) and _further_fields(bits)
-    depth = _depth(bits)
+    depth_at, depth = bits.used, _depth(bits)
     bits()
     channels = tuple(_channel(bits) for _ in range(bits.chosen((0, 0), (0, 1), (4, 2), (12, 1))))
-    header = Header(width, height, depth, bool(bits()), animated, channels)
+    header = Header(width, height, depth, bool(bits()), animated, channels, depth_at=depth_at)
     if bits():
         return header
     return header._replace(has_profile=True) if bits() else header._replace(colours=_colours(bits), end=bits.used)
@@ -63,10 +64,19 @@ def read_header(codestream: bytes) -> Header:
 
 def labelled_srgb(codestream: bytes) -> bytes:
     """For one that is labelled as linear. Both labels have the same length."""
-    end = read_header(codestream).end
-    length = -(-end // 8)
-    start = int.from_bytes(codestream[:length], "little") + (SRGB - LINEAR << end - 4)
-    return start.to_bytes(length, "little") + codestream[length:]
+    return _added(codestream, SRGB - LINEAR, read_header(codestream).end - 4)
+
+
+def labelled_12_bits(codestream: bytes) -> bytes:
+    """For a lossy one that is labelled as 8 bits. Its samples have no depth: the label only sets the decoder's."""
+    return _added(codestream, 2, read_header(codestream).depth_at + 1)
+
+
+def _added(codestream: bytes, number: int, bit: int) -> bytes:
+    length = bit // 8 + 2
+    return (int.from_bytes(codestream[:length], "little") + (number << bit)).to_bytes(length, "little") + codestream[
+        length:
+    ]
 
 
 def _size(bits: _Bits) -> tuple[int, int]:

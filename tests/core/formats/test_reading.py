@@ -2,6 +2,7 @@
 
 import io
 import struct
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -17,6 +18,8 @@ from daftgan_core.imaging.colour import LINEAR, PQ, ColourSpace, adobe_rgb_profi
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo
 from tests.helpers import save, scene
+
+ADOBE_RGB = ColourSpace("rgb", adobe_rgb_profile())
 
 
 def shown(path):
@@ -98,6 +101,13 @@ def test_a_deep_jpeg_xl_is_labelled_as_what_it_is(tmp_path, quality, channels):
     write_photo(path := tmp_path / "out.jxl", photo, plain_source(photo), Edit(quality=quality))
     back = read_photo(path).photo
     assert back.space == photo.space and np.abs(to_unit(back.pixels) - to_unit(photo.pixels)).mean() < 0.01
+
+
+@pytest.mark.parametrize("name", ["lossless.jxl", "lossy.jxl"])
+def test_a_jpeg_xl_with_a_profile_shows_its_colours(name):
+    """cjxl made both from this picture."""
+    picture = Photo(np.tile(np.outer(np.arange(64), (3, 2, 1)).astype(np.uint8), (16, 1, 1)), ADOBE_RGB)
+    assert np.abs(shown(Path(__file__).parent / "stored" / name) - picture.preview(64)).max() <= 3
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (96, 128), (90, 160), (513, 77), (9, 9000)])
