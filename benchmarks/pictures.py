@@ -1,8 +1,9 @@
 """The pictures of prompts in the README and the model card. All are seed 0.
 
-    python benchmarks/pictures.py OUT [WEIGHTS]
+    python benchmarks/pictures.py OUT OSPREY MASK DAHLIA
 
-OUT gets prompts.jpg and kinds.jpg.
+OUT gets completed.jpg, prompts.jpg and kinds.jpg. OSPREY is perched-osprey.jpg from budgie-backgrounds, with a MASK over
+its breast. DAHLIA is flower.jpg from scikit-learn's sample images.
 """
 
 import sys
@@ -21,10 +22,30 @@ KINDS = (
 )
 
 
-def main(out, weights=None):
+def read(path):
+    return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+
+
+def before_and_after(inpainter, photo, hole, prompt, shown):
+    """The first has the mask's outline drawn on it."""
+    size = round(420 * photo[shown].shape[1] / len(photo[shown])), 420
+    before, after, mask = (
+        cv2.resize(picture[shown], size, interpolation=cv2.INTER_AREA)
+        for picture in (photo, inpainter.fill(photo, hole, prompt), hole * np.uint8(255))
+    )
+    outline, _ = cv2.findContours(mask // 128, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    return np.hstack([cv2.drawContours(before, outline, -1, (0, 200, 255), 1, cv2.LINE_AA), after])
+
+
+def main(out, osprey, breast, dahlia):
     Path(out).mkdir(parents=True, exist_ok=True)
-    inpainter = Inpainter(weights)
-    photo = cv2.imread(str(resources.FOLDER / "samples" / "meadow.jpg"), cv2.IMREAD_COLOR_RGB)
+    inpainter, photo, flower = Inpainter(), read(resources.FOLDER / "samples" / "meadow.jpg"), read(dahlia)
+    half = np.zeros(flower.shape[:2], bool)
+    half[64:376, 314:480] = True
+    completed = (
+        (read(osprey), read(breast)[..., 0] > 127, "this bird has a red breast", np.s_[350:1500, 1050:1850]),
+        (flower, half, "this flower has purple petals", np.s_[:420, 135:505]),
+    )
 
     def tile(prompt, axes, side):
         hole = cv2.ellipse(np.zeros(photo.shape[:2], np.uint8), (1450, 1290), axes, 0, 0, 360, 1, -1).view(bool)
@@ -37,6 +58,7 @@ def main(out, weights=None):
         return np.vstack([title, tile(prompt, (300, 240), 256)])
 
     sheets = {
+        "completed": np.hstack([before_and_after(inpainter, *case) for case in completed]),
         "prompts": np.hstack([tile(prompt, (190, 190), 320) for prompt in PROMPTS]),
         "kinds": np.vstack([np.hstack([titled(prompt) for prompt in prompts]) for prompts in KINDS]),
     }
@@ -45,6 +67,6 @@ def main(out, weights=None):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 5:
         sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -141,7 +141,16 @@ def whole_process(quality, out):
         quality / "camera" / "masks" / "tea-gardens.png",
     )
     commands = (
-        [Path(sys.executable).with_name("daftgan"), "fill", image, "--mask", mask, "-o", out / "ours.jpg"],
+        [
+            Path(sys.executable).with_name("daftgan"),
+            "fill",
+            image,
+            "--mask",
+            mask,
+            "-o",
+            out / "ours.jpg",
+            "--overwrite",
+        ],
         ["gmic", "v", "0", image, mask, "inpaint_matchpatch[0]", "[1]", "k[0]", "c", "0,255", "o", out / "gmic.jpg"],
     )
     ours, theirs = (

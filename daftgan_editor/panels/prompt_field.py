@@ -79,6 +79,8 @@ class PromptField(QWidget):
     def _check(self) -> None:
         self.message.setText(message := self._message(self._engine) if self._engine else "")
         self.message.setVisible(bool(message))
+        self.message.setMinimumHeight(0)  # a dock makes no room for wrapped lines unless it must
+        self.message.setMinimumHeight(max(self.message.heightForWidth(self.width()), 0))
 
     def _message(self, engine: Engine) -> str:
         try:

@@ -153,4 +153,4 @@ def test_fill_and_batch_extend_alike(daftgan, tmp_path):
         out.read_bytes() == (tmp_path / "o" / "a.png").read_bytes()
         and Image.open(out).getexif().get_ifd(34665)[40962] == 168
     )
-    assert "250 megapixels" in daftgan("fill", path, "--extend", "9000", "-o", out)[1]
+    assert "250 megapixels" in daftgan("fill", path, "--extend", "9000", "-o", tmp_path / "huge.png")[1]
