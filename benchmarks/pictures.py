@@ -2,8 +2,8 @@
 
     python benchmarks/pictures.py OUT OSPREY MASK DAHLIA
 
-OUT gets completed.jpg, prompts.jpg and kinds.jpg. OSPREY is perched-osprey.jpg from budgie-backgrounds, with a MASK over
-its breast. DAHLIA is flower.jpg from scikit-learn's sample images.
+OUT gets completed.jpg, prompts.jpg and kinds.jpg. OSPREY is perched-osprey.jpg from budgie-backgrounds, with a MASK
+over its breast. DAHLIA is flower.jpg from scikit-learn's sample images.
 """
 
 import sys

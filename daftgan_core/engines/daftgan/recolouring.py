@@ -16,6 +16,8 @@ TERSE = 4
 """A prompt of up to this many words, with one colour, is about the masked part and no other."""
 PRESENT = 0.3
 """A subject has a colour if this share of it does, near the hole. Twice that must have a terse prompt's."""
+WEB = 200
+"""A hole of this many times its mean depth squared is scratches, and no part. A long description does not dye it."""
 MUTING = 0.5
 NEIGHBOURS = {
     "black": ("grey", "brown"),
@@ -46,6 +48,9 @@ def insisting(guide: Guide, window: Window, text: str) -> Guide:
     lacking = [colour for colour in named if (seen * np.isin(names, passes_for[colour])).sum() < least]
     if not lacking or drawn.sum() < 1:
         return guide
+    if not terse and hole.sum() > WEB * depth(hole)[hole].mean() ** 2:
+        own = local_mean(rgb, guide.focus**4 * ~hole, 8)
+        return replace(guide, picture=Photo(np.where((hole & (guide.focus > 0.2))[..., None], own, rgb)))
     if not terse:
         share = local_mean(np.isin(names, lacking)[..., None].astype(np.float32), drawn, 8)[..., 0]
         return replace(guide, recoloured=((share - 0.6) / 0.25).clip(0, 1) * hole)

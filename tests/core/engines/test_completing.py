@@ -43,6 +43,8 @@ def test_a_prompt_is_used_under_a_web_of_strokes(inpainter):
     own, other = (inpainter.fill(photo, hole, prompt) for prompt in ("yellow flower", "purple"))
     assert shows(own, "yellow")[hole & petals].mean() > 0.85 and shows(other, "purple")[hole & petals].mean() > 0.4
     assert not shows(own, "yellow")[~disc((320, 320), radius=130)].any()
+    described = inpainter.fill(photo, hole, "this flower has long purple petals around a round center")
+    assert shows(described, "yellow")[hole & petals].mean() > 0.85
 
 
 def test_a_hole_beside_a_flower_gets_a_new_one(inpainter):
