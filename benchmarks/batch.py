@@ -80,10 +80,10 @@ def main():
         os.link(f"../p/{n % COUNT}.jpg", f"p/{n}.jpg")
         os.link(f"../m/{n % COUNT}.png", f"m/{n}_mask.png")
     row(
-        "a plan for 100,000 photos and their masks", f"{(seconds := command('--dry-run')):.1f} s", "10 s", seconds <= 10
+        "a dry run, 100,000 photos and their masks", f"{(seconds := command('--dry-run')):.1f} s", "10 s", seconds <= 10
     )
     row(
-        "a plan for 100,000 photos and one mask",
+        "a dry run, 100,000 photos and one mask",
         f"{(seconds := command('--dry-run', '--mask', '../m/0.png')):.1f} s",
         "10 s",
         seconds <= 10,
