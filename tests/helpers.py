@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import tifffile
 import torch
 from PIL import Image
 
@@ -37,6 +38,13 @@ def disc(shape, centre=None, radius=14):
 def save(path, array, **options):
     array = array.astype(np.uint8) * 255 if array.dtype == bool else array
     Image.fromarray(array[..., 0] if array.ndim == 3 and array.shape[2] == 1 else array).save(path, **options)
+    return path
+
+
+def save_dng(path, samples, *more_tags):
+    """A raw file, with red, green, green and blue in each square of four samples."""
+    mosaic = [(50706, 1, 4, b"\1\4\0\0"), (33421, 3, 2, (2, 2)), (33422, 1, 4, b"\0\1\1\2")]
+    tifffile.imwrite(path, samples, photometric="cfa", extratags=[*mosaic, *more_tags])
     return path
 
 

@@ -80,7 +80,7 @@ class Dye(NamedTuple):
 
 def _edge(image: np.ndarray, window: Window, commonest: np.ndarray, shading: np.ndarray) -> np.ndarray:
     """Where a dye ends: at another colour that reaches into the hole, or raggedly across the same one."""
-    thickness = float(depth(np.pad(window.coverage > 0, 1)).max())
+    thickness = window.thickness
     around = window.target.grown(round(thickness / 8) + 2) & window.box
     hole, inner = window.hole[around.within(window.box)], window.target.within(around)
     alike = _nearness(image[around.within(window.box)], commonest)

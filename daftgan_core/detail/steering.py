@@ -32,7 +32,7 @@ class Steering:
         """`image` is the window in working colours."""
         self._window, self._box = window, (box := guide.box & window.box)
         inner, scale = box.within(window.box), min(dyeing.SIDE / max(guide.box.shape), 1)
-        shape = max(round(box.height * scale), 1), max(round(box.width * scale), 1)
+        shape = box.shape_at(scale)
         colours = in_working_colours(guide.picture, window, working)
         focus = np.ones(colours.shape[:2], np.float32) if guide.focus is None else guide.focus
         self._round = _is_round(focus, guide.box.shape)

@@ -33,13 +33,13 @@ class Trusted:
         picture, box = _cut(guide, window.box)
         colours = in_working_colours(picture, window, working)
         alpha = to_unit(picture.pixels[..., -1:]).clip(0, 1) if picture.has_alpha else np.ones_like(colours[..., :1])
-        weighted = np.dstack([colours * alpha, alpha])
+        weighted = Grid.over(window.box).sample(np.dstack([colours * alpha, alpha]), box)
         # A sketch, or an enlargement, has less detail than its size suggests.
         self._step = max(math.sqrt(box.area / picture.box.area), 1)
-        coarsest = max(self._step, min(float(depth(np.pad(window.coverage > 0, 1)).max()) / 5, TUNING.coarsest_guide))
+        coarsest = max(self._step, min(window.thickness / 5, TUNING.coarsest_guide))
         while True:
             self._shape = tuple(max(round(side / self._step), 1) for side in window.box.shape)
-            drawn = resize(Grid.over(window.box).sample(weighted, box), self._shape)
+            drawn = resize(weighted, self._shape)
             self._weight = drawn[..., -1:].clip(0, 1)
             drawn = drawn[..., :-1] / np.maximum(drawn[..., -1:], 1e-3)
             photo, self._known = shrunk(image[..., :-1], ~window.hole, self._shape, 0.99)
@@ -48,7 +48,7 @@ class Trusted:
                 break
             self._step *= 2
         self._colours = np.where(self._known[..., None], photo, drawn + self._seam(photo - drawn))
-        self._dye = _dye(Grid.over(window.box).sample(weighted, box), image, window) if self._flat else None
+        self._dye = _dye(weighted, image, window) if self._flat else None
 
     def _seam(self, gap: np.ndarray) -> np.ndarray:
         """What to add to the guide so that it meets the photo. Further in, it keeps its own colours."""
@@ -97,8 +97,7 @@ class Trusted:
 
 def _dye(weighted: np.ndarray, image: np.ndarray, window: Window) -> Dye | None:
     """Return the colours of a sketch that the photo lacks, if it has any. `weighted` is premultiplied by its alpha."""
-    scale = min(dyeing.SIDE / max(window.box.shape), 1)
-    shape = tuple(max(round(side * scale), 1) for side in window.box.shape)
+    shape = window.box.shape_at(min(dyeing.SIDE / max(window.box.shape), 1))
     drawn, (photo, known) = resize(weighted, shape), shrunk(image[..., :-1], ~window.hole, shape, 0.99)
     colours = np.where(known[..., None], photo, drawn[..., :-1] / np.maximum(drawn[..., -1:], 1e-3))
     asked = ~known & (drawn[..., -1] > 0.5)

@@ -85,6 +85,11 @@ class Output:
         return as_stored(self.photo.pixels, self.orientation)
 
     @property
+    def bits(self) -> int:
+        """Of each sample, for a format that can keep the source's own depth."""
+        return self.source.bits if self.same_kind else 8 * self.photo.pixels.itemsize
+
+    @property
     def lossless(self) -> bool:
         """For a format that can be either."""
         return self.source.lossless and self.edit.quality is None

@@ -62,6 +62,10 @@ class Box(NamedTuple):
         side = math.ceil(factor * max(self.shape))
         return Box(0, 0, side, side).moved(self.top - (side - self.height) // 2, self.left - (side - self.width) // 2)
 
+    def shape_at(self, scale: float) -> tuple[int, int]:
+        """The shape of a picture of it at `scale`, which has at least one pixel."""
+        return max(round(self.height * scale), 1), max(round(self.width * scale), 1)
+
     def scaled(self, factor: int) -> "Box":
         return Box(*(side * factor for side in self))
 

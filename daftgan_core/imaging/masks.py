@@ -18,7 +18,7 @@ def to_hole(mask: np.ndarray, invert: bool = False) -> np.ndarray:
     if mask.dtype == bool and mask.ndim == 2:
         return ~mask if invert else mask
     mask = np.atleast_3d(np.nan_to_num(mask, posinf=1, neginf=0) if mask.dtype.kind == "f" else mask)
-    if mask.shape[2] == 1 and _is_numbered(mask[..., 0]):
+    if mask.dtype != np.uint8 and mask.shape[2] == 1 and _is_numbered(mask[..., 0]):  # bytes would lose low numbers
         return (mask[..., 0] > mask.min()) != invert
     pixels = _as_bytes(mask)
     colour, alpha = pixels[..., : 1 if pixels.shape[2] < 3 else 3], pixels[..., -1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from daftgan_core.imaging.colour import ColourSpace, to_unit
-from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.filters import depth, resize
 from daftgan_core.imaging.geometry import Box
 
 
@@ -32,6 +32,11 @@ class Window:
     @property
     def has_alpha(self) -> bool:
         return bool(self.pixels.shape[2] > self.space.channels)
+
+    @property
+    def thickness(self) -> float:
+        """How far the deepest pixel of its own hole is from that hole's edge."""
+        return float(depth(np.pad(self.coverage > 0, 1)).max())
 
     def cropped(self, box: Box) -> "Window":
         if box == self.box:

@@ -1,6 +1,5 @@
 """The engine itself: its words at once, and its network when there is something to draw."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from daftgan_core.colour_names import basic_colours
 from daftgan_core.engines.daftgan import reading
 from daftgan_core.engines.interface import Drawing, Reading
+from daftgan_core.formats.stamps import digest
 from daftgan_core.imaging.window import Window
 from daftgan_core.networks.header import read_header
 from daftgan_core.system import preload_torch
@@ -26,8 +26,7 @@ class DaftGan:
 
     @cached_property
     def fingerprint(self) -> str:
-        with self._weights.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest(self._weights)
 
     @property
     def words(self) -> Sequence[str]:

@@ -31,9 +31,7 @@ class Light(NamedTuple):
 def measure(window: Window, pixel: float) -> Light:
     """Judge the light from the whole window. One pixel of the generator's picture spans `pixel` of the photo's."""
     scale = min(1, SIDE / max(window.box.shape))
-    rgb, hole = window.view(
-        window.box, (max(round(window.box.height * scale), 1), max(round(window.box.width * scale), 1))
-    )
+    rgb, hole = window.view(window.box, window.box.shape_at(scale))
     known = rgb[~hole]
     # A plain backdrop says nothing: it may be black velvet under a lamp.
     if not len(known) or (variety := float((known.std(0).max() / (known.mean() + 0.02) - 0.05) / 0.05)) <= 0:

@@ -1,6 +1,5 @@
 """JPEG 2000, as a JP2 file or a bare codestream."""
 
-import os
 import struct
 
 import imagecodecs
@@ -13,6 +12,7 @@ from daftgan_core.formats.samples import model_of, narrow, widen
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.photo import Photo, check_size
+from daftgan_core.tasks import cores
 
 CODESTREAM = b"\xff\x4f\xff\x51"
 EXIF, XMP = b"JpgTiffExif->JP2", bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -28,7 +28,7 @@ def read(data: bytes) -> Source:
     if not stream.rstrip(b"\0").endswith(b"\xff\xd9"):
         raise ValueError("the JPEG 2000 data stops before its end")
     samples, colour = (
-        np.atleast_3d(imagecodecs.jpeg2k_decode(data, numthreads=os.cpu_count())),
+        np.atleast_3d(imagecodecs.jpeg2k_decode(data, numthreads=cores())),
         header.get(b"colr", b""),
     )
     if samples.dtype not in (np.uint8, np.uint16) or samples.shape[2] > 4 or colour == _CMYK:
@@ -49,16 +49,15 @@ def read(data: bytes) -> Source:
 
 def write(output: Output) -> bytes:
     source, icc, metadata = output.source, output.photo.space.icc, output.metadata()
-    bits = source.bits if output.same_kind else 8 * output.stored.itemsize
-    samples = np.ascontiguousarray(narrow(output.stored, bits))
+    samples = np.ascontiguousarray(narrow(output.stored, output.bits))
     coded = imagecodecs.jpeg2k_encode(
         samples[..., 0] if samples.shape[2] == 1 else samples,
         0 if output.lossless else round(20 + 0.3 * (output.edit.quality or 92)),  # in decibels
         codecformat="jp2",
         colorspace=imagecodecs.JPEG2K.CLRSPC["GRAY" if samples.shape[2] < 3 else "SRGB"],
-        bitspersample=bits,
+        bitspersample=output.bits,
         reversible=output.lossless,
-        numthreads=os.cpu_count(),
+        numthreads=cores(),
     )
     *front, (_, header), stream = boxes(bytes(coded))
     kept = boxes(source.data) if source.format == "JPEG 2000" else []

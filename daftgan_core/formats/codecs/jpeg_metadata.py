@@ -1,6 +1,5 @@
 """Metadata to and from a JPEG's application segments."""
 
-import hashlib
 import struct
 from contextlib import suppress
 
@@ -61,9 +60,8 @@ def write(metadata: Metadata, icc: bytes | None, coded: list[Segment], fresh: bo
     parts += [Segment(APP1, EXIF + b"\0" + piece) for piece in _pieces(metadata.exif, 6)]
     if metadata.xmp:
         packet, extension = xmp.split(metadata.xmp, MOST_PAYLOAD - len(XMP))
-        digest = hashlib.md5(extension, usedforsecurity=False).hexdigest().upper()
         parts.append(Segment(APP1, XMP + packet))
-        header = EXTENSION + digest.encode() + len(extension).to_bytes(4)
+        header = EXTENSION + xmp.identifier(extension).encode() + len(extension).to_bytes(4)
         for n, piece in enumerate(pieces := _pieces(extension, len(header) + 4)):
             parts.append(Segment(APP1, header + (n * len(pieces[0])).to_bytes(4) + piece))
     pieces = _pieces(icc, len(ICC) + 2)

@@ -1,6 +1,5 @@
 """JPEG XL. The library here writes only sRGB."""
 
-import os
 from dataclasses import replace
 
 import imagecodecs
@@ -15,6 +14,7 @@ from daftgan_core.formats.samples import model_of, narrow, widen
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import LINEAR, ColourSpace
 from daftgan_core.imaging.photo import Photo, check_size
+from daftgan_core.tasks import cores
 
 CODESTREAM = b"\xff\x0a"
 MOST_METADATA = 1 << 26
@@ -43,7 +43,7 @@ def _decode(stream: bytes, header: Header) -> tuple[Photo, bool]:
     linear, bits = header.lossy and header.has_profile, header.bits  # the decoder then gives linear sRGB
     if linear and bits == 8:  # which would band
         stream, bits = labelled_12_bits(stream), 12
-    samples = np.atleast_3d(imagecodecs.jpegxl_decode(stream, 0, numthreads=os.cpu_count()))
+    samples = np.atleast_3d(imagecodecs.jpegxl_decode(stream, 0, numthreads=cores()))
     if samples.shape[0] < 8 and samples.shape[1:] in ((header.height, header.width), (header.width, header.height)):
         samples = np.moveaxis(samples, 0, 2)  # grey with further channels comes as planes
     used = samples.shape[2] - len(header.channels) + (header.channels[:1] == (0,))
@@ -58,7 +58,7 @@ def _decode(stream: bytes, header: Header) -> tuple[Photo, bool]:
 
 
 def write(output: Output) -> bytes:
-    metadata, bits = output.metadata(), output.source.bits if output.same_kind else 8 * output.stored.itemsize
+    metadata, bits = output.metadata(), output.bits
     pixels, deep = output.stored, output.stored.dtype != np.uint8
     if deep and not output.lossless:  # the library takes all but bytes for linear light
         pixels = (
@@ -73,7 +73,7 @@ def write(output: Output) -> bytes:
         effort=4,
         bitspersample=bits,
         usecontainer=True,
-        numthreads=os.cpu_count(),
+        numthreads=cores(),
     )
     top = boxes(bytes(coded))
     stream = labelled_srgb(_codestream(top)) if deep else _codestream(top)

@@ -74,9 +74,8 @@ def labelled_12_bits(codestream: bytes) -> bytes:
 
 def _added(codestream: bytes, number: int, bit: int) -> bytes:
     length = bit // 8 + 2
-    return (int.from_bytes(codestream[:length], "little") + (number << bit)).to_bytes(length, "little") + codestream[
-        length:
-    ]
+    start = int.from_bytes(codestream[:length], "little") + (number << bit)
+    return start.to_bytes(length, "little") + codestream[length:]
 
 
 def _size(bits: _Bits) -> tuple[int, int]:

@@ -203,7 +203,7 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
 def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], list[bytes]]:
     """Return the tags that say how the pixels are coded, and the strips."""
     photo, compression = output.photo, (*old.numbers(COMPRESSION), 8)[0]
-    bits = output.source.bits if output.same_kind else 8 * photo.pixels.itemsize
+    bits = output.bits
     photometric = {"gray": 1, "rgb": 2, "cmyk": 5}[photo.space.model]
     if _is_converted(old) or old.numbers(PHOTOMETRIC) in ((WHITE_IS_ZERO,), (PALETTE,)):
         photometric = old.numbers(PHOTOMETRIC)[0]

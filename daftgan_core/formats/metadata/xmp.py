@@ -115,11 +115,16 @@ def split(packet: bytes, room: int) -> tuple[bytes, bytes]:
         remove(pairs.pop()[0])
     for _, copy in pairs:
         remove(copy)
-    digest = hashlib.md5(extended := serialise(extension), usedforsecurity=False).hexdigest().upper()
+    extended = serialise(extension)
     for description in descriptions(standard)[:1]:
         description.setAttribute("xmlns:xmpNote", NOTE)
-        description.setAttribute("xmpNote:HasExtendedXMP", digest)
+        description.setAttribute("xmpNote:HasExtendedXMP", identifier(extended))
     return serialise(standard), extended
+
+
+def identifier(extension: bytes) -> str:
+    """What the standard packet and the extension's segments both call it."""
+    return hashlib.md5(extension, usedforsecurity=False).hexdigest().upper()
 
 
 def _top_level(document: Document) -> list[Property]:

@@ -17,7 +17,7 @@ from daftgan_core.formats.source import Edit
 from daftgan_core.imaging.colour import LINEAR, PQ, ColourSpace, adobe_rgb_profile, srgb_profile, to_unit
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo
-from tests.helpers import save, scene
+from tests.helpers import save, save_dng, scene
 
 ADOBE_RGB = ColourSpace("rgb", adobe_rgb_profile())
 
@@ -118,18 +118,11 @@ def test_a_jpeg_xls_header_agrees_with_its_encoder(shape):
 
 def test_a_raw_file_keeps_its_exposure_and_its_highlights(tmp_path):
     pytest.importorskip("rawpy")
-    dng = [
-        (50706, 1, 4, b"\1\4\0\0"),
-        (33421, 3, 2, (2, 2)),
-        (33422, 1, 4, b"\0\1\1\2"),
-        (50728, 5, 3, (1, 2, 1, 1, 2, 3)),
-    ]
+    white_balance = 50728, 5, 3, (1, 2, 1, 1, 2, 3)
     greys = []
     for top in (0.1, 1):
         light = np.tile(np.linspace(0, top, 256), (64, 1)) * np.tile([[1 / 2, 1], [1, 2 / 3]], (32, 128))
-        tifffile.imwrite(
-            path := tmp_path / "in.dng", (light * 65535).astype(np.uint16), photometric="cfa", extratags=dng
-        )
+        path = save_dng(tmp_path / "in.dng", (light * 65535).astype(np.uint16), white_balance)
         greys.append(
             to_unit(read_photo(path).photo.converted(ColourSpace(transfer=LINEAR), np.float32).pixels)[32, :, 1]
         )

@@ -17,7 +17,7 @@ from daftgan_core.formats.photos import plain_source, read_photo, write_photo
 from daftgan_core.formats.source import Edit
 from daftgan_core.imaging.colour import LINEAR, PQ, ColourSpace, srgb_profile, to_unit
 from daftgan_core.imaging.photo import Photo
-from tests.helpers import exiftool, needs_exiftool, save, scene, tags
+from tests.helpers import exiftool, needs_exiftool, save, save_dng, scene, tags
 
 SUFFIXES = [kind.suffixes[0] for kind in FORMATS.values()]
 
@@ -181,14 +181,7 @@ def test_hdr_avif_keeps_its_depth_and_code_points(tmp_path):
 
 def test_a_raw_file_is_developed_to_16_bits_upright(tmp_path):
     pytest.importorskip("rawpy")
-    dng = [
-        (50706, 1, 4, b"\1\4\0\0"),
-        (33421, 3, 2, (2, 2)),
-        (33422, 1, 4, b"\0\1\1\2"),
-        (274, 3, 1, 6),
-        (271, 2, 0, "Maker"),
-    ]
-    tifffile.imwrite(path := tmp_path / "in.DNG", scene(dtype=np.uint16)[..., 0], photometric="cfa", extratags=dng)
+    path = save_dng(tmp_path / "in.DNG", scene(dtype=np.uint16)[..., 0], (274, 3, 1, 6), (271, 2, 0, "Maker"))
     edit(path, out := tmp_path / "out.tif")
     with tifffile.TiffFile(out) as file:
         page = file.pages[0]
