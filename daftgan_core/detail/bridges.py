@@ -5,9 +5,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from daftgan_core.detail import kernels
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import blur, depth, resize, spread
+from daftgan_core.kernels import bridging
 from daftgan_core.tasks import Control
 
 
@@ -19,7 +19,7 @@ def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> tuple[np.
     pairs = (down, down), (down, across), (across, across)
     products = np.dstack([cv2.transform(a * b, np.ones((1, 3))) * inside for a, b in pairs])
     tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
-    control.bands(partial(kernels.bridge, filled, doubt, smooth, tensor, deep, TUNING.horizontal), len(filled), 16)
+    control.bands(partial(bridging.bridge, filled, doubt, smooth, tensor, deep, TUNING.horizontal), len(filled), 16)
     return filled, doubt
 
 

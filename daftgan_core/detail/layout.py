@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daftgan_core.detail.bridges import bridged, shrunk
-from daftgan_core.detail.kernels import Level
+from daftgan_core.detail.levels import Level
 from daftgan_core.detail.resampling import nearest
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import blur, depth, resize
@@ -15,7 +15,7 @@ from daftgan_core.tasks import Control
 class Layout(NamedTuple):
     image: np.ndarray
     """In working colours."""
-    leeway: np.ndarray
+    tolerance: np.ndarray
     """How far the fill's colour may stray from it: little where the bridges agree. 0 outside the hole."""
     throughout: bool = False
     """Hold every level to it, and not only the small ones."""
@@ -31,8 +31,12 @@ def lay_out(coarsest: Level, control: Control) -> Layout:
     if shape != known.shape:
         image, known = shrunk(image, known, shape, TUNING.enough)
     layout, doubt = bridged(image, known, control)
-    leeway = TUNING.leeway + TUNING.leeway_doubt * np.sqrt(blur(doubt, 0.5)) + TUNING.leeway_texture * layout[..., -1]
-    return Layout(layout, leeway * ~known)
+    tolerance = (
+        TUNING.tolerance
+        + TUNING.tolerance_doubt * np.sqrt(blur(doubt, 0.5))
+        + TUNING.tolerance_texture * layout[..., -1]
+    )
+    return Layout(layout, tolerance * ~known)
 
 
 def texture_like(colours: np.ndarray, image: np.ndarray, known: np.ndarray, by_contrast: bool) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from daftgan_core.detail.kernels import PATCH, Level
+from daftgan_core.detail.levels import PATCH, Level
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.colour import LINEAR, from_unit
 from daftgan_core.imaging.filters import depth, dilate, spread

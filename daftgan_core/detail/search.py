@@ -11,11 +11,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from daftgan_core.detail import steps
-from daftgan_core.detail.kernels import CELL, PATCH, Field, Level
 from daftgan_core.detail.layout import Layout
+from daftgan_core.detail.levels import CELL, PATCH, Field, Level
 from daftgan_core.detail.pyramid import BAND
-from daftgan_core.detail.steps import Kind, Step
+from daftgan_core.detail.steps import Steps
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import depth
 from daftgan_core.imaging.geometry import Box
@@ -43,8 +42,9 @@ def synthesise(levels: list[Level], layout: Layout, random: Generator, control: 
     for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
         rounds = 4 if speck else max(TUNING.rounds[field.pitch - 1], 0 if coarser else 4)
         radius = max(field.level.box.shape) if field.pitch <= DENSE or not coarser else 4
-        stages = _stages(field, rounds, coarser is None, field is fields[-1], layout.throughout, random)
-        miss = steps.run(stages, field, coarser, layout, radius, control)
+        width = max(int(np.count_nonzero(field.level.hole[field.box.slices])), 64) ** 0.5
+        steps = Steps(field, width, radius, random, control)
+        miss = _fill_level(steps, field, coarser, layout, rounds, finest=field is fields[-1])
         control.reached((number / len(fields)) ** 2)
     return Synthesis(image, fields[-1].box, miss)
 
@@ -62,29 +62,29 @@ def _field(level: Level) -> Field:
     if pitch <= TUNING.inward_pitch:  # structure then grows from the border inward
         centres = cv2.blur(depth(hole), (2, 2))[grid[0] + PATCH // 2, grid[1] + PATCH // 2]
         trust *= TUNING.inward ** -np.minimum(centres, 12)
-    covered = Box(int(ys[0]), int(xs[0]), int(ys[-1]) + PATCH, int(xs[-1]) + PATCH)
-    return Field(level, covered, pitch, np.ascontiguousarray(trust))
+    return Field(level, ys, xs, pitch, trust)
 
 
-def _stages(field: Field, rounds: int, first: bool, finest: bool, held: bool, random: Generator) -> list[list[Step]]:
-    """The first level starts from the layout, and the others from the level before."""
-    seeds = iter(random.integers(2**62, size=rounds + 3).tolist())
-    share, vote = Step(Kind.SHARE), Step(Kind.VOTE, TUNING.taper)
-    wear = [Step(Kind.WEAR)] * (field.pitch <= DENSE)  # only the next search reads it, so it goes beside a vote
-    held = held or int(np.count_nonzero(field.trust)) * field.pitch**2 < TUNING.hold_area
-    stages = [[Step(Kind.INHERIT, seed=next(seeds)), Step(Kind.ENLARGE)]]
-    if first:
-        for _ in range(2):
-            stages += [[share], [Step(Kind.SEARCH, seed=next(seeds))]]
-        stages.append([share])
+def _fill_level(
+    steps: Steps, field: Field, coarser: Field | None, layout: Layout, rounds: int, finest: bool
+) -> np.ndarray:
+    """The first level starts from the layout, and the others from the level before. Return the last vote's miss."""
+    dense = field.pitch <= DENSE
+    held = layout.throughout or int(np.count_nonzero(field.trust)) * field.pitch**2 < TUNING.hold_area
+    if coarser:
+        steps.start(coarser.level.image[coarser.level.box.slices], coarser)
+        steps.vote(TUNING.taper, count_reuse=dense)
     else:
-        stages += [[Step(Kind.BIAS)], [*wear, share, vote]]
+        steps.start(layout.image, None)
+        steps.search()
+        steps.search()
     for turn in range(rounds):
-        stages += [[Step(Kind.SEARCH, seed=next(seeds))], [Step(Kind.SETTLE), share]]
-        if turn < rounds - 1:
-            stages.append([*wear * (turn % 2 != first), vote])
+        steps.search()
+        steps.settle()
+        if finest and turn == rounds - 1:
+            miss = steps.vote(TUNING.last_tapers[field.pitch - 1], last=True)
         else:
-            stages.append([Step(Kind.LAST_VOTE, TUNING.last_tapers[field.pitch - 1]) if finest else vote])
+            miss = steps.vote(TUNING.taper, count_reuse=dense and turn < rounds - 1 and turn % 2 == bool(coarser))
         if held and turn < rounds - 2 * finest:
-            stages += [[Step(Kind.PULL, TUNING.hold_texture * (turn < rounds / 2))], [Step(Kind.HOLD)]]
-    return stages
+            steps.hold(layout, TUNING.hold_texture if turn < rounds / 2 else 0)
+    return miss

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from daftgan_core.detail import dyeing, seeding
 from daftgan_core.detail.bridges import shrunk
-from daftgan_core.detail.kernels import Level
 from daftgan_core.detail.layout import Layout, lay_out
+from daftgan_core.detail.levels import Level
 from daftgan_core.detail.pyramid import Working
 from daftgan_core.detail.resampling import Grid, in_working_colours
 from daftgan_core.detail.search import Synthesis, synthesise
@@ -108,7 +108,7 @@ class Steering:
         """Each side of the guide's outline continues its own surroundings, tinted by the guide's colours."""
         own = lay_out(coarsest, control)
         step = next(2**n for n in range(32) if -(-len(self._window.hole) >> n) == len(own.image))
-        grid, hole = Grid.over(self._window.box, step), own.leeway > 0
+        grid, hole = Grid.over(self._window.box, step), own.tolerance > 0
         label = grid.sample(self._label, self._window.box).clip(0, 1)
         sides = []
         for share, focus in ((label, self._focus), (1 - label, 1 - self._focus)):
@@ -128,7 +128,7 @@ class Steering:
             seeding.from_symmetries(image, hole, label, foreign, symmetries, step)
         elif foreign.any():
             seeding.from_commonest_texture(image, hole, label, foreign)
-        return Layout(image, np.maximum(own.leeway, TUNING.steered_leeway) * hole, hold_label=TUNING.hold_label)
+        return Layout(image, np.maximum(own.tolerance, TUNING.steered_tolerance) * hole, hold_label=TUNING.hold_label)
 
 
 def _continued(image: np.ndarray, known: np.ndarray, hole: np.ndarray) -> np.ndarray:

@@ -1,85 +1,96 @@
-"""The work on one level, as a list of steps that native/steps.c shares out among threads."""
+"""The steps of the search on one level, each shared out among threads."""
 
-import ctypes
-from ctypes import c_float, c_int32, c_uint64, c_void_p
-from enum import IntEnum
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 
+import cv2
 import numpy as np
+from numpy.random import Generator
 
-from daftgan_core.detail.kernels import CELL, PATCH, Field, address, in_cells, library, structure
 from daftgan_core.detail.layout import Layout
+from daftgan_core.detail.levels import CELL, PATCH, Field, in_cells
 from daftgan_core.detail.tuning import TUNING
+from daftgan_core.kernels import matching, voting
 from daftgan_core.tasks import Control
 
-BAND_PATCHES, MOST_BANDS = 700, 32
-BETWEEN_CHECKS = 10_000
-"""Patches that a thread works through before it asks whether the fill is cancelled."""
-
-Kind = IntEnum("Kind", "INHERIT ENLARGE BIAS SEARCH VOTE LAST_VOTE HOLD SHARE SETTLE WEAR PULL", start=0)
-"""Those before SHARE are split into bands."""
+BAND_PATCHES = 1_500
+MOST_BANDS = 32
+_SOFTEN = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
-class Step(NamedTuple):
-    kind: Kind
-    value: float = 0
-    seed: int = 0
+class Steps:
+    def __init__(self, field: Field, width: float, radius: int, random: Generator, control: Control) -> None:
+        """Sources cost more by their distance in `width`s. Random ones lie within `radius` of the best so far."""
+        self._field, self._random, self._control = field, random, control
+        self._matcher = matching.Matcher(field, TUNING, width, radius)
+        self._voter = voting.Voter(field)
+        self._grid_edges, self._pixel_edges = _edges(field)
+        self._typical_cost = 1.0
 
+    def start(self, picture: np.ndarray, coarser: Field | None) -> None:
+        """Fill the hole with a smaller `picture` of the level, and take the sources from the `coarser` field."""
+        inherit = partial(self._matcher.inherit, coarser, self._field.level.some_sources(), self._seed())
+        self._on_pixels(partial(self._voter.enlarge, picture, self._shift(picture), False), inherit)
+        if coarser:
+            self._on_grid(partial(self._voter.measure_bias, TUNING.most_bias))
 
-_Step = structure(kind=c_int32, first=c_int32, end=c_int32, after=c_int32, value=c_float, seed=c_uint64)
-_Small = structure(height=c_int32, width=c_int32, shift=c_int32, image=c_void_p)
-_Rules = structure(
-    near_y=c_float, near_x=c_float, wear=c_float, most_wear=c_float, base=c_float, loyalty=c_float,
-    most_bias=c_float, misfit=c_float, hold_label=c_float, copy_penalty=c_float, radius=c_int32,
-)  # fmt: skip
-_Job = structure(
-    field=c_void_p, coarser=c_void_p, rules=_Rules, start=_Small, layout=_Small,
-    leeway=c_void_p, pull=c_void_p, miss=c_void_p, steps=c_void_p, grid_edges=c_void_p, pixel_edges=c_void_p,
-    bands=c_int32, tasks=c_int32, taken=c_int32, done=c_int32, failed=c_int32, base=c_float, typical=c_float,
-)  # fmt: skip
+    def search(self) -> None:
+        seed = self._seed()
 
+        def band(first: int, last: int) -> None:
+            self._matcher.search(seed, first, last)
+            self._voter.measure_bias(TUNING.most_bias, first, last)
 
-def run(
-    stages: list[list[Step]], field: Field, coarser: Field | None, layout: Layout, radius: int, control: Control
-) -> np.ndarray:
-    """Do `stages` in order, and the steps within each side by side. Return the last vote's `miss`, as in vote.c."""
-    patches, (grid_edges, pixel_edges) = np.count_nonzero(field.trust), _edges(field)
-    bands, listed, tasks = len(grid_edges) - 1, [], 0
-    for stage in stages:
-        after = tasks
-        for kind, value, seed in stage:
-            listed.append(_Step(kind, tasks, tasks := tasks + (bands if kind < Kind.SHARE else 1), after, value, seed))
-    steps, pull = (_Step * len(listed))(*listed), np.zeros_like(layout.image)
-    miss = np.zeros((*in_cells(field.box.shape), pull.shape[2]), np.float32)
-    width = max(int(np.count_nonzero(field.level.hole[field.box.slices])), 64) ** 0.5
-    rules = _Rules(
-        TUNING.near_y / width, TUNING.near_x / width, TUNING.wear / 8, TUNING.most_wear, TUNING.base, TUNING.loyalty,
-        TUNING.most_bias, TUNING.misfit, layout.hold_label, TUNING.copy_penalty, radius,
-    )  # fmt: skip
-    start = coarser.level.image[coarser.level.box.slices] if coarser else layout.image
-    job = _Job(
-        ctypes.addressof(field.c), coarser and ctypes.addressof(coarser.c), rules,
-        _small(start, field), _small(layout.image, field),
-        address(layout.leeway, np.float32, pull.shape[:2]), pull.ctypes.data, miss.ctypes.data,
-        ctypes.addressof(steps), grid_edges.ctypes.data, pixel_edges.ctypes.data,
-        bands, tasks, base=PATCH**2, typical=1,
-    )  # fmt: skip
+        self._matcher.share_edges(self._grid_edges)
+        self._on_grid(band)
 
-    def work(_: int) -> None:
-        while library.work(ctypes.byref(job), 1 + int(BETWEEN_CHECKS * bands // patches)):
-            control.check()
+    def settle(self) -> None:
+        """Take the measure of the last search's costs."""
+        self._typical_cost = TUNING.misfit * self._matcher.settle(TUNING.base)
 
-    control.map(work, range(min(control.threads, bands)))
-    if job.failed:
-        raise MemoryError
-    return miss
+    def vote(self, taper: float, count_reuse: bool = False, last: bool = False) -> np.ndarray:
+        """The `last` vote returns the steps along the hole's border: see `Voter.vote`."""
+        shape = in_cells(self._field.box.shape) if last else (0, 0)
+        miss = np.zeros((*shape, self._field.level.image.shape[2]), np.float32)
+        weights = np.exp(-0.5 * np.square((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / taper))
+        # Only the next search reads the reuse, so it is counted beside the vote.
+        self._on_pixels(
+            partial(self._voter.vote, weights, self._typical_cost, miss), *[self._count_reuse] * count_reuse
+        )
+        return miss
 
+    def hold(self, layout: Layout, texture: float) -> None:
+        """Draw the fill back to the `layout`, and make up the share `texture` of any contrast that it lacks."""
+        gap, shift = np.zeros_like(layout.image), self._shift(layout.image)
+        self._voter.measure_gap(layout.image, shift, layout.tolerance, gap)
+        voting.weigh_gap(gap, layout.tolerance, texture, layout.hold_label)
+        self._on_pixels(partial(self._voter.enlarge, gap, shift, True))
 
-def _small(image: np.ndarray, field: Field) -> ctypes.Structure:
-    """`image` is the field's level, halved some number of times."""
-    sides, channels = field.level.box.shape, field.level.image.shape[2]
-    shift = next(n for n in range(32) if [-(-side >> n) for side in sides] == list(image.shape[:2]))
-    return _Small(*image.shape[:2], shift, address(image, np.float32, (*image.shape[:2], channels)))
+    def _count_reuse(self) -> None:
+        """Without the blur, a patch would dodge the penalty by moving one cell."""
+        uses = np.zeros(self._matcher.reuse.shape, np.float32)
+        self._matcher.count_uses(uses)
+        blurred = cv2.sepFilter2D(uses, -1, _SOFTEN, _SOFTEN, borderType=cv2.BORDER_CONSTANT)
+        np.minimum(blurred, TUNING.most_reuse, out=self._matcher.reuse, casting="unsafe")
+
+    def _on_grid(self, step: Callable[[int, int], None]) -> None:
+        self._control.map(lambda band: step(*band), pairwise(self._grid_edges.tolist()))
+
+    def _on_pixels(self, step: Callable[[int, int], None], *beside: Callable[[], None]) -> None:
+        bands: list[Callable[[], None]] = [
+            partial(step, first, last) for first, last in pairwise(self._pixel_edges.tolist())
+        ]
+        self._control.map(lambda task: task(), [*beside, *bands])
+
+    def _seed(self) -> int:
+        return int(self._random.integers(2**62))
+
+    def _shift(self, picture: np.ndarray) -> int:
+        """How many times the level was halved to give `picture`."""
+        sides = self._field.level.box.shape
+        assert picture.shape[2] == self._field.level.image.shape[2]
+        return next(n for n in range(32) if [-(-side >> n) for side in sides] == list(picture.shape[:2]))
 
 
 def _edges(field: Field) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from daftgan_core.detail.kernels import PATCH, Level
+from daftgan_core.detail.levels import PATCH, Level
 from daftgan_core.detail.pyramid import unusable_patches
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import depth, dilate

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from daftgan_core.detail import dyeing, seeding
 from daftgan_core.detail.bridges import shrunk
 from daftgan_core.detail.dyeing import Dye
-from daftgan_core.detail.kernels import Level
 from daftgan_core.detail.layout import Layout, lay_out, texture_like
+from daftgan_core.detail.levels import Level
 from daftgan_core.detail.pyramid import Working
 from daftgan_core.detail.resampling import Grid, in_working_colours
 from daftgan_core.detail.search import Synthesis, synthesise
@@ -68,19 +68,19 @@ class Trusted:
         grid = Grid.over(self._window.box, 2 ** (len(levels) - 1))
         colours, weight = (grid.sample(x, self._window.box) for x in (self._colours, self._weight))
         image = np.dstack([colours, texture_like(colours, level.image, ~level.hole, by_contrast=not self._flat)])
-        leeway = np.float32(TUNING.trusted_leeway) * level.hole
+        tolerance = np.float32(TUNING.trusted_tolerance) * level.hole
         if not whole:
             own = lay_out(level, control)
             image += (1 - weight.clip(0, 1)) * (resize(own.image, grid.shape) - image)
-            leeway += (1 - weight[..., 0].clip(0, 1)) * resize(own.leeway, grid.shape) * level.hole
+            tolerance += (1 - weight[..., 0].clip(0, 1)) * resize(own.tolerance, grid.shape) * level.hole
         if self._dye:
             foreign = grid.sample(self._dye.foreign, self._dye.box).clip(0, 1) * level.hole
             near = (depth(foreign < 0.5) < 2 * depth(level.hole).max()).astype(np.float32)
             image = np.where(level.hole[..., None], image, level.image)
             image += foreign[..., None] * (spread(level.image, ~level.hole) - image)
             seeding.from_commonest_texture(image, level.hole, near, foreign)
-            leeway += TUNING.steered_leeway * foreign
-        return synthesise(levels, Layout(image, leeway, throughout=True), random, control)
+            tolerance += TUNING.steered_tolerance * foreign
+        return synthesise(levels, Layout(image, tolerance, throughout=True), random, control)
 
     def finish(self, image: np.ndarray) -> np.ndarray:
         """Change the hole in `image` so that, reduced, it is the guide. Return how much of the target that settles."""

@@ -28,9 +28,9 @@ class Tuning:
     layout_side: int = 200
     horizontal: float = 4.0
     """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
-    leeway: float = 4.0
-    leeway_doubt: float = 1.5
-    leeway_texture: float = 0.1
+    tolerance: float = 4.0
+    tolerance_doubt: float = 1.5
+    tolerance_texture: float = 0.1
     """The fill is drawn back when it strays from the layout by more than the first, plus the others times the bridges'
     spread and the contrast. That keeps a neighbour's leg or a cloud from being copied into plain ground."""
     hold_texture: float = 0.35
@@ -39,7 +39,7 @@ class Tuning:
     """Levels with a larger hole than this are left free."""
 
     # A trusted guide.
-    trusted_leeway: float = 2.0
+    trusted_tolerance: float = 2.0
     flat_guide: float = 0.35
     """A guide is read at half its size while it has less than this share of the photo's contrast there."""
     coarsest_guide: int = 64
@@ -47,7 +47,7 @@ class Tuning:
     # A guide that only steers.
     guide_colour: float = 0.25
     """How far the layout goes from the surroundings' colours toward the guide's."""
-    steered_leeway: float = 30.0
+    steered_tolerance: float = 30.0
     label_weight: float = 60.0
     """How far apart a patch on the subject and one off it are, in levels of a byte."""
     hold_label: float = 0.3
@@ -69,12 +69,12 @@ class Tuning:
     # The search. Distances are in units of the hole's width.
     near_y: float = 2.2
     near_x: float = 1.1
-    wear: float = 0.45
+    reuse_penalty: float = 0.45
     """Extra cost, as a share, for each time that a source's pixels are already used."""
-    most_wear: int = 120
+    most_reuse: int = 120
     base: float = 0.5
-    """Share of the median cost that every patch pays. Without it a flat source matches for nothing, however worn."""
-    loyalty: float = 0.8
+    """Share of the median cost that every patch pays. Without it a flat source matches for nothing, however used."""
+    coherence: float = 0.8
     """Share of its cost that a patch pays for continuing its neighbour's source."""
 
     # The vote.

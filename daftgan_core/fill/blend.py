@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daftgan_core.detail.kernels import CELL
+from daftgan_core.detail.levels import CELL
 from daftgan_core.detail.pyramid import BAND
 from daftgan_core.detail.search import Synthesis
 from daftgan_core.detail.stage import Detail

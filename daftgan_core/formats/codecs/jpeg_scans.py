@@ -3,41 +3,20 @@
 jpeglib would do this, but it never writes a CMYK file's black channel, and ends the process when a disk is full.
 """
 
-import ctypes
 import heapq
 import re
 import struct
-from ctypes import c_int, c_int32, c_size_t, c_void_p
-from importlib import import_module
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from daftgan_core.formats.metadata.segments import SCAN, Segment
+from daftgan_core.kernels import huffman
 
 SEQUENTIAL, PROGRESSIVE, HUFFMAN, QUANTISERS, RESTART = (0xC0, 0xC1), 0xC2, 0xC4, 0xDB, 0xDD
-_SPARE = bytes(1024)
-
-
-class _Component(ctypes.Structure):
-    _fields_ = (
-        ("blocks", c_void_p),
-        *((n, c_int32) for n in ("stride", "across", "down")),
-        ("dc", c_void_p),
-        ("ac", c_void_p),
-    )
-
-
-class _Scan(ctypes.Structure):
-    _fields_ = (
-        ("components", _Component * 4),
-        *((n, c_int32) for n in ("count", "columns", "first", "last", "high", "low")),
-    )
-
-
-_library = ctypes.CDLL(import_module("daftgan_core.formats.codecs._huffman").__file__)
-_library.decode.argtypes = [c_void_p, c_void_p, c_size_t, c_int, c_int]
-_library.encode.argtypes, _library.encode.restype = [c_void_p, c_void_p, c_int], c_size_t
+TABLES = 16
+"""A file can name this many tables for DC, and as many for AC."""
 
 
 class Plane(NamedTuple):
@@ -47,6 +26,8 @@ class Plane(NamedTuple):
     quantiser: np.ndarray
     blocks: np.ndarray
     """Rows x columns x 64, in zigzag order like `quantiser`."""
+    start: int
+    """The number of its first block, among those of all planes."""
 
 
 class Coefficients:
@@ -59,14 +40,18 @@ class Coefficients:
         self.unit = 8 * np.max(samplings, 0)
         """Pixels down and across in one unit."""
         tables, units = _quantisers(self._quantisers), -(-self._size // self.unit)
+        starts = np.cumsum([0, *(np.prod(units * sampling) for sampling in samplings)]).tolist()
+        self._blocks = np.zeros((starts[-1], 64), np.int16)
         self.planes = [
-            Plane(identifier, sampling, tables[table], np.zeros((*(units * sampling), 64), np.int16))
-            for (identifier, _, table), sampling in zip(described, samplings, strict=True)
+            Plane(identifier, sampling, tables[table], self._blocks[start:end].reshape(*(units * sampling), 64), start)
+            for (identifier, _, table), sampling, (start, end) in zip(
+                described, samplings, pairwise(starts), strict=True
+            )
         ]
-        lookups, interval = dict[int, np.ndarray](), 0
+        lookups, interval = np.zeros((2 * TABLES, 1 << 16), np.int32), 0
         for part in parts:
             if part.marker == HUFFMAN:
-                lookups |= _lookups(part.payload)
+                _read_lookups(part.payload, lookups)
             elif part.marker == RESTART:
                 interval = int.from_bytes(part.payload)
             elif part.marker == SCAN:
@@ -85,47 +70,46 @@ class Coefficients:
             scans = [(planes, 0, 63) for planes in together]
         return [*self._quantisers, self._frame, *(part for scan in scans for part in self._encode(*scan))]
 
-    def _scan(self, planes: list[Plane], tables: list[tuple[np.ndarray, np.ndarray]], *band: int) -> tuple[_Scan, int]:
-        """Describe a scan, and count its units. One of a single plane goes block by block, and skips the padding."""
-        alone = len(planes) == 1
-        rows, columns = (-(-self._size * (planes[0].sampling if alone else 1) // self.unit)).tolist()
-        components = [
-            _Component(
-                p.blocks.ctypes.data,
-                p.blocks.shape[1],
-                *((1, 1) if alone else p.sampling[::-1]),
-                dc.ctypes.data,
-                ac.ctypes.data,
-            )
-            for p, (dc, ac) in zip(planes, tables, strict=True)
-        ]
-        return _Scan((_Component * 4)(*components), len(planes), columns, *band), rows * columns
+    def _unit(self, planes: list[Plane], tables: list[tuple[int, int]]) -> tuple[np.ndarray, int, int]:
+        """Describe a scan's unit for the kernel, and count its rows and columns of units.
 
-    def _decode(self, part: Segment, lookups: dict[int, np.ndarray], interval: int) -> None:
-        count, unused, absent = part.payload[0], list(self.planes), np.zeros(1 << 16, np.uint16)
+        A scan of a single plane goes block by block, and skips the padding.
+        """
+        alone, blocks = len(planes) == 1, []
+        rows, columns = (-(-self._size * (planes[0].sampling if alone else 1) // self.unit)).tolist()
+        for number, (plane, (dc, ac)) in enumerate(zip(planes, tables, strict=True)):
+            (down, across), stride = (1, 1) if alone else plane.sampling, plane.blocks.shape[1]
+            for y, x in np.ndindex(down, across):
+                blocks.append((plane.start + y * stride + x, across, down * stride, number, dc, ac))
+        return np.array(blocks, np.int32), rows, columns
+
+    def _decode(self, part: Segment, lookups: np.ndarray, interval: int) -> None:
+        count, unused = part.payload[0], list(self.planes)
         planes, tables = [], []
-        for identifier, chosen in struct.iter_unpack("2B", part.payload[1 : 1 + 2 * count]):
+        for identifier, chosen in np.frombuffer(part.payload, np.uint8, 2 * count, 1).reshape(-1, 2).tolist():
             planes.append(unused.pop([plane.identifier for plane in unused].index(identifier)))
-            tables.append((lookups.get(chosen >> 4, absent), lookups.get(16 | chosen & 15, absent)))
+            tables.append((chosen >> 4, TABLES + (chosen & 15)))
         first, last, bits = part.payload[1 + 2 * count :][:3] if self._frame.marker == PROGRESSIVE else (0, 63, 0)
         if not (planes and first <= last <= 63 and bits & 15 < 14):
             raise ValueError("a JPEG scan has an impossible header")
-        scan, units = self._scan(planes, tables, first, last, bits >> 4, bits & 15)
+        unit, rows, columns = self._unit(planes, tables)
+        reader, units = huffman.Reader(self._blocks, unit, lookups, columns, first, last), rows * columns
         pieces, starts = re.split(rb"\xff[\xd0-\xd7]", part.coded), range(0, units, interval or units)
         for start, piece in zip(starts, pieces + [b""] * (len(starts) - len(pieces)), strict=False):
-            data = piece.replace(b"\xff\0", b"\xff")
-            if _library.decode(ctypes.byref(scan), data + _SPARE, len(data), start, min(start + starts.step, units)):
+            data, end = piece.replace(b"\xff\0", b"\xff"), min(start + starts.step, units)
+            if not reader.read(data, start, end, bits >> 4, bits & 15):
                 raise ValueError("the JPEG data is damaged or cut short")
 
     def _encode(self, planes: list[Plane], first: int, last: int) -> list[Segment]:
-        tables = np.zeros((2, 2, 256), np.uint32)  # DC and AC; for the first plane, and for the rest
+        tables = np.zeros((2, 2, 256), np.int32)  # DC and AC; for the first plane, and for the rest
         numbers = [min(n, 1) for n in range(len(planes))]
-        scan, units = self._scan(planes, [(tables[0, n], tables[1, n]) for n in numbers], first, last, 0, 0)
-        _library.encode(ctypes.byref(scan), None, units)
+        unit, rows, columns = self._unit(planes, [(n, 2 + n) for n in numbers])
+        writer = huffman.Writer(self._blocks, unit, tables.reshape(4, -1), columns, first, last)
+        writer.write(np.empty(0, np.uint8), rows * columns)
         out, definitions = np.empty(4 * int(tables.sum()) + 8, np.uint8), b""  # a symbol takes under 32 bits
         for kind, number in np.argwhere(tables.any(2)).tolist():
             definitions += bytes([kind << 4 | number]) + _assign_codes(tables[kind, number])
-        coded = out[: _library.encode(ctypes.byref(scan), out.ctypes.data, units)].tobytes().replace(b"\xff", b"\xff\0")
+        coded = out[: writer.write(out, rows * columns)].tobytes().replace(b"\xff", b"\xff\0")
         chosen = [
             byte
             for plane, n in zip(planes, numbers, strict=True)
@@ -142,16 +126,14 @@ def _quantisers(parts: list[Segment]) -> dict[int, np.ndarray]:
     return tables
 
 
-def _lookups(data: bytes) -> dict[int, np.ndarray]:
-    tables = {}
+def _read_lookups(data: bytes, lookups: np.ndarray) -> None:
     while data:
+        if data[0] >= len(lookups):
+            raise ValueError("a JPEG's Huffman table has an impossible number")
         lengths = np.repeat(np.arange(1, 17), list(data[1:17]))
         entries = np.repeat(lengths << 8 | np.frombuffer(data, np.uint8, len(lengths), 17), 1 << (16 - lengths))
-        tables[data[0]], data = (
-            np.pad(entries, (0, (1 << 16) - len(entries))).astype(np.uint16),
-            data[17 + len(lengths) :],
-        )
-    return tables
+        lookups[data[0]] = np.pad(entries, (0, (1 << 16) - len(entries)))
+        data = data[17 + len(lengths) :]
 
 
 def _assign_codes(table: np.ndarray) -> bytes:

@@ -121,8 +121,7 @@ def test_minutes_end_a_run_by_the_clock_and_count_what_it_has_had(daftgan, folde
 
 
 def test_a_pack_trains_with_no_download_codec_library_or_compiled_module(folder, tmp_path):
-    absent = "imagecodecs tifffile pi_heif psd_tools huggingface_hub PySide6 daftgan_core.detail._patches".split()
-    absent += ["daftgan_core.formats.codecs._huffman"]
+    absent = "imagecodecs tifffile pi_heif psd_tools huggingface_hub PySide6 daftgan_core.kernels".split()
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); "
     code += "from daftgan_core.cli.main import main; sys.exit(main())"
     options = "--from shipped --size 64 --batch 3 --text-steps 2 --critic-steps 1 --steps 2".split()

@@ -1,0 +1,1 @@
+"""The kernels again, as built for processors with AVX2."""
