@@ -2,7 +2,7 @@
 
     xvfb-run -s "-noreset -screen 0 1920x1080x24" python benchmarks/editor.py
 
-Needs Linux and xdotool.
+Needs Linux and xdotool. With SAM_FOLDER set to Segment Anything's folder, it times click to select too.
 """
 
 import math
@@ -27,6 +27,7 @@ from daftgan_core.document import mask_edits
 from daftgan_core.document.mask_edits import Dab
 from daftgan_core.imaging.colour import srgb_profile
 from daftgan_editor.main_window import MainWindow
+from daftgan_editor.places import settings
 
 HEIGHT, WIDTH = 5_800, 8_700
 
@@ -61,7 +62,7 @@ def frames(name, act):
         act(n)
         QApplication.processEvents()  # paints what the step made out of date
         times.append(1000 * (time.perf_counter() - start))
-    row(f"{name}, 95th percentile", f"{(slow := np.percentile(times, 95)):.1f} ms", "16 ms", slow <= 16)
+    row(f"{name}, 95th percentile", f"{(slow := np.percentile(times, 95)):.1f} ms", "8 ms", slow <= 8)
 
 
 def main(folder):
@@ -72,16 +73,27 @@ def main(folder):
     application, window = QApplication([]), MainWindow()
     window.resize(1920, 1080)
     window.show()
-    canvas, filler = window.canvas, window.filler
+    canvas, filler, selector = window.canvas, window.filler, window.selector
 
     def working():
-        return filler.busy or filler._worker.pending or window.file_thread.pending or not canvas.complete
+        return (
+            filler.busy
+            or filler._loader.pending
+            or selector.worker.pending
+            or window.file_thread.pending
+            or not canvas.complete
+        )
 
-    filler.warm_up()
-    row("longest stall while the model loads, once", f"{longest_stall(working):.0f} ms")
+    def job(name, start):
+        began = time.perf_counter()
+        start()
+        stall = max(1000 * (time.perf_counter() - began), longest_stall(working))
+        figures = f"{time.perf_counter() - began:.2f} s, {stall:.0f} ms"
+        row(f"{name}: time, and longest stall", figures, "stall 50 ms", stall <= 50)
+
+    job("loading the model", filler.warm_up)
     idle = memory()
-    window.files.open_path(folder / "photo.tif")
-    longest_stall(working)
+    job("opening", lambda: window.files.open_path(folder / "photo.tif"))
     window.prompt_panel.count.setValue(1)
     stalls = []
     for x, y in np.random.default_rng(0).uniform(600, (WIDTH - 600, HEIGHT - 600), (20, 2)):
@@ -90,10 +102,10 @@ def main(folder):
         window.commands["fill"].trigger()
         stalls.append(longest_stall(working))
     assert len(window.document.state.layers) == 21
-    row("longest stall in 20 fills", f"{max(stalls):.0f} ms", "100 ms", max(stalls) <= 100)
+    row("longest stall in 20 fills", f"{max(stalls):.0f} ms", "50 ms", max(stalls) <= 50)
     window.document.project = folder / "work.ora"
-    window.commands["save"].trigger()
-    row("longest stall in a save", f"{(stall := longest_stall(working)):.0f} ms", "100 ms", stall <= 100)
+    job("saving the project", window.commands["save"].trigger)
+    job("exporting a JPEG", lambda: window.saving._write(folder / "out.jpg", False, lambda _: None))
     longest_stall(lambda: window.autosave._worker.pending)
 
     for view, zoom in (("fitted", canvas.view.zoom), ("at 100%", 1)):
@@ -107,6 +119,18 @@ def main(folder):
         QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
         frames(f"pan step, {view}", lambda n: canvas.pan(QPointF(30 * np.cos(n / 20), 20 * np.sin(n / 20))))
     frames("zoom step", lambda n: canvas.zoom_to(2 ** (2.5 * math.cos(n / 12) - 0.7), QPointF(700, 500)))
+    window.commands["spot_heal"].trigger()
+    window.tool_options.diameter.setValue(40)
+    canvas.zoom_to(1)
+    longest_stall(working)
+    waits = []
+    for n in range(20):
+        QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=QPoint(200 + 60 * n, 500))
+        start = time.perf_counter()
+        QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=QPoint(200 + 60 * n, 500))
+        longest_stall(working)
+        waits.append(time.perf_counter() - start)
+    row("the slowest of 20 spot heals, from the pen lifting", f"{max(waits):.3f} s", "0.1 s", max(waits) <= 0.1)
     raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
     row(
         "peak memory above idle, with the model loaded",
@@ -114,6 +138,12 @@ def main(folder):
         "3 x",
         peak <= 3 * raw,
     )
+    if sam := os.environ.get("SAM_FOLDER"):
+        settings().setValue("segment_anything", sam)
+        canvas.fit()
+        longest_stall(working)
+        job("click to select, the first time", lambda: window.assists.select((4000, 3000, True)))
+        job("click to select, again", lambda: window.assists.select((2000, 4000, True)))
     window.set_document(None)
     window.close()
     application.quit()

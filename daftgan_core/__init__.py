@@ -8,7 +8,7 @@ from daftgan_core.errors import DaftganError, DaftganWarning, InputError
 if TYPE_CHECKING:
     from daftgan_core.fill.inpainter import Inpainter
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["DaftganError", "DaftganWarning", "Inpainter", "InputError"]
 
 

@@ -15,6 +15,7 @@ from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import Cancelled, DaftganError, InputError
 from daftgan_core.fill import pipeline
+from daftgan_core.fill.options import Options
 from daftgan_core.formats.photos import decode_photo
 from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
@@ -132,7 +133,8 @@ class Server:
         )
         self._engine = engine = self._engine or catalogue.open_engine(*self._choice)
         control.check()
-        variants = pipeline.fill(engine, picture, coverage, prompt, seeds, pipeline.Options(), control)
+        options = Options(request.get("grow", "auto"))
+        variants = pipeline.fill(engine, picture, coverage, prompt, seeds, options, control)
         for seed, patches in zip(seeds, variants, strict=True):
             boxes, pixels = picture.tiles(canvas, patches)
             self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -73,6 +73,11 @@ class Control:
             if not helper.cancelled():
                 helper.result()
         return [results[index] for index in range(len(results))]
+
+    def ahead(self, function: Callable[[Item], Result], items: Sequence[Item], lot: int) -> Iterator[Result]:
+        """Like `map`, but a `lot` at a time, so that the caller can report as they come."""
+        for start in range(0, len(items), lot):
+            yield from self.map(function, items[start : start + lot])
 
     @contextmanager
     def meanwhile(self, function: Callable[[], Result]) -> Iterator[Callable[[], Result]]:

@@ -65,6 +65,7 @@ class MainWindow(QMainWindow):
         self._connect()
         self.commands["dark_theme"].setChecked(settings().value("theme", "dark") == "dark")
         ViewCommands(self).dark_theme()
+        self.commands["take_fringe"].setChecked(bool(settings().value("take_fringe", True, bool)))
         self.commands["brush"].setChecked(True)
         self._use_tool("brush")
         self.set_document(None)
@@ -80,6 +81,7 @@ class MainWindow(QMainWindow):
             self.document.settle()
             collector.collect_all()
         self._give_up_saving()
+        self.commands["wrap_edges"].setChecked(False)
         self.document, self._frame = document, None
         self._reframe()
         self.autosave.watch(document, recovered)
@@ -93,7 +95,6 @@ class MainWindow(QMainWindow):
             document.edited.connect(self._refresh)
             document.edited.connect(self.prompt_panel.variants.mark_shown)
             self.canvas.setFocus()
-            self.filler.warm_up()
         self._refresh()
 
     def run(self, doing: str, job: Callable[[], Any], done: Callable[[Any], object]) -> None:

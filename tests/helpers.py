@@ -72,3 +72,13 @@ def grain(image, where):
 
 def noisy(image, sigma=4):
     return (image + np.random.default_rng(0).normal(0, sigma, (*image.shape[:2], 1))).clip(0, 255).astype(np.uint8)
+
+
+def clutter(seed=0):
+    """Things of all sizes and colours, none of them twice."""
+    picture, random = scene(360, 480, seed=seed), np.random.default_rng(seed)
+    for x, y, radius, *colour in random.integers(
+        (0, 0, 3, 60, 40, 60), (480, 360, 18, 220, 190, 220), (500, 6)
+    ).tolist():
+        cv2.circle(picture, (x, y), radius, colour, -1)
+    return cv2.GaussianBlur(picture, (0, 0), 1)

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from daftgan_core.fill.options import Grow
 from daftgan_core.formats.source import Edit
 from daftgan_core.imaging.extend import Margins
 
@@ -12,7 +13,7 @@ from daftgan_core.imaging.extend import Margins
 class Settings:
     """What is the same for every photo."""
 
-    grow: int = 0
+    grow: Grow = "auto"
     feather: int = 0
     invert_mask: bool = False
     strip_metadata: bool = False
@@ -22,6 +23,7 @@ class Settings:
     device: str = "auto"
     extend: str | None = None
     quality: int | None = None
+    wrap: bool = False
 
     def edit(self, margins: Margins) -> Edit:
         return Edit(None, (margins.top, margins.left), self.strip_metadata, self.quality)

@@ -14,7 +14,7 @@ import numpy as np
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.errors import DaftganError
 from daftgan_core.fill.inpainter import Inpainter
-from daftgan_core.fill.pipeline import Options
+from daftgan_core.fill.options import Options, wrap_of
 from daftgan_core.formats.atomic import create_beside
 from daftgan_core.formats.capabilities import format_for
 from daftgan_core.formats.in_place import check_output
@@ -74,7 +74,8 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
     photo, name = source.photo, format_for(Path(job.output), source)
     hole, margins = hole_for(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
     idle, waited, data = not (hole.any() or any(margins)), 0.0, None
-    edit = replace(settings.edit(margins), mask=grown(hole, settings.grow) if settings.grow else hole)
+    options = Options(settings.grow, settings.feather, wrap=wrap_of(source.metadata, settings.wrap))
+    edit = replace(settings.edit(margins), mask=grown(hole, options.widening))
     if idle:
         control.notify("the mask is empty" if job.mask else "it already has that shape")
     if not (idle and name == source.format and not settings.strip_metadata):
@@ -85,7 +86,6 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
             inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
             if hole.any():
                 with blaming_input(job.mask):
-                    options = Options(settings.grow, settings.feather)
                     (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
             photo = inpainter.extend(photo, margins, job.seed, control)
         with blaming(job.output, "cannot be encoded"):

@@ -1,6 +1,7 @@
 """Fill a folder of photos. Run the same command again to resume."""
 
 import argparse
+from dataclasses import fields
 
 from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
@@ -39,10 +40,7 @@ def run(options: argparse.Namespace) -> int:
     if model in IOPAINT_MODELS and not options.model.exists():
         say(f"{model} is one of IOPaint's models; the built-in model is used")
         model = None
-    shared = {
-        name: getattr(options, name)
-        for name in ("grow", "feather", "invert_mask", "strip_metadata", "anchor", "device", "extend", "quality")
-    }
+    shared = {field.name: getattr(options, field.name) for field in fields(Settings) if field.name != "model"}
     same = {name: getattr(options, name) for name in ("output", "prompt", "seed", "format", "recursive", "overwrite")}
     plan = make_plan(
         Request(options.image, options.mask, table=options.prompts, settings=Settings(model=model, **shared), **same)

@@ -52,9 +52,16 @@ def add_fill_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--prompt", metavar="TEXT", help="what to put there; without it, the background continues")
     add("--seed", type=whole_number(0, MOST_SEED), default=0, metavar="N", help="another seed gives another variant")
-    add("--grow", type=pixels, default=0, metavar="PX", help="widen the mask")
+    add(
+        "--grow",
+        type=lambda text: "auto" if text.strip().lower() == "auto" else pixels(text),
+        default="auto",
+        metavar="PX|auto",
+        help="widen the mask; auto, the default, takes in an object's fringe if there is one",
+    )
     add("--feather", type=pixels, default=0, metavar="PX", help="fade the fill out over this much more")
     add("--extend", metavar="SIZE", help="enlarge the canvas and fill it: 16:9, 200, 10%% or top,right,bottom,left")
+    add("--wrap", action="store_true", help="the photo is a tile: fill across its edges")
     add("--invert-mask", action="store_true", help="fill the black part of the mask")
     add("--strip-metadata", action="store_true", help="keep only the colour profile, resolution and orientation")
     add("--quality", type=whole_number(1, 100), metavar="N", help="for a picture that is compressed afresh")

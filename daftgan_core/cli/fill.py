@@ -3,12 +3,20 @@
 import argparse
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 from daftgan_core.errors import InputError
 from daftgan_core.limits import MOST_SEED
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from daftgan_core.formats.source import Source
+    from daftgan_core.imaging.photo import Photo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="write OUT-1 to OUT-N, from successive seeds",
     )
     add("--source-mask", type=common.path, metavar="MASK", help="take texture only from its white part")
+    add("--source", type=common.path, metavar="PHOTO", help="another photo that shows what is behind the mask")
     add(
         "--guide",
         type=common.path,
@@ -36,11 +45,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from daftgan_core.fill.inpainter import Inpainter
-    from daftgan_core.fill.pipeline import Options
+    from daftgan_core.fill.options import Options, wrap_of
     from daftgan_core.fill.request import read_request
     from daftgan_core.formats.capabilities import format_for
     from daftgan_core.formats.in_place import check_output
-    from daftgan_core.formats.photos import blaming_input, read_mask, read_photo, write_photo
+    from daftgan_core.formats.photos import blaming_input, write_photo
     from daftgan_core.formats.source import Edit
     from daftgan_core.formats.stamps import stamp
     from daftgan_core.imaging.extend import parse_margins, within_margins
@@ -48,32 +57,34 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.tasks import Control
 
     require_work(options)
-    if options.guide and options.prompt:
-        options.parser.error("--guide already shows what to put there: give it or --prompt, not both")
+    if sum(map(bool, (options.prompt, options.guide, options.source))) > 1:
+        options.parser.error("--prompt, --guide and --source each say what to put there: give only one")
+    if options.source and not options.mask:
+        options.parser.error("--source shows what is behind the mask, so it needs --mask")
     if (seeds := range(options.seed, options.seed + options.variants))[-1] > MOST_SEED:
         options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
     inpainter, prompt, outputs = Inpainter(options.model, options.device), options.prompt or "", _outputs(options)
-    read_request(prompt, inpainter.engine)
-    stamps, source = list(map(stamp, outputs)), read_photo(options.image)
+    stamps, drawn = list(map(stamp, outputs)), read_request(prompt, inpainter.engine).text
+    with Control().meanwhile(partial(_read, options)) as files:
+        if drawn:
+            inpainter.engine.load()
+        source, hole, allowed, guide, other = files()
     margins, name = parse_margins(options.extend or "0", source.photo.box), format_for(options.output, source)
     edit = Edit(None, (margins.top, margins.left), options.strip_metadata, options.quality)
     in_place = any(path.exists() and path.samefile(options.image) for path in outputs)
     with blaming_input(options.output):
         warnings = check_output(source, name, edit, margins.canvas(source.photo.box), in_place)
-    hole = read_mask(options.mask, source.photo.box, options.invert_mask) if options.mask else None
-    allowed = read_mask(options.source_mask, source.photo.box) if options.source_mask else None
-    guide = read_photo(options.guide).photo if options.guide else None
     for warning in warnings:
         say(f"warning: {options.image if warning in source.notices else options.output}: {warning}")
 
     control, variants = Control(notify=lambda text: say(f"warning: {text}")), None
     if hole is not None:
         inner = guide and within_margins(guide, source.photo.box, margins)
-        chosen = Options(options.grow, options.feather, allowed, inner)
+        chosen = Options(options.grow, options.feather, allowed, inner, other, wrap_of(source.metadata, options.wrap))
         variants = inpainter.variants(source.photo, hole, prompt, seeds, chosen, control)
-        edit = replace(edit, mask=grown(hole, options.grow) if options.grow else hole)
+        edit = replace(edit, mask=grown(hole, chosen.widening))
     for path, seed, before in zip(outputs, seeds, stamps, strict=True):
-        with blaming_input(options.mask):
+        with blaming_input(options.source or options.mask):
             filled = next(variants) if variants else source.photo
         with blaming_input(options.image):
             filled = inpainter.extend(filled, margins, seed, control, guide)
@@ -83,6 +94,19 @@ def run(options: argparse.Namespace) -> int:
             say(f"{path}: left out, since it could show what was removed: {'; '.join(dropped)}")
         print(printable(str(path)))
     return 0
+
+
+def _read(
+    options: argparse.Namespace,
+) -> "tuple[Source, np.ndarray | None, np.ndarray | None, Photo | None, Photo | None]":
+    """The photo, its mask, the source mask, the guide and the second photo."""
+    from daftgan_core.formats.photos import read_mask, read_photo
+
+    source = read_photo(options.image)
+    hole = options.mask and read_mask(options.mask, source.photo.box, options.invert_mask)
+    allowed = options.source_mask and read_mask(options.source_mask, source.photo.box)
+    guide, other = (path and read_photo(path).photo for path in (options.guide, options.source))
+    return source, hole, allowed, guide, other
 
 
 def _outputs(options: argparse.Namespace) -> list[Path]:

@@ -1,6 +1,7 @@
 """The entry point: parse, dispatch, and turn errors into one line."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -50,5 +51,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 1
 
 
+def program() -> int:
+    """`main`, for a process that ends afterwards and need not tidy its memory first."""
+    status = main()
+    gc.freeze()
+    return status
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -5,21 +5,28 @@ from functools import partial
 import cv2
 import numpy as np
 
-from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import blur, depth, resize, spread
 from daftgan_core.kernels import bridging
 from daftgan_core.tasks import Control
 
 
-def bridged(image: np.ndarray, known: np.ndarray, control: Control) -> tuple[np.ndarray, np.ndarray]:
-    """Fill a small `image` of 3 to 5 channels, with white at 255. Also return the variance of each pixel's lines."""
+def bridged(
+    image: np.ndarray, known: np.ndarray, control: Control, favour: float = 0, degrees: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fill a small `image` in working colours, giving lines at `degrees` the `favour`.
+
+    Also return the variance of each pixel's lines.
+    """
     filled, doubt = spread(image, known), np.zeros(known.shape, np.float32)
-    down, across = np.gradient(blur(filled[..., :3], 0.7), axis=(0, 1))
+    soft = blur(filled[..., :3], 0.7)
+    down, across = (cv2.Sobel(soft, -1, x, 1 - x, ksize=1, scale=0.5) for x in (0, 1))
     inside = (depth(known) > 1.5) + np.float32(1e-4)  # on the border, gradients are partly of the smooth fill
     pairs = (down, down), (down, across), (across, across)
     products = np.dstack([cv2.transform(a * b, np.ones((1, 3))) * inside for a, b in pairs])
     tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
-    control.bands(partial(bridging.bridge, filled, doubt, smooth, tensor, deep, TUNING.horizontal), len(filled), 16)
+    control.bands(
+        partial(bridging.bridge, filled, doubt, smooth, tensor, deep, favour, np.radians(degrees)), len(filled), 16
+    )
     return filled, doubt
 
 

@@ -21,22 +21,28 @@ class Layout(NamedTuple):
     """Hold every level to it, and not only the small ones."""
     hold_label: float = 0
     """If the channel before the last is a label, the share by which a round draws it back."""
+    most_bias: np.ndarray | None = None
+    """How far a source may be shifted in colour, if that varies."""
 
 
-def lay_out(coarsest: Level, control: Control) -> Layout:
-    """Bridge the hole along the edges that run into it."""
+def lay_out(coarsest: Level, control: Control, rank: int = 0, thin: bool = False, is_open: bool = False) -> Layout:
+    """Bridge the hole along the edges that run into it. Ranks after the first prefer other directions."""
     image, known, shape = coarsest.image, ~coarsest.hole, coarsest.hole.shape
-    while shape[0] * shape[1] > TUNING.layout_side**2 and min(shape) > 2:
+    while not thin and shape[0] * shape[1] > TUNING.layout_side**2 and min(shape) > 2:
         shape = tuple(-(-side // 2) for side in shape)
     if shape != known.shape:
         image, known = shrunk(image, known, shape, TUNING.enough)
-    layout, doubt = bridged(image, known, control)
+    layout, doubt = bridged(image, known, control, *((0, 0) if thin else TUNING.leanings[rank % len(TUNING.leanings)]))
     tolerance = (
         TUNING.tolerance
         + TUNING.tolerance_doubt * np.sqrt(blur(doubt, 0.5))
         + TUNING.tolerance_texture * layout[..., -1]
     )
-    return Layout(layout, tolerance * ~known)
+    # Where the bridges disagree there is an edge somewhere. Shifted sources would paint their average: a haze.
+    most_bias = TUNING.least_bias + (TUNING.most_bias - TUNING.least_bias) / (1 + blur(doubt, 1.5) / TUNING.hazy**2)
+    if is_open:  # nothing on the far side stops a plain sky from drifting in colour
+        tolerance *= 1 - TUNING.plain_hold / (1 + np.square(layout[..., -1] / TUNING.plain))
+    return Layout(layout, tolerance * ~known, throughout=thin or is_open, most_bias=most_bias)
 
 
 def texture_like(colours: np.ndarray, image: np.ndarray, known: np.ndarray, by_contrast: bool) -> np.ndarray:

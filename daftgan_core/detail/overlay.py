@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from daftgan_core.detail.pyramid import BAND, Working
+from daftgan_core.detail.pyramid import BAND
 from daftgan_core.detail.resampling import Grid, in_working_colours
+from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import blur, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Overlay

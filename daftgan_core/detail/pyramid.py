@@ -5,75 +5,32 @@ import numpy as np
 
 from daftgan_core.detail.levels import PATCH, Level
 from daftgan_core.detail.tuning import TUNING
-from daftgan_core.imaging.colour import LINEAR, from_unit
+from daftgan_core.detail.working import LUMA, Working
 from daftgan_core.imaging.filters import depth, dilate, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
 from daftgan_core.tasks import Control
 
 BAND = 64
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-_CHROMA = np.array([[-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32)
 
 
-class Working:
-    """Between a window's own pixels and the search's floats: three or four colours, white at 255, then texture."""
-
-    def __init__(self, window: Window) -> None:
-        self.dtype, self.colours = window.pixels.dtype, window.space.channels
-        self.channels = max(self.colours, 3) + 1
-        self._linear = window.space.transfer == LINEAR and not window.space.icc
-        self._scale = np.float32(255 if self.dtype.kind == "f" else 255 / np.iinfo(self.dtype).max)
-        step = 1 + max(window.box.shape) // 64
-        sparse, known = window.pixels[::step, ::step], ~window.hole[::step, ::step]
-        sample = self.encode(sparse[known][None] if known.any() else window.pixels[~window.hole][None])[0, :, :-1]
-        self.brightest = float(sample.max())
-
-        # Dim or flat windows are stretched, so that a byte tells their patches apart.
-        self.matrix = np.zeros((self.channels + 1, 4), np.float32)
-        self.matrix[:3, :3] = np.vstack([_LUMA, TUNING.chroma * _CHROMA]).T
-        self.matrix[3 : self.channels - 1, 0] = 1  # black ink
-        mixed = self.matrix[:-2, :3].T @ sample.T
-        low, high = mixed.min(1), mixed.max(1)
-        self.gain = min(TUNING.most_gain, 250 / max(float((high - low).max()), 1))
-        self.matrix[-2, 3] = 1
-        self.matrix *= self.gain
-        self.matrix[-1, :3] = 128 - self.gain * (low + high) / 2
-
-    def encode(self, pixels: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """Takes the window's own type, or unit floats. The texture channel is left for the caller to set."""
-        scale = self._scale if pixels.dtype == self.dtype else np.float32(255)
-        if self.colours == 4:
-            wide = np.dstack([pixels[..., :4], pixels[..., :1]])
-        elif self.colours == 1:
-            wide = cv2.cvtColor(pixels[..., 0], cv2.COLOR_GRAY2RGBA)
-        else:
-            wide = pixels if pixels.shape[2] == 4 else cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-        if wide.dtype.kind == "f":
-            wide = np.nan_to_num(wide, posinf=1, neginf=0).clip(-1e12, 1e12)
-        out = np.multiply(wide, scale, out=out, dtype=np.float32)
-        if self._linear:  # differences in linear light say little about shadows
-            out[:] = np.sign(out) * np.sqrt(255 * np.abs(out))
-        return out
-
-    def decode(self, values: np.ndarray) -> np.ndarray:
-        colours = values * np.float32(1 / 255)
-        return from_unit(colours * np.abs(colours) if self._linear else colours, self.dtype)[..., : self.colours]
+def encode(window: Window, working: Working, control: Control) -> np.ndarray:
+    image = np.empty((*window.box.shape, working.channels), np.float32)
+    control.bands(lambda a, b: working.encode(window.pixels[a:b], image[a:b]), len(image), BAND)
+    return image
 
 
-def build(window: Window, working: Working, control: Control) -> tuple[np.ndarray, list[Level]]:
-    """Return the full-size image and its levels, finest first. There are none if no whole patch can be copied."""
+def build(image: np.ndarray, window: Window, working: Working, control: Control) -> list[Level]:
+    """Return the levels of the encoded window, finest first. There are none if no whole patch can be copied."""
     hole = window.hole
-    image = np.empty((*hole.shape, working.channels), np.float32)
-    control.bands(lambda a, b: working.encode(window.pixels[a:b], image[a:b]), len(hole), BAND)
-    barred = _barred(window, image)
+    barred = _barred(window, image, working)
     if min(hole.shape) < PATCH or (unusable := unusable_patches(hole, barred)).all():
-        return image, []
+        return []
     _add_texture(image, hole, TUNING.grain, control, replace=True)
     levels = [Level(image, working.matrix, hole, unusable)]
     # `known` counts the quarters of each pixel that are not hole, and `total` holds only those. Rounded, it would tint.
     total, known, share = image, (~hole).view(np.uint8) * np.uint8(4), np.mean(~unusable[::4, ::4])
-    while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, TUNING.start_depths[len(levels) > 1]):
+    while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, len(levels), window.thin):
         total, known = _halve(total, control), _halve(known, control).astype(np.float32, copy=False)
         hole = known < 4 * TUNING.enough
         barred = None if barred is None else _halve(barred.view(np.uint8) * np.uint8(255), control) > 127
@@ -83,13 +40,16 @@ def build(window: Window, working: Working, control: Control) -> tuple[np.ndarra
         coarse[box] *= (4 / np.maximum(known[box], 1e-3))[..., None]
         _add_texture(coarse, hole, TUNING.texture, control, replace=False)
         levels.append(Level(coarse, working.matrix, hole, unusable))
-    return image, levels
+    return levels
 
 
-def _barred(window: Window, image: np.ndarray) -> np.ndarray | None:
+def _barred(window: Window, image: np.ndarray, working: Working) -> np.ndarray | None:
     """Return the known pixels that may not be copied. Whatever colour hides under transparency is smoothed away."""
     barred = None if window.source is None else ~window.source
-    if window.has_alpha and (clear := (window.pixels[..., -1] <= 0) & ~window.hole).any():
+    if barred is None and window.is_open and not window.thin:  # a photo's very edge is often tinted
+        edge = dilate(window.hole, round(window.thickness / 5))
+        barred = edge if edge.mean() < 0.8 else None
+    if window.has_alpha and not working.has_alpha and (clear := (window.pixels[..., -1] <= 0) & ~window.hole).any():
         image[clear] = spread(image, ~(clear | window.hole))[clear]
         barred = clear if barred is None else barred | clear
     return barred
@@ -101,9 +61,12 @@ def unusable_patches(hole: np.ndarray, barred: np.ndarray | None) -> np.ndarray:
     return cv2.dilate(bad, np.ones((PATCH, PATCH), np.uint8), None, (0, 0), 1, cv2.BORDER_CONSTANT, (1,)).view(bool)
 
 
-def _shallow(hole: np.ndarray, most: float) -> bool:
+def _shallow(hole: np.ndarray, levels: int, thin: bool) -> bool:
+    if thin and levels > 1:
+        return True
     around = Box.around(hole).grown(1) & Box.of(hole)
-    return not around.area or bool(np.count_nonzero(hole) < 20_000 and depth(hole[around.slices]).max() <= most)
+    small = thin or np.count_nonzero(hole) < 20_000
+    return not around.area or bool(small and depth(hole[around.slices]).max() <= TUNING.start_depths[levels > 1])
 
 
 def _halve(image: np.ndarray, control: Control) -> np.ndarray:
@@ -122,7 +85,7 @@ def _halve(image: np.ndarray, control: Control) -> np.ndarray:
 
 def _add_texture(image: np.ndarray, hole: np.ndarray, gain: float, control: Control, replace: bool) -> None:
     """Put local contrast in the last channel. It adds up over the levels, and keeps flat patches off rough ground."""
-    weights = np.pad(_LUMA, (0, image.shape[2] - 3))[None] * gain
+    weights = np.pad(LUMA, (0, image.shape[2] - 3))[None] * gain
     weights[0, 3:-1] = gain
     grey = np.empty(hole.shape, np.float32)
     control.bands(lambda a, b: np.copyto(grey[a:b], cv2.transform(image[a:b], weights)), len(hole), BAND)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from daftgan_core.detail.pyramid import Working
+from daftgan_core.detail.working import Working
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box

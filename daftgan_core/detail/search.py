@@ -32,27 +32,47 @@ class Synthesis(NamedTuple):
     """Over `box`, in cells: the sum and count of the steps from the fill to the photo along their border."""
 
 
-def synthesise(levels: list[Level], layout: Layout, random: Generator, control: Control) -> Synthesis:
-    """Fill the hole in the first of `levels`, in place."""
-    image, hole = (x[levels[0].box.slices] for x in (levels[0].image, levels[0].hole))
-    fields = [_field(level) for level in reversed(levels) if level.hole.any()]
+def synthesise(
+    levels: list[Level], layout: Layout, random: Generator, control: Control, thin: bool = False, exact: bool = False
+) -> Synthesis:
+    """Fill the hole in the first of `levels`, in place. If `exact`, sources keep their own colours."""
+    image = levels[0].image[levels[0].box.slices]
+    fields = [_field(level, thin) for level in reversed(levels) if level.hole.any()]
     for level in levels:
         control.bands(level.quantise, len(level.hole), 2 * BAND)
-    speck = hole.size < 128**2 and np.count_nonzero(hole) < 1_000  # dust settles in a few rounds
     for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
-        rounds = 4 if speck else max(TUNING.rounds[field.pitch - 1], 0 if coarser else 4)
-        radius = max(field.level.box.shape) if field.pitch <= DENSE or not coarser else 4
-        width = max(int(np.count_nonzero(field.level.hole[field.box.slices])), 64) ** 0.5
-        steps = Steps(field, width, radius, random, control)
-        miss = _fill_level(steps, field, coarser, layout, rounds, finest=field is fields[-1])
+        rounds, width, radius = _effort(field, coarser is None, thin)
+        steps = Steps(field, width, radius, _most_bias(field, layout) * (not exact), random, control)
+        finest = field is fields[-1]
+        small = int(np.count_nonzero(field.trust)) * field.pitch**2 < TUNING.hold_area
+        held = (layout.throughout or small) and not (exact and finest)
+        miss = _fill_level(steps, field, coarser, layout, rounds, held, finest)
         control.reached((number / len(fields)) ** 2)
-    return Synthesis(image, fields[-1].box, miss)
+    return Synthesis(image, fields[-1].box, None if exact else miss)
 
 
-def _field(level: Level) -> Field:
+def _most_bias(field: Field, layout: Layout) -> np.ndarray:
+    """For each patch, how far its source may be shifted in colour."""
+    if layout.most_bias is None:
+        return np.full(field.trust.shape, TUNING.most_bias, np.float32)
+    scale = len(layout.image) / field.level.box.height
+    ys, xs = (((places + PATCH / 2) * scale).astype(int) for places in (field.ys, field.xs))
+    return layout.most_bias.take(ys, 0, mode="clip").take(xs, 1, mode="clip")
+
+
+def _effort(field: Field, first: bool, thin: bool) -> tuple[int, float, int]:
+    """The rounds of search and vote, the hole's width, and how far random sources are tried."""
+    if thin:
+        return TUNING.thin_rounds[first], TUNING.thin_reach, TUNING.thin_reach if first else 4
+    rounds = max(TUNING.rounds[field.pitch - 1], 4 if first else 0)
+    width = max(int(np.count_nonzero(field.level.hole[field.box.slices])), 64) ** 0.5
+    return rounds, width, max(field.level.box.shape) if field.pitch <= DENSE or first else 4
+
+
+def _field(level: Level, thin: bool) -> Field:
     box = Box.around(level.hole).grown(PATCH + CELL) & level.box
     hole = np.ascontiguousarray(level.hole[box.slices])
-    pitch = 1 + bisect.bisect(TUNING.areas, np.count_nonzero(hole))
+    pitch = TUNING.thin_pitch if thin else 1 + bisect.bisect(TUNING.areas, np.count_nonzero(hole))
     ys, xs = (np.arange(0, side - PATCH + pitch, pitch) for side in box.shape)
     # Only at the window's edge may the last patch step back off the grid.
     ys = np.minimum(ys + box.top, level.box.height - PATCH)
@@ -66,11 +86,10 @@ def _field(level: Level) -> Field:
 
 
 def _fill_level(
-    steps: Steps, field: Field, coarser: Field | None, layout: Layout, rounds: int, finest: bool
+    steps: Steps, field: Field, coarser: Field | None, layout: Layout, rounds: int, held: bool, finest: bool
 ) -> np.ndarray:
     """The first level starts from the layout, and the others from the level before. Return the last vote's miss."""
     dense = field.pitch <= DENSE
-    held = layout.throughout or int(np.count_nonzero(field.trust)) * field.pitch**2 < TUNING.hold_area
     if coarser:
         steps.start(coarser.level.image[coarser.level.box.slices], coarser)
         steps.vote(TUNING.taper, count_reuse=dense)

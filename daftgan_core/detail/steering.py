@@ -11,11 +11,11 @@ from daftgan_core.detail import dyeing, seeding
 from daftgan_core.detail.bridges import shrunk
 from daftgan_core.detail.layout import Layout, lay_out
 from daftgan_core.detail.levels import Level
-from daftgan_core.detail.pyramid import Working
 from daftgan_core.detail.resampling import Grid, in_working_colours
 from daftgan_core.detail.search import Synthesis, synthesise
 from daftgan_core.detail.symmetry import Symmetry, find_symmetries, with_copies
 from daftgan_core.detail.tuning import TUNING
+from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import depth, local_mean, resize, spread
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.window import Window

@@ -20,12 +20,15 @@ _SOFTEN = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
 class Steps:
-    def __init__(self, field: Field, width: float, radius: int, random: Generator, control: Control) -> None:
+    def __init__(
+        self, field: Field, width: float, radius: int, most_bias: np.ndarray, random: Generator, control: Control
+    ) -> None:
         """Sources cost more by their distance in `width`s. Random ones lie within `radius` of the best so far."""
         self._field, self._random, self._control = field, random, control
         self._matcher = matching.Matcher(field, TUNING, width, radius)
         self._voter = voting.Voter(field)
         self._grid_edges, self._pixel_edges = _edges(field)
+        self._most_bias = most_bias
         self._typical_cost = 1.0
 
     def start(self, picture: np.ndarray, coarser: Field | None) -> None:
@@ -33,14 +36,14 @@ class Steps:
         inherit = partial(self._matcher.inherit, coarser, self._field.level.some_sources(), self._seed())
         self._on_pixels(partial(self._voter.enlarge, picture, self._shift(picture), False), inherit)
         if coarser:
-            self._on_grid(partial(self._voter.measure_bias, TUNING.most_bias))
+            self._on_grid(partial(self._voter.measure_bias, self._most_bias))
 
     def search(self) -> None:
         seed = self._seed()
 
         def band(first: int, last: int) -> None:
             self._matcher.search(seed, first, last)
-            self._voter.measure_bias(TUNING.most_bias, first, last)
+            self._voter.measure_bias(self._most_bias, first, last)
 
         self._matcher.share_edges(self._grid_edges)
         self._on_grid(band)

@@ -10,10 +10,10 @@ from daftgan_core.detail.bridges import shrunk
 from daftgan_core.detail.dyeing import Dye
 from daftgan_core.detail.layout import Layout, lay_out, texture_like
 from daftgan_core.detail.levels import Level
-from daftgan_core.detail.pyramid import Working
 from daftgan_core.detail.resampling import Grid, in_working_colours
 from daftgan_core.detail.search import Synthesis, synthesise
 from daftgan_core.detail.tuning import TUNING
+from daftgan_core.detail.working import Working
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import blur, depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box

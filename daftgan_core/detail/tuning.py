@@ -26,8 +26,9 @@ class Tuning:
 
     # The layout that coarse levels are drawn toward.
     layout_side: int = 200
-    horizontal: float = 4.0
-    """How much more a horizontal line counts in bridging the hole: horizons are the commonest long edges."""
+    leanings: tuple[tuple[float, float], ...] = ((4, 0), (4, 90), (6, 30), (6, -30))
+    """For successive variants: how much more a line counts in bridging the hole, and at what angle. The first is
+    horizontal, since horizons are the commonest long edges."""
     tolerance: float = 4.0
     tolerance_doubt: float = 1.5
     tolerance_texture: float = 0.1
@@ -35,6 +36,9 @@ class Tuning:
     spread and the contrast. That keeps a neighbour's leg or a cloud from being copied into plain ground."""
     hold_texture: float = 0.35
     """How much of a fall in contrast a round makes up: averaging drifts toward haze."""
+    plain_hold: float = 0.7
+    plain: float = 40.0
+    """In an extension, the tolerance shrinks by up to the first where the texture is below the second."""
     hold_area: int = 20_000
     """Levels with a larger hole than this are left free."""
 
@@ -81,7 +85,10 @@ class Tuning:
     most_bias: float = 40.0
     """A source is shifted to its target's mean colour, by up to this much. Any less than the whole step would cut an
     edge into a clear sky, where sources from its two sides meet."""
-    inward: float = 3.0
+    least_bias: float = 4.0
+    hazy: float = 14.0
+    """The limit is half way down to `least_bias` where the bridges' spread is this large."""
+    inward: float = 1.7
     """At coarse levels a patch's vote falls by this factor for each pixel that it lies deeper in the hole."""
     inward_pitch: int = 2
     misfit: float = 3.0
@@ -92,6 +99,11 @@ class Tuning:
     """Hole areas, in a level's own pixels, at which the grid of patches thins from every pixel to every fourth."""
     rounds: tuple[int, ...] = (12, 10, 6, 3)
     """Of search and vote, at each of those pitches."""
+    thin_pitch: int = 2
+    thin_rounds: tuple[int, int] = (2, 3)
+    """At a thin hole's full size, and at the level that it starts from."""
+    thin_reach: int = 64
+    """How far a thin hole's patches look for sources."""
     last_tapers: tuple[float, ...] = (0.5, 0.8, 0.9, 1.1)
     """The last vote is this narrow: a wider one smooths the grain away, and a narrower one leaves edges ragged."""
 

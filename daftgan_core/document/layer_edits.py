@@ -89,4 +89,13 @@ def fill_layer(state: State, fill: Fill, patches: Sequence[Patch]) -> Layer:
 def refilled(layer: Layer, variant: Layer) -> Layer:
     """`layer` with another variant's pixels. It keeps its place, look and erasing, and any name the user gave it."""
     named = layer.fill is None or layer.name not in (" ".join(layer.fill.prompt.split())[:60], "Removal")
-    return replace(layer, name=layer.name if named else variant.name, pixels=variant.pixels, fill=variant.fill)
+    layer = replace(layer, name=layer.name if named else variant.name, pixels=variant.pixels, fill=variant.fill)
+    if layer.coverage is None or variant.coverage is None or layer.unerased is None:
+        return replace(layer, coverage=variant.coverage)
+    # The variant may cover more or less, since a fringe is found afresh.
+    coverage = variant.coverage
+    for box in (tile_box(key) & coverage.box for key in layer.coverage.differing(layer.unerased)):
+        before, after = layer.unerased.read(box), layer.coverage.read(box)
+        kept = np.where(before > 0, after / np.maximum(before, 1), 1)
+        coverage = coverage.written(box, np.rint(coverage.read(box) * kept).astype(np.uint8))
+    return replace(layer, coverage=coverage, unerased=variant.coverage)

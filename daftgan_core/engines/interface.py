@@ -46,4 +46,4 @@ class Engine(Painter, Protocol):
         """Raise `InputError` for what it cannot draw. This is quick, and loads nothing."""
 
     def load(self) -> str:
-        """Get ready to draw, and return the name of the device. `draw` does so when it must."""
+        """Get ready to draw, and return the name of the device. `draw` does so when it must. Any thread may ask."""

@@ -7,41 +7,57 @@ from daftgan_core.detail.pyramid import BAND
 from daftgan_core.detail.search import Synthesis
 from daftgan_core.detail.stage import Detail
 from daftgan_core.imaging.colour import from_unit, to_unit
-from daftgan_core.imaging.filters import dilate, resize, spread
+from daftgan_core.imaging.filters import depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.window import Window
 from daftgan_core.tasks import Control
 
+FADE = 0.3
+"""As a share of the furthest distance from the border."""
+
 
 def blend(window: Window, detail: Detail, control: Control) -> Patch:
     synthesis, working = detail.synthesis, detail.working
-    membrane, target = _membrane(synthesis), window.target.moved(-window.box.top, -window.box.left)
-    alpha = _alpha(window, target) if window.has_alpha else None
+    membrane, target = _membrane(synthesis), window.inner
+    alpha = _alpha(window, target) if window.has_alpha and not working.has_alpha else None
     pixels = np.empty((*target.shape, window.pixels.shape[2]), window.pixels.dtype)
 
     def band(first: int, last: int) -> None:
         box = Box(target.top + first, target.left, target.top + last, target.right)
         values, covered = synthesis.image[box.slices], 0 if detail.covered is None else detail.covered[first:last]
-        if membrane is not None:
-            inner = box.moved(-synthesis.box.top, -synthesis.box.left)
+        if membrane is not None and (part := box & synthesis.box).area:
+            inner = part.moved(-synthesis.box.top, -synthesis.box.left)
             cells = Box(*(side // CELL for side in inner)).grown(2) & Box.of(membrane)
-            step = resize(membrane[cells.slices], cells.scaled(CELL).shape)[inner.within(cells.scaled(CELL))]
+            step = np.zeros_like(values)
+            step[part.within(box)] = resize(membrane[cells.slices], cells.scaled(CELL).shape)[
+                inner.within(cells.scaled(CELL))
+            ]
             values = values + (step if detail.covered is None else step * (1 - covered))
-        pixels[first:last, :, : working.colours] = working.decode(values)
+        out = pixels[first:last]
+        out[..., : working.colours + working.has_alpha] = working.decode(values)
         if alpha is not None:
-            pixels[first:last, :, -1:] = from_unit(np.maximum(alpha[first:last], covered * detail.opaque), pixels.dtype)
+            out[..., -1:] = from_unit(np.maximum(alpha[first:last], covered * detail.opaque), pixels.dtype)
+        if detail.art:
+            out[:] = detail.art.snapped(out)
+        if (laid := (window.coverage[first:last] > 0) & ~window.hole[box.slices]).any():  # by an earlier stage
+            out[laid] = window.pixels[box.slices][laid]
 
     control.bands(band, target.height, BAND)
     return Patch(window.target, pixels, window.coverage)
 
 
 def _membrane(synthesis: Synthesis) -> np.ndarray | None:
-    """The smooth sheet that, added to the fill, meets the photo all along the border."""
+    """The smooth sheet that, added to the fill, meets the photo all along the border.
+
+    It fades inward, so that a colour which is only on the border does not spread.
+    """
     if synthesis.miss is None:
         return None
     count = synthesis.miss[..., -1]
-    return spread(synthesis.miss / np.maximum(count, 1)[..., None], np.minimum(count / 12, 0.5))
+    sheet = spread(synthesis.miss / np.maximum(count, 1)[..., None], np.minimum(count / 12, 0.5))
+    away = depth(count == 0).clip(0, max(count.shape))
+    return np.asarray(sheet * np.exp(-np.square(away / max(FADE * away.max(), 4)))[..., None])
 
 
 def _alpha(window: Window, target: Box) -> np.ndarray:

@@ -10,7 +10,8 @@ from PIL import Image
 
 from daftgan_core.engines import catalogue
 from daftgan_core.fill import pillow_images, pipeline
-from daftgan_core.fill.pipeline import Options
+from daftgan_core.fill.options import Grow, Options, Wrap, wrap_of
+from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.imaging.extend import Margins, new_area, padded
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
@@ -43,21 +44,27 @@ class Inpainter:
         prompt: str | None = "",
         seed: int = 0,
         *,
-        grow: float = 0,
+        grow: Grow = "auto",
         feather: float = 0,
         source: np.ndarray | Image.Image | None = None,
         guide: np.ndarray | Image.Image | None = None,
+        source_photo: np.ndarray | Image.Image | None = None,
+        wrap: Wrap | None = None,
         control: Control | None = None,
     ) -> Picture:
         """Return a copy of `image` with the true or white part of `mask` filled.
 
         An empty `prompt` continues the background. `source` limits where texture is taken from. `guide` is a picture of
-        the whole result, at any size, whose shapes and colours the fill keeps.
+        the whole result, at any size, whose shapes and colours the fill keeps. `source_photo` is another photo of the
+        scene, which shows what is behind the mask. `wrap` is True for a tile and "horizontal" for a panorama.
         """
         photo = _photo(image)
         hole, allowed = _hole(mask, photo), None if source is None else _hole(source, photo)
         unit, white = _with_white_at_one(photo, ~hole)
-        options = Options(grow, feather, allowed, None if guide is None else _with_white_at_one(_photo(guide))[0])
+        sketch, other = (None if x is None else _with_white_at_one(_photo(x))[0] for x in (guide, source_photo))
+        if wrap is None:
+            wrap = wrap_of(Metadata(xmp=image.info.get("xmp"))) if isinstance(image, Image.Image) else False
+        options = Options(grow, feather, allowed, sketch, other, wrap)
         (filled,) = self.variants(unit, hole, prompt or "", [seed], options, control)
         if white != 1:
             changed = (filled.pixels != unit.pixels).any(2, keepdims=True) | hole[..., None]
@@ -92,7 +99,7 @@ class Inpainter:
         if not any(margins):
             return photo
         hole = new_area(photo.box, margins)
-        return next(self.variants(padded(photo, margins), hole, "", [seed], Options(guide=guide), control))
+        return next(self.variants(padded(photo, margins), hole, "", [seed], Options(grow=0, guide=guide), control))
 
 
 def _photo(image: np.ndarray | Image.Image) -> Photo:

@@ -1,41 +1,31 @@
-"""The one path from a mask to filled pixels: request, windows, engine, detail, blend."""
+"""The one path from a mask to filled pixels: request, windows, engine, structure, detail, blend."""
 
 import operator
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from daftgan_core.detail.stage import add_detail
 from daftgan_core.engines.backdrop import Backdrop
 from daftgan_core.engines.given import GivenPicture
-from daftgan_core.engines.interface import Drawing, Engine, Painter
+from daftgan_core.engines.interface import Engine, Painter
 from daftgan_core.errors import InputError
-from daftgan_core.fill.blend import blend
+from daftgan_core.fill.finishing import finish
+from daftgan_core.fill.fringe import with_fringes
+from daftgan_core.fill.options import Options
 from daftgan_core.fill.request import Request, read_request
-from daftgan_core.fill.windows import cut_windows
+from daftgan_core.fill.windows import cut_windows, widened
+from daftgan_core.fill.wrapping import Rolled, fill_around
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo, Readable
 from daftgan_core.imaging.window import Window
 from daftgan_core.limits import MOST_SEED
+from daftgan_core.structure.second_photo import SecondPhoto
+from daftgan_core.structure.stage import Structure, simplified, wanted_margin
 from daftgan_core.tasks import Control
-
-SPECK_AREA = 160**2
-SPECKS_AT_ONCE = 32
-"""Progress is reported between such lots, so always from the caller's thread."""
-
-
-@dataclass(frozen=True)
-class Options:
-    grow: float = 0
-    feather: float = 0
-    source: np.ndarray | None = None
-    """Where texture may be taken from, if not everywhere."""
-    guide: Photo | None = None
-    """A picture of the whole result, at any size."""
 
 
 def fill(
@@ -47,7 +37,7 @@ def fill(
     options: Options,
     control: Control,
 ) -> Iterator[list[Patch]]:
-    """Yield one patch a window for each seed, as soon as that variant is ready.
+    """Yield the patches for each seed, as soon as that variant is ready.
 
     `hole` is boolean, or a uint8 coverage.
     """
@@ -55,11 +45,42 @@ def fill(
     if not all(0 <= seed <= MOST_SEED for seed in seeds):
         raise InputError(f"a seed must be from 0 to {MOST_SEED}")
     request = read_request(prompt, engine)
-    painter = _painter(engine, request, options.guide, Box.of(hole))
-    reach = painter.reach if painter else 0
-    windows = cut_windows(photo, hole, reach=reach, grow=options.grow, feather=options.feather, source=options.source)
+    if (options.source_photo is not None) + (options.guide is not None) + bool(request.text or request.backdrop) > 1:
+        raise InputError("a prompt, a guide and a source photo each say what to put there: give only one")
     for warning in request.warnings:
         control.notify(warning)
+    if not options.wrap:
+        yield from _variants(engine, photo, hole, request, seeds, options, control)
+        return
+
+    def fill_rolled(seed: int, control: Control, view: Rolled, rolled: np.ndarray) -> list[Patch]:
+        source = None if options.source is None else np.roll(options.source, view.shift, (0, 1))
+        guide, other = (x and _rolled(x, view) for x in (options.guide, options.source_photo))
+        chosen = replace(options, source=source, guide=guide, source_photo=other)
+        return next(_variants(engine, view, rolled, request, [seed], chosen, control))
+
+    for index, seed in enumerate(seeds):
+        variant = control.part(index / len(seeds), (index + 1) / len(seeds))
+        yield fill_around(photo, hole, options.wrap != "horizontal", partial(fill_rolled, seed, variant))
+
+
+def _rolled(picture: Photo, view: Rolled) -> Photo:
+    """A `picture` of the whole canvas, at any size."""
+    shift = np.rint(np.multiply(view.shift, picture.box.shape) / view.canvas.shape).astype(int)
+    return Photo(np.roll(picture.pixels, tuple(shift), (0, 1)), picture.space)
+
+
+def _variants(
+    engine: Engine,
+    photo: Readable,
+    hole: np.ndarray,
+    request: Request,
+    seeds: list[int],
+    options: Options,
+    control: Control,
+) -> Iterator[list[Patch]]:
+    painter = _painter(engine, request, options.guide, Box.of(hole))
+    hole, windows = _windows(photo, hole, painter.reach if painter else 0, options)
     # Each window takes the next seed, or several holes would get twins.
     drawings = [
         painter.draw(window, request.text, [seed + number for seed in seeds], control.alone())
@@ -67,58 +88,43 @@ def fill(
         else [None] * len(seeds)
         for number, window in enumerate(windows)
     ]
+    structures = dict[int, Structure]()
+    if options.source_photo:
+        second = SecondPhoto(photo, hole, options.source_photo)
+        windows = [second.lay_in(window, control) for window in windows]
+    elif not painter:
+        windows = control.map(simplified, windows)
+        for number, margin in enumerate(control.map(wanted_margin, windows)):
+            if margin:
+                windows[number] = simplified(widened(windows[number], margin, photo, hole, options.source))
+                structures[number] = Structure(windows[number], control)
     for index, seed in enumerate(seeds):
         variant = control.part(index / len(seeds), (index + 1) / len(seeds))
-        patches = _finish(windows, [each[index] for each in drawings], seed, variant)
+        patches = finish(windows, structures, [each[index] for each in drawings], seed, variant)
         variant.reached(1)
         yield patches
 
 
+def _windows(photo: Readable, hole: np.ndarray, reach: float, options: Options) -> tuple[np.ndarray, list[Window]]:
+    """Return the hole as it is to be filled, and its windows."""
+    cut = partial(cut_windows, photo, reach=reach, source=options.source)
+    if options.grow == "auto":
+        wider = with_fringes(hole, windows := cut(hole, erase=False))
+        if wider is hole and not options.feather:
+            for window in windows:
+                window.erase()
+            return hole, windows
+        hole = wider
+        del windows
+    if options.widening or options.feather:
+        hole = feathered(hole, options.widening, options.feather)
+    return hole, cut(hole)
+
+
 def _painter(engine: Engine, request: Request, guide: Photo | None, canvas: Box) -> Painter | None:
     """Removal needs none: the patch search does as well alone."""
-    if guide is not None and (request.text or request.backdrop):
-        raise InputError("a guide already shows what to put there: give it or a prompt, not both")
     if guide is not None:
         return GivenPicture(guide, canvas)
     if request.backdrop:
         return Backdrop(request.backdrop)
     return engine if request.text else None
-
-
-def _finish(windows: Sequence[Window], drawings: Sequence[Drawing], seed: int, control: Control) -> list[Patch]:
-    """Detail and blend: large windows in turn on all threads, and specks side by side."""
-
-    def finish(control: Control, earlier: Sequence[Patch], number: int) -> Patch:
-        window = _after(windows[number].cropped(windows[number].nearby), earlier)
-        detail = add_detail(window, drawings[number], np.random.default_rng([seed, number]), control.part(0.1, 0.95))
-        return blend(window, detail, control)
-
-    pieces, areas = Counter(window.group for window in windows), [window.nearby.area for window in windows]
-    specks = [n for n, window in enumerate(windows) if pieces[window.group] == 1 and areas[n] <= SPECK_AREA]
-    patches, groups = dict[int, Patch](), defaultdict[int, list[Patch]](list)
-    total, done = sum(areas), 0
-    for number in sorted(set(range(len(windows))).difference(specks)):
-        earlier = groups[windows[number].group]
-        patches[number] = finish(control.part(done / total, (done + areas[number]) / total), earlier, number)
-        earlier.append(patches[number])
-        done += areas[number]
-    for start in range(0, len(specks), SPECKS_AT_ONCE):
-        lot = specks[start : start + SPECKS_AT_ONCE]
-        patches.update(zip(lot, control.map(partial(finish, control.alone(), ()), lot), strict=True))
-        done += sum(areas[number] for number in lot)
-        control.reached(done / total)
-    return [patches[number] for number in range(len(windows))]
-
-
-def _after(window: Window, earlier: Sequence[Patch]) -> Window:
-    """Treat what `earlier` patches filled as known."""
-    overlapping = [patch for patch in earlier if (patch.box & window.box).area]
-    if not overlapping:
-        return window
-    pixels, hole = window.pixels.copy(), window.hole.copy()
-    for patch in overlapping:
-        shared = patch.box & window.box
-        here, there = shared.within(window.box), shared.within(patch.box)
-        filled = patch.coverage[there] > 0
-        pixels[here][filled], hole[here][filled] = patch.pixels[there][filled], False
-    return replace(window, pixels=pixels, hole=hole)

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 
@@ -21,6 +22,9 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, mask: np.ndarray) -> "Box":
         """The smallest box that holds every non-zero pixel; empty if there is none."""
+        if mask.size < 1 << 16 and mask.itemsize == 1 and mask.size:  # quicker when small
+            left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+            return cls(top, left, top + height, left + width)
         rows = np.flatnonzero(mask.any(axis=1))
         if not rows.size:
             return cls(0, 0, 0, 0)

@@ -36,7 +36,7 @@ def check_fit(mask: tuple[int, ...], photo: tuple[int, ...]) -> None:
 
 def grown(hole: np.ndarray, pixels: float) -> np.ndarray:
     """Widen a hole by a disc."""
-    return feathered(hole, pixels, 0) > 0
+    return feathered(hole, pixels, 0) > 0 if pixels else hole
 
 
 def feathered(hole: np.ndarray, grow: float, feather: float) -> np.ndarray:
@@ -44,7 +44,7 @@ def feathered(hole: np.ndarray, grow: float, feather: float) -> np.ndarray:
     coverage = np.zeros(hole.shape, np.uint8)
     if hole.any():
         box = Box.around(hole).grown(int(grow + feather) + 1) & Box.of(hole)
-        beyond = depth(~hole[box.slices]) - grow
+        beyond = depth(hole[box.slices] == 0) - grow
         ramp = (1 - beyond / (feather + 1)).clip(0, 1) * (beyond <= feather)
         coverage[box.slices] = np.ceil(255 * ramp * ramp * (3 - 2 * ramp))
     return coverage

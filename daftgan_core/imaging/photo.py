@@ -62,6 +62,8 @@ class Photo:
         """Return 8-bit sRGB over white, at most `side` pixels long."""
         scale = min(1.0, side / max(self.box.shape))
         skip = max(1, int(0.25 / scale))
+        if self.pixels.dtype == np.uint8 and self.space == ColourSpace() and not self.has_alpha:
+            return resize(np.ascontiguousarray(self.pixels[::skip, ::skip]), self.box.shape_at(scale))
         sparse = np.nan_to_num(to_unit(self.pixels[::skip, ::skip]))
         small = resize(sparse, tuple(max(1, round(n * scale)) for n in self.box.shape))
         rgb = self.space.to_srgb(small[..., : self.space.channels])

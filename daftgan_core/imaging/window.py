@@ -1,12 +1,15 @@
 """The crop around a hole, which is all that the stages of a fill see of a photo."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from daftgan_core.imaging.colour import ColourSpace, to_unit
 from daftgan_core.imaging.filters import depth, resize
 from daftgan_core.imaging.geometry import Box
+
+OPEN = 0.48
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +18,7 @@ class Window:
 
     box: Box
     pixels: np.ndarray
-    """Zero wherever `hole` is true: what was painted over never travels further."""
+    """Once erased, zero wherever `hole` is true: what was painted over never travels further."""
     hole: np.ndarray
     """Every pixel in the box that is to be replaced, by this window or another."""
     target: Box
@@ -26,17 +29,60 @@ class Window:
     source: np.ndarray | None
     """Where texture may be taken from, if not everywhere."""
     space: ColourSpace
-    group: int
-    """Pieces of one long hole share this, and each continues from those before it."""
+    thin: bool
+    """Its own hole is a wire, a scratch or specks: nowhere more than about 32 pixels across."""
 
     @property
     def has_alpha(self) -> bool:
         return bool(self.pixels.shape[2] > self.space.channels)
 
     @property
+    def inner(self) -> Box:
+        """`target`, in the window's own pixels."""
+        return self.target.moved(-self.box.top, -self.box.left)
+
+    @cached_property
     def thickness(self) -> float:
         """How far the deepest pixel of its own hole is from that hole's edge."""
-        return float(depth(np.pad(self.coverage > 0, 1)).max())
+        step = 1 + min(self.target.shape) // 200
+        return step * float(depth(np.pad(self.remaining[::step, ::step], 1)).max())
+
+    @cached_property
+    def remaining(self) -> np.ndarray:
+        """Over `target`: what this window has yet to fill."""
+        return np.asarray(np.logical_and(self.coverage, self.hole[self.inner.slices]))
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """The same over `box`."""
+        own = np.zeros(self.box.shape, bool)
+        own[self.inner.slices] = self.remaining
+        return own
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether much of its hole's outline is the photo's edge, as when the canvas is extended."""
+        edges = self.remaining[0], self.remaining[:, 0], self.remaining[-1], self.remaining[:, -1]
+        length = sum(np.count_nonzero(edge) for edge, a, b in zip(edges, self.target, self.box, strict=True) if a == b)
+        return bool(length > OPEN * 2 * (self.target.height + self.target.width))
+
+    def sample(self) -> np.ndarray:
+        """Up to a few thousand of the known pixels, evenly spread, as N x channels."""
+        step = 1 + max(self.box.shape) // 64
+        known = ~self.hole[::step, ::step]
+        return self.pixels[::step, ::step][known] if known.any() else self.pixels[~self.hole]
+
+    def grey(self, inner: Box, step: int = 1) -> np.ndarray:
+        """The mean of all channels, with white at 255, at every `step`-th of the window's own pixels in `inner`."""
+        pixels = self.pixels[inner.slices][::step, ::step]
+        total = sum(pixels[..., channel].astype(np.float32) for channel in range(pixels.shape[2]))
+        if pixels.dtype.kind == "f":
+            return np.asarray(np.nan_to_num(total, posinf=1, neginf=0).clip(0, 1e6) * (255 / pixels.shape[2]))
+        return np.asarray(total * np.float32(255 / np.iinfo(pixels.dtype).max / pixels.shape[2]))
+
+    def erase(self) -> None:
+        inner, size = Box.around(self.hole).slices, self.pixels.strides[1]
+        self.pixels.view(f"V{size}")[..., 0][inner][self.hole[inner]] = bytes(size)
 
     def cropped(self, box: Box) -> "Window":
         if box == self.box:
@@ -58,10 +104,8 @@ class Window:
 
     def own_hole(self, box: Box, shape: tuple[int, int]) -> np.ndarray:
         """Which pixels of that view this window itself replaces."""
-        own = np.zeros(self.box.shape, bool)
-        own[self.target.within(self.box)] = self.coverage > 0
         ys, xs = self._samples(box, list(shape))
-        return own.take(ys, 0, mode="clip").take(xs, 1, mode="clip")
+        return self.own.take(ys, 0, mode="clip").take(xs, 1, mode="clip")
 
     def _samples(self, box: Box, counts: list[int]) -> tuple[np.ndarray, np.ndarray]:
         ys = box.top - self.box.top + (np.arange(counts[0]) + 0.5) * box.height / counts[0]

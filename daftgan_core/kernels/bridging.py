@@ -5,6 +5,7 @@ from cython.cimports.daftgan_core.kernels.arrays import Floats2, Floats3
 from cython.cimports.libc.math import cosf, floorf, pi, powf, sinf, sqrtf
 
 LINES = cython.declare(cython.const[cython.int], 16)
+TINT = cython.declare(cython.const[cython.float], 16)
 
 # Where a line leaves the hole, and the pixel after that. `nearness` is 1 over the distance, or 0 at the picture's edge.
 End = cython.struct(y=cython.int, x=cython.int, past_y=cython.int, past_x=cython.int, nearness=cython.float)
@@ -40,21 +41,42 @@ def _walk(depth: Floats2, y: cython.int, x: cython.int, down: cython.float, acro
     return end
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _behind(image: Floats3, depth: Floats2, y: cython.int, x: cython.int, end: End) -> cython.p_float:
+    """A colour from further behind the `end` of a line that has only one, if it is much the same.
+
+    Otherwise a tint along the photo's very edge would be drawn out into a band.
+    """
+    colour = cython.address(image[end.y, end.x, 0])
+    share = min(0.5, 4 * end.nearness)
+    far_y, far_x = _nearest(end.y + share * (end.y - y)), _nearest(end.x + share * (end.x - x))
+    if not (0 <= far_y < depth.shape[0] and 0 <= far_x < depth.shape[1]) or depth[far_y, far_x] > 0:
+        return colour
+    for c in range(3):
+        if abs(image[far_y, far_x, c] - colour[c]) > TINT:
+            return colour
+    return cython.address(image[far_y, far_x, 0])
+
+
 def bridge(
     image: Floats3,
     doubt: Floats2,
     smooth: Floats3,
     tensor: Floats3,
     depth: Floats2,
-    horizontal: cython.float,
+    favoured: cython.float,
+    angle: cython.float,
     first: cython.int,
     last: cython.int,
 ) -> None:
     """Fill `image`, wherever `depth` is above 0, from the ends of the lines through each pixel.
 
     A line counts for more when it is short, when `smooth` is alike at its ends, when it runs along the edges there, and
-    when it is `horizontal`. `tensor` holds the yy, xy and xx products of the gradient. `doubt` gets the variance, by
-    the same weights, of the colours at the ends.
+    by `favoured` when it is at `angle`. `tensor` holds the yy, xy and xx products of the gradient. `doubt` gets the
+    variance, by the same weights, of the colours at the ends.
     """
     channels = image.shape[2]
     sines = cython.declare(cython.float[16])
@@ -64,7 +86,7 @@ def bridge(
     ends = cython.declare(End[2])
     for line in range(LINES):
         sines[line], cosines[line] = sinf(line * pi / LINES), cosf(line * pi / LINES)
-        favour[line] = 1 + horizontal * powf(cosines[line], 16)
+        favour[line] = 1 + favoured * powf(cosf(line * pi / LINES - angle), 16)
     with cython.nogil:
         for y in range(first, last):
             for x in range(image.shape[1]):
@@ -97,6 +119,8 @@ def bridge(
                         if ends[side].nearness == 0:
                             continue
                         colour = cython.address(image[ends[side].y, ends[side].x, 0])
+                        if ends[1 - side].nearness == 0:
+                            colour = _behind(image, depth, y, x, ends[side])
                         share = weight * ends[side].nearness
                         for c in range(channels):
                             sums[c] += share * colour[c]

@@ -119,6 +119,7 @@ class Reader(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-65536)  # by default -1 may mean an error, and each such value would take the GIL to ask
     def _take_signed(self, count: cython.int) -> cython.int:
         value = self._take(count)
         return value if 2 * value >= 1 << count else value - (1 << count) + 1

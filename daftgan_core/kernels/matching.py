@@ -17,6 +17,8 @@ CELL = cython.declare(cython.const[cython.int], 4)
 ROW = cython.declare(cython.const[cython.int], 32)
 """Bytes in a row of a patch."""
 
+DRAWS = cython.declare(cython.const[cython.int], 16)
+
 # A target at `y`, `x`, and its best source so far. `price` is that source's `cost` with the penalties.
 Match = cython.struct(
     pixels=cython.short[256],
@@ -116,13 +118,17 @@ class Matcher:
         self._floor = PATCH * PATCH
 
     def inherit(self, coarser: "Field | None", sources: Ints2, seed: cython.ulonglong) -> None:
-        """Give each patch the source of the coarser one above it, or else one of `sources` and no say in the vote."""
+        """Give each patch the source of the coarser one above it, or else a random one and little say in the vote.
+
+        If none is found nearby, it is one of `sources`.
+        """
         inherits: cython.bint = coarser is not None
         above_ys: Ints1 = self._ys if coarser is None else coarser.ys
         above_xs: Ints1 = self._xs if coarser is None else coarser.xs
         above: Ints3 = self._offsets if coarser is None else coarser.offsets
         pitch: cython.int = self._pitch if coarser is None else coarser.pitch
         sheet: cython.int = self._sheet if coarser is None else coarser.level.box.height
+        reach: cython.int = max(self._radius, 4 * PATCH)
         with cython.nogil:
             for row in range(self._ys.shape[0]):
                 for column in range(self._xs.shape[0]):
@@ -139,9 +145,16 @@ class Matcher:
                         source_y = y + 2 * above[i, j, 0] + copy * (self._sheet - 2 * sheet)
                         source_x = x + 2 * above[i, j, 1]
                     if not self._usable(source_y, source_x):
-                        chosen = (_random(seed, row * self._xs.shape[0] + column, 0) >> 33) % sources.shape[0]
-                        source_y, source_x = sources[chosen, 0], sources[chosen, 1]
                         self._cost[row, column] = INFINITY
+                    for draw in range(DRAWS + 1):
+                        if self._usable(source_y, source_x):
+                            break
+                        random = _random(seed, row * self._xs.shape[0] + column, draw)
+                        source_y = _jump(random << 32 >> 32, y, reach, self._bytes.shape[0] - PATCH)
+                        source_x = _jump(random >> 32, x, reach, self._bytes.shape[1] - PATCH)
+                        if draw == DRAWS:
+                            chosen = (random >> 33) % sources.shape[0]
+                            source_y, source_x = sources[chosen, 0], sources[chosen, 1]
                     self._offsets[row, column, 0] = source_y - y
                     self._offsets[row, column, 1] = source_x - x
 

@@ -93,13 +93,13 @@ class Voter:
         self._cost = field.cost
         self._bias = np.zeros((*field.trust.shape, self._channels), np.float32)
 
-    def measure_bias(self, limit: cython.float, first: cython.int, last: cython.int) -> None:
-        """For a band of the grid, measure the step from each source's mean colour to its target's, up to `limit`."""
+    def measure_bias(self, limits: Floats2, first: cython.int, last: cython.int) -> None:
+        """For a band of the grid, measure the step from each source's mean colour to its target's, within `limits`."""
         with cython.nogil:
             if self._channels == 4:
-                _measure_bias(self, limit, first, last, cython.cast(cython.char, 4))
+                _measure_bias(self, limits, first, last, cython.cast(cython.char, 4))
             else:
-                _measure_bias(self, limit, first, last, self._channels)
+                _measure_bias(self, limits, first, last, self._channels)
 
     def vote(self, taper: Floats1, typical: cython.float, miss: Floats3, first: cython.int, last: cython.int) -> None:
         """Make each hole pixel the weighted mean of the patches that cover it. A `typical` cost counts 1/e.
@@ -138,7 +138,7 @@ class Voter:
 @cython.nogil
 @cython.exceptval(check=False)
 def _measure_bias(
-    voter: Voter, limit: cython.float, first: cython.int, last: cython.int, channels: Channels
+    voter: Voter, limits: Floats2, first: cython.int, last: cython.int, channels: Channels
 ) -> cython.void:
     count = _count(channels)
     sums = cython.declare(cython.float[64])
@@ -158,6 +158,7 @@ def _measure_bias(
             for k in range(1, PATCH):
                 for c in range(count):
                     sums[c] += sums[k * count + c]
+            limit = limits[row, column]
             for c in range(count - 1):  # the texture is copied as it is
                 voter._bias[row, column, c] = min(max(sums[c] / (PATCH * PATCH), -limit), limit)
 

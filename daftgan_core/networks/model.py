@@ -1,12 +1,15 @@
 """Everything that a weights file holds, and the file itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from daftgan_core.errors import InputError
 from daftgan_core.networks.backbones import ResNet18
@@ -77,15 +80,26 @@ def _as(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     return tensor.to(dtype) if tensor.is_floating_point() else tensor
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Skips `torch.nn.init`, which on the meta device imports torch's compiler and takes a second."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: object, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if kwargs and getattr(func, "__module__", "") == "torch.nn.init":
+            return kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def load_model(path: Path) -> Model:
     header = read_header(path)
     try:
-        tensors = load_file(path)
-        if not all(value.isfinite().all() for value in tensors.values()):
+        tensors = {name: _as(value, torch.float32) for name, value in load_file(path).items()}
+        if not all(np.isfinite(value.numpy()).all() for value in tensors.values()):
             raise ValueError("it holds values that are not numbers")
-        with torch.device("meta"):  # no time or memory is spent on a header that the tensors do not match
+        with torch.device("meta"), _Uninitialised():  # nothing is spent on a header that the tensors do not match
             model = Model(*header)
-        model.load_state_dict({name: _as(value, torch.float32) for name, value in tensors.items()}, assign=True)
+        model.load_state_dict(tensors, assign=True)
     except (RuntimeError, ValueError, KeyError, TypeError, IndexError) as error:
         raise InputError(f"{path}: damaged weights file: its tensors do not fit its configuration") from error
     return model.eval().requires_grad_(False)

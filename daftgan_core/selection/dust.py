@@ -18,6 +18,9 @@ from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
 
 LONGEST_SIDE = 4_200
+BAND = 256
+AT_ONCE = 4
+"""Photos; more would take much memory."""
 SURE, FAINT = 6.0, 3.5
 """How many times deeper than its surroundings' unevenness a spot must be: in one photo, and if it recurs."""
 
@@ -30,11 +33,14 @@ class Spot(NamedTuple):
 
 
 def find_spots(photo: Photo, control: Control | None = None, least: float = SURE) -> list[Spot]:
+    if photo.pixels.dtype == np.uint8 and photo.space.model == "rgb":  # its profile makes no difference here
+        photo = Photo(photo.pixels)
     control, rgb = control or Control(), photo.preview(LONGEST_SIDE)
-    scale, image, spots = photo.box.width / rgb.shape[1], rgb.astype(np.float32), list[Spot]()
+    scale, image, spots = photo.box.width / rgb.shape[1], rgb, list[Spot]()
     for octave in range(5):
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32, copy=False)
         for sigma in (2.0, 2.8):
-            for x, y, roughness in _dips(image, sigma):
+            for x, y, roughness in _dips(grey, sigma):
                 control.check()
                 if (spot := _examine(image, x, y, sigma, roughness)) and spot.clarity >= least:
                     zoom = scale * 2**octave
@@ -42,7 +48,9 @@ def find_spots(photo: Photo, control: Control | None = None, least: float = SURE
         control.reached(1 - 0.4 ** (octave + 1))
         if min(image.shape[:2]) < 64:
             break
-        image = resize(image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2], (len(image) // 2, image.shape[1] // 2))
+        height, width = len(image) // 2, image.shape[1] // 2
+        bands = [image[top : min(top + BAND, 2 * height), : 2 * width] for top in range(0, 2 * height, BAND)]
+        image = np.vstack([resize(band.astype(np.float32), (len(band) // 2, width)) for band in bands])
     kept: list[Spot] = []
     for spot in sorted(spots, key=lambda spot: -spot.clarity):
         if not any(_same(spot, other) for other in kept):
@@ -59,18 +67,25 @@ def _opaque(rgb: np.ndarray, x: float, y: float, radius: float) -> bool:
 def find_fixed_spots(paths: Sequence[Path], control: Control | None = None) -> tuple[list[Spot], tuple[int, int]]:
     """Return the spots that stay in one place across photos, and the sensor's height and width. Both are unrotated."""
     control, groups, shape, count = control or Control(), list[list[Spot]](), None, 0
-    for number, path in enumerate(paths):
+
+    def look(path: Path) -> tuple[tuple[int, int], list[Spot]] | InputError:
         try:
             photo = read_photo(path).photo
         except InputError as error:
-            control.notify(f"skipped {error}")
-            continue
+            return error
         photo = Photo(as_stored(photo.pixels, sensor_orientation(str(path)) or 1), photo.space)
-        if photo.box.shape != (shape := shape or photo.box.shape):
+        return photo.box.shape, find_spots(photo, control.alone(), FAINT)
+
+    for number, (path, found) in enumerate(zip(paths, control.ahead(look, paths, AT_ONCE), strict=True), 1):
+        control.reached(number / len(paths))
+        if isinstance(found, InputError):
+            control.notify(f"skipped {found}")
+            continue
+        if found[0] != (shape := shape or found[0]):
             control.notify(f"skipped {path}: it is not {shape[1]} x {shape[0]} like the first")
             continue
         count += 1
-        for spot in find_spots(photo, control.part(number / len(paths), (number + 1) / len(paths)), FAINT):
+        for spot in found[1]:
             if group := next((group for group in groups if _same(spot, group[0], 0.6)), None):
                 group.append(spot)
             else:
@@ -99,16 +114,23 @@ def _same(a: Spot, b: Spot, reach: float = 1.5) -> bool:
     return bool((a.x - b.x) ** 2 + (a.y - b.y) ** 2 < (reach * max(a.radius, b.radius)) ** 2)
 
 
-def _dips(image: np.ndarray, sigma: float) -> Iterator[tuple[int, int, float]]:
+def _dips(grey: np.ndarray, sigma: float) -> Iterator[tuple[int, int, float]]:
     """Yield the dark blobs of about this size that stand out from the others near them, and how rough it is there."""
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    dip = blur(grey, 1.6 * sigma) - blur(grey, sigma)
-    usual = cv2.blur(np.abs(dip), (round(14 * sigma) | 1,) * 2)
-    peaks = (dip >= cv2.dilate(dip, np.ones((7, 7), np.uint8))) & (dip > 4 * usual + 0.15)
-    for y, x in np.argwhere(peaks).tolist():
-        around = (Box(y, x, y + 1, x + 1).grown(round(12 * sigma)) & Box.of(dip)).slices
-        if (roughness := float(np.median(np.abs(dip[around][::2, ::2])))) < 0.003 * (grey[y, x] + 30):
-            yield x, y, roughness
+    margin = round(18 * sigma)
+    for top in range(0, len(grey), BAND):  # a band stays in the processor's cache
+        first = max(top - margin, 0)
+        band = grey[first : top + BAND + margin]
+        wide, narrow = (cv2.GaussianBlur(band, (round(6 * s) | 1,) * 2, s) for s in (1.6 * sigma, sigma))
+        dip = cv2.subtract(wide, narrow)
+        size = np.abs(dip)
+        least = 4 * cv2.blur(size, (round(14 * sigma) | 1,) * 2) + 0.15
+        for place in np.flatnonzero(dip >= np.maximum(least, cv2.dilate(dip, np.ones((7, 7), np.uint8)))).tolist():
+            y, x = divmod(place, dip.shape[1])
+            here = Box(y, x, y + 1, x + 1)
+            if top <= first + y < top + BAND:
+                around = np.sort(size[(here.grown(round(12 * sigma)) & Box.of(dip)).slices][::2, ::2], axis=None)
+                if (roughness := float(around[len(around) // 2])) < 0.003 * (band[y, x] + 30):
+                    yield x, first + y, roughness
 
 
 def _examine(image: np.ndarray, x: int, y: int, sigma: float, roughness: float) -> Spot | None:
@@ -117,7 +139,7 @@ def _examine(image: np.ndarray, x: int, y: int, sigma: float, roughness: float) 
     square = Box(y, x, y + 1, x + 1).grown(round(3.2 * radius))
     if (box := square & Box.of(image)).area < 0.6 * square.area:
         return None
-    patch = blur(image[box.slices].copy(), 0.4 * sigma).reshape(-1, 3)
+    patch = blur(image[box.slices].astype(np.float32), 0.4 * sigma).reshape(-1, 3)
     down, across = (np.mgrid[box.slices].reshape(2, -1) - [[y], [x]]) / radius
     away = np.hypot(down, across)
     ring, core = (away > 1.8) & (away < 3.3), away < 0.7

@@ -13,10 +13,11 @@ from daftgan_core.errors import InputError
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.networks.backbones import standardise
-from daftgan_core.networks.devices import choose_device
+from daftgan_core.networks.devices import choose_device, has_bfloat16
 from daftgan_core.selection import sam_network
 from daftgan_core.selection.objects import SIDE, Hints
 from daftgan_core.selection.sam_files import weights_in
+from daftgan_core.selection.sam_network import PATCH
 from daftgan_core.tasks import Control
 
 
@@ -32,13 +33,13 @@ class SegmentAnything:
         self._scale = SIDE / max(self.shape)
         self._size = tuple(max(1, round(side * self._scale)) for side in self.shape)
         image = torch.from_numpy(resize(rgb, self._size)).to(self._device).permute(2, 0, 1)[None] / 127.5 - 1
-        image = F.pad(standardise(image), (0, SIDE - self._size[1], 0, SIDE - self._size[0]))
+        image = F.pad(standardise(image), (0, -self._size[1] % PATCH, 0, -self._size[0] % PATCH))
         try:
             self._weights = _load(path, self._device)
         except SafetensorError as error:
             raise InputError(f"{path}: damaged") from error
-        with torch.inference_mode():
-            self._features = sam_network.embed(self._weights, image, (control or Control()).reached)
+        with torch.inference_mode(), torch.autocast(self._device.type, torch.bfloat16, has_bfloat16(self._device)):
+            self._features = sam_network.embed(self._weights, image, (control or Control()).reached).float()
 
     def score(self, hints: Hints) -> np.ndarray:
         marks = [(x, y, int(on)) for x, y, on in hints.clicks]
@@ -56,5 +57,5 @@ class SegmentAnything:
         best = max(plausible, key=lambda n: int((masks[n] > 0).sum()), default=1 + int(qualities[1:].argmax()))
         # A bare box means all that is in it. After a correcting click, the network's single answer is the best.
         chosen = masks[best] if len(marks) == 1 else masks[0] if hints.clicks else masks.amax(0)
-        logits = resize(chosen.cpu().numpy(), (SIDE, SIDE))
+        logits = resize(chosen.cpu().numpy(), (4 * chosen.shape[0], 4 * chosen.shape[1]))
         return resize(logits[: self._size[0], : self._size[1]], self.shape)

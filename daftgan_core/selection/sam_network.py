@@ -10,7 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from daftgan_core.selection.objects import SIDE
+
 HEADS, DECODER_HEADS = 12, 8
+PATCH = 16
 
 
 class Weights:
@@ -42,51 +45,51 @@ class Weights:
 
 
 def embed(weights: Weights, image: Tensor, reached: Callable[[float], None]) -> Tensor:
-    """From a standardised square picture, at best 1 x 3 x 1024 x 1024, to 256 features for each 16 px patch."""
+    """From a standardised 1 x 3 x H x W picture to rows x columns x 256 features, for each 16 px patch.
+
+    The network was trained on pictures padded to a square. Leaving the padding out changes little and saves its time.
+    """
     encoder = weights / "vision_encoder"
-    x = F.conv2d(image, *encoder.pair("patch_embed.projection"), stride=16)
-    x = (x + F.interpolate(encoder["pos_embed"].permute(0, 3, 1, 2), x.shape[2:], mode="area")).permute(0, 2, 3, 1)
+    x = F.conv2d(image, *encoder.pair("patch_embed.projection"), stride=PATCH).permute(0, 2, 3, 1)
+    x = x + encoder["pos_embed"][:, : x.shape[1], : x.shape[2]]
     for index in range(12):
         layer = encoder / f"layers.{index}"
         x = x + _attend_in_windows(layer / "attn", layer.norm("layer_norm1", x), lambda: reached(index / 12))  # noqa: B023
         x = x + layer.linear("mlp.lin2", F.gelu(layer.linear("mlp.lin1", layer.norm("layer_norm2", x))))
     neck = encoder / "neck"
     x = neck.norm_channels("layer_norm1", F.conv2d(x.permute(0, 3, 1, 2), neck["conv1.weight"]))
-    return neck.norm_channels("layer_norm2", F.conv2d(x, neck["conv2.weight"], padding=1))[0].flatten(1).T
+    return neck.norm_channels("layer_norm2", F.conv2d(x, neck["conv2.weight"], padding=1))[0].permute(1, 2, 0)
 
 
 def _attend_in_windows(weights: Weights, x: Tensor, check: Callable[[], None]) -> Tensor:
-    grid, reach = x.shape[1], len(weights["rel_pos_h"]) // 2
-    side = min(reach + 1, grid)  # 14, or the whole grid
-    count = math.ceil(grid / side)
-    padded = F.pad(x[0], (0, 0, *(0, count * side - grid) * 2))
-    windows = padded.view(count, side, count, side, -1).transpose(1, 2).reshape(count**2, side**2, -1)
+    (_, height, width, _), reach = x.shape, len(weights["rel_pos_h"]) // 2
+    tall, wide = min(reach + 1, height), min(reach + 1, width)  # 14, or the whole grid
+    down, across = math.ceil(height / tall), math.ceil(width / wide)
+    padded = F.pad(x[0], (0, 0, 0, across * wide - width, 0, down * tall - height))
+    windows = padded.view(down, tall, across, wide, -1).transpose(1, 2).reshape(down * across, tall * wide, -1)
     queries, keys, values = weights.linear("qkv", windows).unflatten(2, (3, HEADS, -1)).permute(2, 3, 0, 1, 4)
-    steps = torch.arange(side, device=x.device)
-    rows, columns = (weights[name][steps[:, None] - steps + reach] for name in ("rel_pos_h", "rel_pos_w"))
+    rows, columns = (
+        weights[name][(steps := torch.arange(side, device=x.device))[:, None] - steps + reach]
+        for name, side in (("rel_pos_h", tall), ("rel_pos_w", wide))
+    )
     heads = []
-    for query, key, value in zip(
-        queries, keys, values, strict=True
-    ):  # one head at a time takes a twelfth of the memory
+    for query, key, value in zip(queries, keys, values, strict=True):  # one head at a time takes little memory
         check()
-        placed = query.unflatten(1, (side, side))
-        bias = (
-            torch.einsum("nyxc,ykc->nyxk", placed, rows)[..., None]
-            + torch.einsum("nyxc,xkc->nyxk", placed, columns)[..., None, :]
+        placed = query.unflatten(1, (tall, wide))
+        by_row, by_column = (
+            torch.einsum("nyxc,ykc->nyxk", placed, rows),
+            torch.einsum("nyxc,xkc->nyxk", placed, columns),
         )
-        heads.append(
-            F.scaled_dot_product_attention(query[None], key[None], value[None], bias.reshape(1, -1, side**2, side**2))[
-                0
-            ]
-        )
-    joined = weights.linear("proj", torch.cat(heads, 2)).view(count, count, side, side, -1).transpose(1, 2)
-    return joined.reshape(1, count * side, count * side, -1)[:, :grid, :grid]
+        bias = (by_row[..., None] + by_column[..., None, :]).reshape(1, -1, tall * wide, tall * wide)
+        heads.append(F.scaled_dot_product_attention(query[None], key[None], value[None], bias)[0])
+    joined = weights.linear("proj", torch.cat(heads, 2)).view(down, across, tall, wide, -1).transpose(1, 2)
+    return joined.reshape(1, down * tall, across * wide, -1)[:, :height, :width]
 
 
 def decode(weights: Weights, features: Tensor, points: Tensor, labels: list[int]) -> tuple[Tensor, Tensor]:
-    """Return four masks as logits, at a quarter of the picture's side, and how good the network thinks each is.
+    """Return four masks as logits, at a quarter of the picture's size, and how good the network thinks each is.
 
-    `points` are x and y from 0 to 1. A label is 0 off the object, 1 on it, and 2 or 3 for a box's corners.
+    `points` are x and y, in units of SIDE. A label is 0 off the object, 1 on it, and 2 or 3 for a box's corners.
     """
     prompts, decoder = weights / "prompt_encoder", weights / "mask_decoder"
 
@@ -97,9 +100,10 @@ def decode(weights: Weights, features: Tensor, points: Tensor, labels: list[int]
     marks = encode(points) + torch.cat([prompts[f"point_embed.{label}.weight"] for label in labels])
     filler = [] if 2 in labels else [prompts["not_a_point_embed.weight"]]
     tokens = asked = torch.cat([decoder["iou_token.weight"], decoder["mask_tokens.weight"], marks, *filler])
-    grid = math.isqrt(len(features))
-    centres = (torch.arange(grid, device=points.device) + 0.5) / grid
-    pixels, places = features + prompts["no_mask_embed.weight"], encode(torch.cartesian_prod(centres, centres).flip(1))
+    rows, columns, _ = features.shape
+    centres = [(torch.arange(side, device=points.device) + 0.5) * PATCH / SIDE for side in (rows, columns)]
+    pixels = features.flatten(0, 1) + prompts["no_mask_embed.weight"]
+    places = encode(torch.cartesian_prod(*centres).flip(1))
     transformer = decoder / "transformer"
     for index in range(2):
         layer = transformer / f"layers.{index}"
@@ -116,7 +120,9 @@ def decode(weights: Weights, features: Tensor, points: Tensor, labels: list[int]
         )
     tokens = tokens + _attend(transformer / "final_attn_token_to_image", tokens + asked, pixels + places, pixels)
     tokens = transformer.norm("layer_norm_final_attn", tokens)
-    x = F.conv_transpose2d(pixels.view(1, grid, grid, -1).permute(0, 3, 1, 2), *decoder.pair("upscale_conv1"), stride=2)
+    x = F.conv_transpose2d(
+        pixels.view(1, rows, columns, -1).permute(0, 3, 1, 2), *decoder.pair("upscale_conv1"), stride=2
+    )
     x = F.gelu(
         F.conv_transpose2d(
             F.gelu(decoder.norm_channels("upscale_layer_norm", x)), *decoder.pair("upscale_conv2"), stride=2

@@ -15,6 +15,7 @@ from daftgan_core.document.canvas_edits import extended
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Fill, State
 from daftgan_core.errors import InputError
+from daftgan_core.fill.options import Options
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.extend import HOW, Margins, new_area, parse_margins
 from daftgan_core.imaging.geometry import Box
@@ -112,7 +113,8 @@ class AssistCommands(Commands):
             document.edit(EXTEND, lambda now: result[0] if now is state else extended(now, margins))
             fill = Fill(result[1], document.state.source, "", self.window.prompt_panel.seed.value())
             self.window.filler.request(
-                Variants(document, fill, continues=EXTEND), self.window.prompt_panel.count.value()
+                Variants(document, fill, continues=EXTEND, options=Options(grow=0)),
+                self.window.prompt_panel.count.value(),
             )
 
         if not any(margins):

@@ -6,8 +6,9 @@ from dataclasses import replace
 from daftgan_core.document import layer_edits
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Fill, Layer, State
+from daftgan_core.fill.options import Options, wrap_of
 from daftgan_editor.commands.base import Commands
-from daftgan_editor.places import remember
+from daftgan_editor.places import remember, settings
 from daftgan_editor.workspace.filler import Variants
 
 
@@ -26,12 +27,28 @@ class LayerCommands(Commands):
         if prompt := panel.prompt.line.text().strip():
             remember("prompts", prompt)
         fill = Fill(state.mask, state.source, prompt, panel.seed.value())
-        self.window.filler.request(Variants(self.document, fill), panel.count.value())
+        self.window.filler.request(Variants(self.document, fill, options=self._options()), panel.count.value())
         self.window.canvas.setFocus()  # so that Ctrl+Z undoes the fill, and not the typing
+
+    def fill_from_layer(self) -> None:
+        """The active layer is a second photo of the scene."""
+        state = self.document.state
+        if state.mask.empty:
+            self.window.hint("Paint over something first.")
+            return
+        fill = Fill(state.mask, state.source, "", self.window.prompt_panel.seed.value())
+        variants = Variants(self.document, fill, options=self._options(), second_photo=self.document.active)
+        self.window.filler.request(variants, 1)
+
+    def take_fringe(self) -> None:
+        settings().setValue("take_fringe", self.window.commands["take_fringe"].isChecked())
+
+    def wrap_edges(self) -> None:
+        self.window.hint("Fills now treat the photo as a tile." * self.window.commands["wrap_edges"].isChecked())
 
     def heal_spot(self, spot: Raster) -> None:
         fill = Fill(spot, self.document.state.source, "", self.window.prompt_panel.seed.value())
-        self.window.filler.request(Variants(self.document, fill), 1)
+        self.window.filler.request(Variants(self.document, fill, options=self._options()), 1)
 
     def more_variants(self) -> None:
         if variants := self.window.filler.variants:
@@ -52,6 +69,7 @@ class LayerCommands(Commands):
         if layer and layer.fill:
             below = state.only(*state.layers[: state.layers.index(layer)])
             variants = Variants(self.document, replace(layer.fill, seed=layer.fill.seed + 1), layer.identity, below)
+            variants.options = self._options()
             self.window.filler.request(variants, self.window.prompt_panel.count.value())
 
     def reuse_fill(self) -> None:
@@ -95,12 +113,18 @@ class LayerCommands(Commands):
             "more_variants": filler.variants is not None and not filler.busy,
             "cancel_fill": filler.busy,
             "fill_again": bool(layer and layer.fill) and not filler.busy,
+            "fill_from_layer": index > 0,
             "reuse_fill": bool(layer and layer.fill),
             "raise_layer": index < len(layers) - 1,
             "lower_layer": index > 0,
             "merge_down": index > 0 and layers[index].visible and layers[index - 1].visible,
             "delete_layer": len(layers) > 1,
         }
+
+    def _options(self) -> Options:
+        fringe, tile = (self.window.commands[name].isChecked() for name in ("take_fringe", "wrap_edges"))
+        whole = self.document.state.box.width == self.document.source.photo.box.width
+        return Options("auto" if fringe else 0, wrap=wrap_of(self.document.source.metadata, tile) if whole else tile)
 
     def _edit(self, label: str, change: Callable[[State, Layer], State]) -> None:
         if layer := self.document.active:

@@ -39,6 +39,7 @@ class BatchForm(QWidget):
             configured(QComboBox(), accessibleName="Format"),
         )
         self.grow = configured(QSpinBox(), maximum=MOST_WIDENING, prefix="Grow ", suffix=" px", accessibleName="Grow")
+        configured(self.grow, minimum=-1, value=-1, specialValueText="Grow as needed")
         self.recursive, self.overwrite, self.strip = (
             QCheckBox("Subfolders"),
             QCheckBox("Overwrite"),
@@ -93,7 +94,7 @@ class BatchForm(QWidget):
         if not (photos and masks and output):
             return None
         settings = Settings(
-            self.grow.value(),
+            "auto" if self.grow.value() < 0 else self.grow.value(),
             strip_metadata=self.strip.isChecked(),
             anchor=self.anchor.currentData(),
             model=str(model) if model else None,

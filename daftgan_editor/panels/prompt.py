@@ -112,6 +112,7 @@ class PromptPanel(QWidget):
         self.count.valueChanged.connect(lambda count: settings().setValue("variants", count))
         filler.progressed.connect(lambda share: self.progress.setValue(round(1000 * share)))
         filler.busy_changed.connect(self._set_busy)
+        self.prompt.line.textEdited.connect(filler.warm_up)
         filler.noticed.connect(self.notify)
         filler.loaded.connect(lambda device: self.device.setToolTip(f"The network runs on: {device}"))
         remembered = str(settings().value("model", ""))

@@ -1,4 +1,4 @@
-"""Fills, off the GUI thread. The model lives on that thread and is loaded on first need."""
+"""Fills, off the GUI thread. The model is loaded on first need."""
 
 import threading
 from collections import deque
@@ -14,6 +14,7 @@ from daftgan_core.document.state import Fill, Layer, State
 from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
 from daftgan_core.fill import pipeline
+from daftgan_core.fill.options import Options
 from daftgan_core.tasks import Control
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker
@@ -35,6 +36,9 @@ class Variants:
     asked: int = 0
     continues: str = ""
     """The label of a step in the history that this fill completes."""
+    options: Options = field(default_factory=Options)
+    second_photo: Layer | None = None
+    """A layer that shows the same scene at another moment. It is hidden once the fill has used it."""
 
     def showing(self, state: State, variant: Layer) -> State:
         """Return `state` with `variant` in this fill's layer, or in a new one if that is gone."""
@@ -42,6 +46,8 @@ class Variants:
             return state.swapped(layer_edits.refilled(layer, variant))
         added = variant.twin() if self.layer is None else replace(variant, identity=self.layer)
         self.layer = added.identity
+        if self.second_photo and (used := state.find(self.second_photo.identity)):
+            state = state.swapped(replace(used, visible=False))
         return replace(layer_edits.add(state, added), mask=mask_edits.without(state.mask, self.fill.mask))
 
 
@@ -61,14 +67,15 @@ class Filler(QObject):
         self.weights: Path | None = None
         self.device = "auto"
         self.variants: Variants | None = None
-        self._worker, self._cancel = Worker(self), threading.Event()
+        self._worker, self._loader, self._cancel = Worker(self), Worker(self), threading.Event()
         self._queue: deque[tuple[Variants, int]] = deque()
         self._engine: tuple[tuple[Path | None, str], Engine] | None = None
+        self._opening = threading.Lock()
         self.busy = False
 
     def warm_up(self) -> None:
-        """Load the model while the user paints. Any fault is reported by the fill that needs it."""
-        self._worker.submit(partial(self._load, self.weights, self.device), lambda _: None, lambda _: None)
+        """Load the model while the user types, and hold no removal up. The fill that needs it reports any fault."""
+        self._loader.submit(partial(self._load, self.weights, self.device), self.loaded.emit, lambda _: None)
 
     def request(self, variants: Variants, count: int) -> None:
         """Make `count` more variants. The first of all is applied when it arrives."""
@@ -100,6 +107,7 @@ class Filler(QObject):
     def stop(self) -> None:
         self.cancel()
         self._worker.stop()
+        self._loader.stop()
 
     def _next(self) -> None:
         if self.busy != bool(self._queue):
@@ -130,15 +138,16 @@ class Filler(QObject):
         self.variants = variants
         self.variants_changed.emit()
 
-    # The rest runs on the worker.
+    # The rest runs on the workers.
 
     def _open(self, weights: Path | None, device: str) -> Engine:
-        if self._engine is None or self._engine[0] != (weights, device):
-            self._engine = (weights, device), catalogue.open_engine(weights, device)
-        return self._engine[1]
+        with self._opening:
+            if self._engine is None or self._engine[0] != (weights, device):
+                self._engine = (weights, device), catalogue.open_engine(weights, device)
+            return self._engine[1]
 
-    def _load(self, weights: Path | None, device: str) -> None:
-        self._worker.post(self.loaded.emit, self._open(weights, device).load())
+    def _load(self, weights: Path | None, device: str) -> str:
+        return self._open(weights, device).load()
 
     def _fill(
         self, variants: Variants, below: State, seeds: range, cancel: threading.Event, weights: Path | None, device: str
@@ -146,7 +155,10 @@ class Filler(QObject):
         post, fill = self._worker.post, variants.fill
         control = Control(partial(post, self.progressed.emit), cancel.is_set, partial(post, self.noticed.emit))
         control.reached(0)
-        options = pipeline.Options(source=None if fill.source.empty else fill.source.read() > 127)
+        options = replace(variants.options, source=None if fill.source.empty else fill.source.read() > 127)
+        if second := variants.second_photo:
+            options = replace(options, source_photo=below.only(replace(second, visible=True, opacity=1)).flattened())
+            below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
         made = pipeline.fill(self._open(weights, device), below, fill.mask.read(), fill.prompt, seeds, options, control)
         for seed, patches in zip(seeds, made, strict=True):
             around = patches[0].box.grown(max(patches[0].box.shape) // 6) & below.box

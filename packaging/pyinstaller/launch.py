@@ -6,6 +6,6 @@ from pathlib import Path
 if Path(sys.executable).stem == "daftgan-editor":
     from daftgan_editor.app import main
 else:
-    from daftgan_core.cli.main import main
+    from daftgan_core.cli.main import program as main
 
 sys.exit(main())

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from daftgan_core.fill import pipeline
+from daftgan_core.fill import finishing
 from daftgan_editor.main_window import MainWindow
 from tests.helpers import save, scene
 
@@ -136,14 +136,14 @@ def inpainter(faked):
 @pytest.fixture
 def gate(monkeypatch):
     """Holds every fill at its detail stage until it is set."""
-    gate, fill = threading.Event(), pipeline.add_detail
+    gate, fill = threading.Event(), finishing.add_detail
 
     def held(*arguments):
         while not gate.wait(0.005):
             arguments[-1].check()
         return fill(*arguments)
 
-    monkeypatch.setattr(pipeline, "add_detail", held)
+    monkeypatch.setattr(finishing, "add_detail", held)
     yield gate
     gate.set()
 

@@ -1,5 +1,6 @@
 """The engine itself: its words at once, and its network when there is something to draw."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from daftgan_core.engines.interface import Drawing, Reading
 from daftgan_core.formats.stamps import digest
 from daftgan_core.imaging.window import Window
 from daftgan_core.networks.header import read_header
-from daftgan_core.system import preload_torch
+from daftgan_core.system import import_torch
 from daftgan_core.tasks import Control
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ class DaftGan:
 
     def __init__(self, weights: Path, device: str) -> None:
         self._weights, self._device, self._header = weights, device, read_header(weights)
+        self._network: Network | None = None
+        self._loading = threading.Lock()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -38,12 +41,15 @@ class DaftGan:
     def load(self) -> str:
         return self.network.device.type
 
-    @cached_property
+    @property
     def network(self) -> "Network":
-        preload_torch()
-        from daftgan_core.engines.daftgan.network import Network
+        with self._loading:
+            if self._network is None:
+                import_torch()
+                from daftgan_core.engines.daftgan.network import Network
 
-        return Network(self._weights, self._device)
+                self._network = Network(self._weights, self._device)
+            return self._network
 
     def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> Sequence[Drawing]:
         """The picture decides: a subject that reaches into the hole is completed, and otherwise one is added."""

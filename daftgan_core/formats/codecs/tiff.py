@@ -1,6 +1,7 @@
 """TIFF. tifffile codes the strips; the directory is written here, so that EXIF stays whole."""
 
 import io
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -23,6 +24,7 @@ from daftgan_core.imaging.filters import spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo, check_size
+from daftgan_core.tasks import cores
 
 WHITE_IS_ZERO, PALETTE = 0, 3
 _MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "rgb", 9: "rgb"}
@@ -88,6 +90,7 @@ def write(output: Output) -> bytes:
     root.tags = tiff_tags.described(root)[0]
     tiff_tags.move_georeference(root, output.move)
     old = ifd.parse(source.data) if output.same_kind else Directory(root.order)
+    strips: Sequence[bytes | memoryview]
     if tiff_jpeg.can_rewrite(old) and output.photo.box == source.photo.box:
         strips = tiff_jpeg.rewrite(source.data, old, as_stored(source.photo.pixels, source.orientation), output.stored)
         coding = {code: old.tag_in(code, root.order) for code in _JPEG_CODING & old.tags.keys()}
@@ -131,7 +134,8 @@ def _samples(data: bytes, root: Directory) -> np.ndarray:
         return np.ascontiguousarray(as_stored(imagecodecs.tiff_decode(data, asrgb=True)[..., :3], flips))
     with tifffile.TiffFile(io.BytesIO(data)) as file:
         page = file.pages.first
-        return page.asarray(squeeze=False)[:, 0].transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
+        samples = page.asarray(squeeze=False, maxworkers=cores())
+        return samples[:, 0].transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
 
 
 def _used(root: Directory, count: int) -> list[int]:
@@ -200,7 +204,7 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
     return as_stored(samples, output.orientation)
 
 
-def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], list[bytes]]:
+def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], Sequence[bytes | memoryview]]:
     """Return the tags that say how the pixels are coded, and the strips."""
     photo, compression = output.photo, (*old.numbers(COMPRESSION), 8)[0]
     bits = output.bits
@@ -217,7 +221,7 @@ def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], l
         coded = _faxed(samples) if compression in _FAX and channels == 1 else _packed(samples, bits, old, order)
     directory = ifd.parse(coded)
     spans = zip(directory.numbers(ifd.STRIP_OFFSETS), directory.numbers(ifd.STRIP_LENGTHS), strict=True)
-    strips = [coded[start : start + length] for start, length in spans]
+    strips = [memoryview(coded)[start : start + length] for start, length in spans]
     kept = _JPEG_CODING if lossy else {257, COMPRESSION, 278, 317}
     new = Directory(order, {code: directory.tag_in(code, order) for code in kept & directory.tags.keys()})
     new.set(284, ifd.SHORT, 1)  # channels are interleaved
@@ -253,6 +257,7 @@ def _written(samples: np.ndarray, order: str, **options: Any) -> bytes:
         planarconfig="contig" if samples.shape[2] > 1 else None,
         rowsperstrip=max(1, (1 << 18) // samples[0].nbytes),
         metadata=None,
+        maxworkers=cores(),
         **options,
     )
     return out.getvalue()

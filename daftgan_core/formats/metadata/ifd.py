@@ -138,7 +138,7 @@ def _end_of_note(data: bytes, note: Tag) -> int:
     return max(stated, end)
 
 
-def serialise(directory: Directory, strips: Sequence[bytes] = ()) -> bytes:
+def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = ()) -> bytes:
     """Return a TIFF stream that holds `directory`, `strips` or tiles of pixels, and nothing else.
 
     Many maker notes point into the file by absolute offset, so one goes back where it was if that wastes little.
@@ -147,26 +147,32 @@ def serialise(directory: Directory, strips: Sequence[bytes] = ()) -> bytes:
     if note and not (len(note.value) > 4 and 8 <= note.position <= 1.5 * sum(map(len, strips)) + _MOST_PINNED_GAP):
         note = None
     placed, pinned = ({MAKER_NOTE: note.position} if note else {}), note.position if note else 0
-    out, offsets = bytearray(8), []
+    parts: list[bytes | memoryview] = []  # joined only once, since the pixels may be hundreds of megabytes
+    length, offsets = 8, []
+
+    def add(part: bytes | memoryview) -> None:
+        nonlocal length
+        parts.append(part)
+        length += len(part)
 
     def make_room(size: int) -> None:
         nonlocal note
-        if note and len(out) + size + 1 > pinned:
-            out.extend(bytes(pinned - len(out)) + note.value)
+        if note and length + size + 1 > pinned:
+            add(bytes(pinned - length) + note.value)
             note = None
-        out.extend(bytes(len(out) % 2) if not note or len(out) < pinned else b"")
+        add(bytes(length % 2) if not note or length < pinned else b"")
 
     for strip in strips:
         make_room(len(strip))
-        offsets.append(len(out))
-        out += strip
+        offsets.append(length)
+        add(strip)
     if strips:
         tiled = TILE_WIDTH in directory.tags
         directory.set(TILE_OFFSETS if tiled else STRIP_OFFSETS, LONG, *offsets)
         directory.set(TILE_LENGTHS if tiled else STRIP_LENGTHS, LONG, *map(len, strips))
     make_room(len(directory.pack(0, placed)))
-    out[:8] = (b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, len(out))
-    out += directory.pack(len(out), placed)
+    header = (b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, length)
+    add(directory.pack(length, placed))
     if note:
-        out += bytes(pinned - len(out)) + note.value
-    return bytes(out)
+        add(bytes(pinned - length) + note.value)
+    return b"".join([header, *parts])

@@ -32,6 +32,14 @@ class Metadata:
         except UNREADABLE:
             return 1
 
+    @property
+    def is_full_panorama(self) -> bool:
+        """Whether its left and right edges meet."""
+        try:
+            return bool(self.xmp and b"/panorama/" in self.xmp and xmp.is_full_panorama(self.xmp))
+        except UNREADABLE:
+            return False
+
     def stripped(self, turn: int) -> "Metadata":
         """Keep only what is needed to show and print the picture properly."""
         return Metadata(exif.only_orientation(turn) if turn != 1 else None, dpi=self.dpi)

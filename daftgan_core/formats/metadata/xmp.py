@@ -20,6 +20,7 @@ _THUMBNAIL = "http://ns.adobe.com/xap/1.0/g/img/"
 _TIFF = "http://ns.adobe.com/tiff/1.0/"
 _GOOGLE = "http://ns.google.com/photos/"
 _CONTAINER, _ITEM = _GOOGLE + "1.0/container/", _GOOGLE + "1.0/container/item/"
+_PANORAMA = _GOOGLE + "1.0/panorama/"
 _GAIN_MAP = "http://ns.adobe.com/hdr-gain-map/1.0/"
 _EMBEDDED = tuple(_GOOGLE + name for name in ("1.0/depthmap/", "1.0/image/", "1.0/audio/", "1.0/focus/", "dd/"))
 _CAMERA_LOGS = {
@@ -138,6 +139,12 @@ def _size(item: Property) -> int:
     return len((item.name + item.value if isinstance(item, Attr) else item.toxml()).encode())
 
 
+def is_full_panorama(packet: bytes) -> bool:
+    found = {x.localName: text_of(x).strip().lower() for x in properties(parse(packet)) if x.namespaceURI == _PANORAMA}
+    widths = {float(found[name]) for name in ("CroppedAreaImageWidthPixels", "FullPanoWidthPixels") if name in found}
+    return found.get("ProjectionType") in ("equirectangular", "cylindrical") and len(widths) < 2
+
+
 def _move_panorama(document: Document, move: Move) -> None:
     """Keep the picture at its place on the sphere."""
     changes = {
@@ -147,7 +154,7 @@ def _move_panorama(document: Document, move: Move) -> None:
         "CroppedAreaImageHeightPixels": move.new.height - move.old.height,
     }
     for item in properties(document):
-        if item.namespaceURI == _GOOGLE + "1.0/panorama/" and item.localName in changes:
+        if item.namespaceURI == _PANORAMA and item.localName in changes:
             with suppress(ValueError):
                 set_text(item, str(int(text_of(item)) + changes[item.localName]))
 

@@ -9,6 +9,7 @@ from daftgan_core import InputError
 from daftgan_core.detail.symmetry import TURNS, Symmetry
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.fill import pipeline
+from daftgan_core.fill.options import Options
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
@@ -54,7 +55,7 @@ def test_where_a_guide_is_transparent_the_background_goes_on(inpainter):
 
 
 def test_a_guide_and_a_prompt_are_not_both_taken(faked):
-    with pytest.raises(InputError, match="not both"):
+    with pytest.raises(InputError, match="only one"):
         faked.fill(GROUND, HOLE, "red flower", guide=GROUND)
 
 
@@ -80,7 +81,7 @@ class Rough(FakeEngine):
 
 
 def steered(photo, hole, picture, focus):
-    ((patch,),) = pipeline.fill(Rough(picture, focus), Photo(photo), hole, "bird", [0], pipeline.Options(), Control())
+    ((patch,),) = pipeline.fill(Rough(picture, focus), Photo(photo), hole, "bird", [0], Options(), Control())
     filled = photo.copy()
     patch.lay_on(filled, Photo(photo).box, False)
     return filled

@@ -22,12 +22,13 @@ def jobs(draw):
     options = {
         "prompt": draw(st.sampled_from(["", "", "", "red flower", "blue", "grass", "red breast", "white background"])),
         "seed": draw(st.integers(0, 2**63 - 1)),
-        "grow": draw(st.sampled_from([0, 0, 3])),
+        "grow": draw(st.sampled_from([0, 0, 3, "auto"])),
         "feather": draw(st.sampled_from([0, 0, 4])),
     }
     if not options["prompt"] and draw(st.booleans()):
         options["guide"] = scene(draw(st.integers(1, 200)), draw(st.integers(1, 200)), draw(st.integers(1, 4)))
-    assume(not grown(hole, options["grow"] + options["feather"]).all())
+    options["wrap"] = draw(st.sampled_from([False, False, False, True]))
+    assume(not grown(hole, (8 if options["grow"] == "auto" else options["grow"]) + options["feather"]).all())
     return image, hole, options
 
 
@@ -35,6 +36,11 @@ def jobs(draw):
 def test_nothing_changes_outside_the_mask(inpainter, job):
     image, hole, options = job
     before = image.copy()
+    options |= (
+        {"grow": 0, "wrap": False}
+        if options["grow"] == "auto"
+        else {"wrap": options["wrap"] and not options["grow"] + options["feather"]}
+    )
     filled, outside = inpainter.fill(image, hole, **options), ~grown(hole, options["grow"] + options["feather"])
     assert (filled.shape, filled.dtype) == (image.shape, image.dtype) and np.isfinite(filled).all()
     assert filled[outside].tobytes() == image[outside].tobytes()
@@ -45,6 +51,7 @@ def test_nothing_changes_outside_the_mask(inpainter, job):
 def test_the_painted_pixels_do_not_matter(inpainter, job):
     image, hole, options = job
     other = image.copy()
+    options |= {"grow": 0} if options["grow"] == "auto" else {}
     other[hole] = np.nan if image.dtype == np.float32 else ~image[hole]
     assert np.array_equal(inpainter.fill(image, hole, **options), inpainter.fill(other, hole, **options))
 

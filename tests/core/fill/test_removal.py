@@ -88,7 +88,7 @@ def test_dust_keeps_the_grain_on_any_number_of_threads(inpainter):
     hole = cv2.dilate(spots, np.ones((17, 17))) > 0
     one, three = (inpainter.fill(photo, hole, control=Control(shares.append, threads=n)) for n in (1, 3))
     assert np.array_equal(one, three) and grain(one, hole) / grain(photo, hole) == pytest.approx(1, abs=0.1)
-    assert 0 < shares[0] < shares[1] == 1
+    assert shares == sorted(shares[: len(shares) // 2]) * 2 and 0 < shares[0] <= shares[-1] == 1
 
 
 def test_a_hole_over_most_of_the_photo(inpainter):
@@ -116,5 +116,30 @@ def test_transparent_pixels_are_never_a_source_and_alpha_continues(inpainter):
     photo[:, 100:] = (255, 0, 255, 0)
     hole = disc(photo.shape, radius=30)
     filled = inpainter.fill(photo, hole)
-    assert filled[hole][:, 1].min() > 60
+    assert filled[hole & (filled[..., 3] > 0)][:, 1].min() > 60
     assert filled[80, 75:92, 3].min() == 255 and filled[80, 108:125, 3].max() == 0
+
+
+@pytest.mark.parametrize("shape", ["fence", "speckle", "crowded spots", "a spot at each edge"])
+def test_crowded_holes_are_shared_out_among_few_windows_and_all_filled(inpainter, shape):
+    photo, hole, random = scene(700, 900), np.zeros((700, 900), np.uint8), np.random.default_rng(0)
+    for x in range(-700, 1600, 120 if shape == "fence" else 9_999):
+        for lean in (-700, 700):
+            cv2.line(hole, (x, 0), (x + lean, 700), 1, 8)
+    spots = {
+        "crowded spots": random.integers(700, size=(400, 2)),
+        "a spot at each edge": [[0, 0], [899, 350], [450, 699]],
+    }
+    for centre in np.array(spots.get(shape, []), int).tolist():
+        cv2.circle(hole, centre, 5, 1, -1)
+    hole = hole.view(bool) | (random.random(hole.shape) < 0.01 * (shape == "speckle"))
+    windows = cut_windows(Photo(photo), hole)
+    assert len(windows) < 60 and sum(window.box.area for window in windows) < 2 * hole.size
+    assert sum(np.count_nonzero(window.coverage) for window in windows) == hole.sum()
+    filled = inpainter.fill(np.where(hole[..., None], np.uint8(255), photo), hole, grow=0)
+    assert np.abs(filled.astype(int) - photo).max() < 35
+
+
+def test_a_mask_may_be_a_turned_view(inpainter):
+    photo, hole = scene(200, 300), disc((300, 200), (100, 60), 30).T
+    assert np.array_equal(inpainter.fill(photo, hole), inpainter.fill(photo, hole.copy()))

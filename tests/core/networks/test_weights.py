@@ -1,5 +1,7 @@
 import gzip
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,3 +78,8 @@ def test_weights_of_earlier_formats_draw_what_they_drew(tmp_path, version, pixel
     drawn = model(torch.linspace(-1, 1, 32).expand(1, 3, 32, 32), hole, model.read(["red flower"]), noise)
     assert drawn.image[0, :, 12, 19].tolist() == pytest.approx(pixel, abs=1e-3)
     assert (Inpainter(path).fill(scene(), disc((96, 128)), "red flower") != scene()).any()
+
+
+def test_loading_does_not_import_torchs_compiler():
+    script = "import sys; from daftgan_core import Inpainter; Inpainter().device; print('torch._dynamo' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False"]

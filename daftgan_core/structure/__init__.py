@@ -1,0 +1,1 @@
+"""What a removal can take in large pieces: repeats, planes in perspective, blank paper, or a second photo."""

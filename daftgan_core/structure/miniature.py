@@ -1,0 +1,44 @@
+"""A window reduced until its hole has a set depth, so that work on it does not grow with the photo."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from daftgan_core.detail.working import Working
+from daftgan_core.imaging.filters import resize, spread
+from daftgan_core.imaging.window import Window
+
+MOST_PIXELS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Miniature:
+    colours: np.ndarray
+    """H x W x 3, with white at 255. It is continued smoothly where it is not known."""
+    known: np.ndarray
+    usable: np.ndarray
+    """What may be copied."""
+    hole: np.ndarray
+    """The window's own."""
+    depth: float
+
+
+def miniature(window: Window, working: Working, depth: float) -> Miniature:
+    scale = min(1, depth / window.thickness, (MOST_PIXELS / window.box.area) ** 0.5)
+    shape, step = window.box.shape_at(scale), max(1, int(0.2 / scale))
+
+    def reduced(mask: np.ndarray) -> np.ndarray:
+        return resize(mask[::step, ::step].astype(np.float32), shape) > 0
+
+    pixels = np.ascontiguousarray(window.pixels[::step, ::step])
+    colours = working.appearance(resize(working.encode(pixels), shape))
+    known = ~reduced(window.hole)
+    usable = known if window.source is None else known & ~reduced(~window.source)
+    if window.has_alpha and not working.has_alpha:
+        usable = usable & ~reduced(window.pixels[..., -1] <= 0)
+    return Miniature(spread(colours, known), known, usable, reduced(window.own), window.thickness * scale)
+
+
+def grey_of(colours: np.ndarray) -> np.ndarray:
+    return cv2.transform(colours, np.full((1, 3), 1 / 3, np.float32))

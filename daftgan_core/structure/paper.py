@@ -1,0 +1,61 @@
+"""Print on plain paper. Clearing a word or a cell must leave paper, and not pieces of other words."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from daftgan_core.imaging.colour import from_unit, to_unit
+from daftgan_core.imaging.filters import dilate, spread
+from daftgan_core.imaging.window import Window
+
+PAPER = 0.05
+INK = 0.2
+"""Paper is within the first of its own colour, and ink is further than the second. White is 1."""
+LEAST_PAPER = 0.6
+LEAST_INK = 0.01
+LARGEST_WINDOW = 4_000_000
+
+
+def without_print(window: Window) -> Window:
+    """Return the window with its letters wiped, if it is print. Rules that run into the hole stay."""
+    sample = np.nan_to_num(to_unit(window.sample()[::3]))
+    paper = np.sort(sample, axis=0)[len(sample) // 2]
+    apart = np.abs(sample - paper).max(1)
+    plain, inked = np.count_nonzero(apart < PAPER), np.count_nonzero(apart > INK)
+    if plain < LEAST_PAPER * len(apart) or inked < max(LEAST_INK * len(apart), 0.4 * (len(apart) - plain)):
+        return window
+    if window.box.area > LARGEST_WINDOW:
+        return window
+    values = np.nan_to_num(to_unit(window.pixels))
+    ink = (np.abs(values - paper).max(2) > INK / 2) & ~window.hole
+    _, marks, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    lengths = stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(1)
+    rim = dilate(window.own, 1) & ~window.hole
+    letters = lengths <= 3 * np.median(lengths[1:]) if len(lengths) > 8 else np.zeros(len(lengths), bool)
+    letters[0] = False
+    lettering = letters[marks]
+    # A pattern runs into the hole as often as it occurs. Print is painted round, or is unlike itself and on white.
+    avoided = lettering[rim].mean() < 0.25 * lettering[~window.hole].mean()
+    white = window.space.to_srgb(paper[None, None, : window.space.channels]).min() > 0.6
+    if not (avoided or (white and letters.any() and not _regular(lettering))):
+        return window
+    wiped = np.ones(len(lengths), bool)
+    wiped[marks[rim]] = letters[marks[rim]]
+    wiped[0] = False
+    wiped = dilate(wiped[marks], 2) & ~window.hole & ~(ink & ~wiped[marks])
+    clean = ~dilate(ink, 2) & ~window.hole
+    pixels = window.pixels.copy()
+    pixels[wiped] = from_unit(spread(values, clean)[wiped] if clean.any() else paper, pixels.dtype)
+    # Wiped paper has no grain, so it is a source only if little else is left.
+    grained = ~wiped if np.mean(~dilate(wiped | window.hole, 4)) > 0.05 else np.ones_like(wiped)
+    return replace(window, pixels=pixels, source=grained if window.source is None else grained & window.source)
+
+
+def _regular(marks: np.ndarray) -> bool:
+    """Whether they match themselves under some shift, as dots or a printed pattern do."""
+    values = marks[:512, :512].astype(np.float32)
+    spectrum = np.abs(np.fft.rfft2(values - values.mean())) ** 2
+    likeness = np.fft.fftshift(np.fft.irfft2(spectrum, values.shape))
+    peaks = likeness[likeness == cv2.dilate(likeness, np.ones((3, 3), np.uint8))]
+    return bool(len(peaks) > 1 and np.sort(peaks)[-2] > 0.5 * peaks.max())

@@ -1,0 +1,111 @@
+"""Laying warped pieces in the hole at full size. Each is bent and shaded to meet what is there already."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from daftgan_core.detail.flat_art import as_flat_art
+from daftgan_core.detail.working import Working
+from daftgan_core.imaging.filters import blur, depth, dilate, resize, spread
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.window import Window
+from daftgan_core.structure import mesh
+from daftgan_core.structure.homographies import moved, placing, resizing, warped
+from daftgan_core.structure.miniature import grey_of
+from daftgan_core.structure.tuning import TUNING
+
+Source = Callable[[Box], tuple[Box, np.ndarray, np.ndarray]]
+"""From a box to the part of it that exists, that part's working colours, and which of them may be copied."""
+FITTING_DEPTH = 36
+"""A piece is bent and shaded at a size where the hole is no deeper than this."""
+FEATHER = 3
+
+
+class Collage:
+    def __init__(self, window: Window, working: Working) -> None:
+        self._window, self._working = window, working
+        self._pixels, self._hole = window.pixels.copy(), window.hole.copy()
+        self._own = window.own
+        self._art = as_flat_art(window)
+        self._alpha = np.median(window.pixels[dilate(self._own, 2) & ~window.hole, -1]) if window.has_alpha else 0
+        self._depth = max(window.thickness, TUNING.least_depth)
+
+    @property
+    def window(self) -> Window:
+        """With the pieces in it, and the hole that they leave."""
+        return replace(self._window, pixels=self._pixels, hole=self._hole)
+
+    def left(self, box: Box) -> np.ndarray:
+        """What is still to be filled in `box`, of the window's pixels."""
+        return np.asarray(self._own[box.slices] & self._hole[box.slices])
+
+    def own_source(self, box: Box) -> tuple[Box, np.ndarray, np.ndarray]:
+        """The window as it was, as a `Source`."""
+        window, box = self._window, box & Box.of(self._hole)
+        usable = ~window.hole[box.slices] & (True if window.source is None else window.source[box.slices])
+        return box, self._working.encode(window.pixels[box.slices]) if box.area else np.empty(0), usable
+
+    def lay(self, part: Box, wanted: np.ndarray, warp: np.ndarray, source: Source) -> None:
+        """Fill what is `wanted` of the hole in `part` from `source`. `warp` goes from the window's pixels to its."""
+        box = part.grown(round(0.6 * self._depth)) & Box.of(self._hole)
+        warp = warp @ placing(box.left, box.top)
+        corners = moved(warp, np.array([[0, 0], [box.width, 0], [0, box.height], box.shape[::-1]])).clip(-1e6, 1e6)
+        (left, top), (right, bottom) = corners.min(0).astype(int), corners.max(0).astype(int)
+        found, colours, usable = source(Box(top, left, bottom, right).grown(8 + round(self._depth / 4)))
+        if not found.area:
+            return
+        warp = placing(-found.left, -found.top) @ warp
+        usable = (depth(np.pad(usable, 1))[1:-1, 1:-1] > 2.5).astype(np.float32)  # the interpolation's reach
+        mine = np.zeros(box.shape, bool)
+        mine[part.within(box)] = wanted
+        mine &= self.left(box)
+        photo, known, away = self._working.encode(self._pixels[box.slices]), ~self._hole[box.slices], depth(~mine)
+        scale = min(1, FITTING_DEPTH / self._depth)
+        shape = box.shape_at(scale)
+
+        # The photo's own edges matter more than those of earlier pieces.
+        weight = np.exp(-away / (0.2 * self._depth)) * np.where(self._own[box.slices], np.float32(0.5), np.float32(1))
+        weight = resize(weight, shape) * (resize(known.astype(np.float32), shape) > 0.99)
+        rough = resize(warped(np.dstack([self._grey(colours), usable]), warp, box.shape), shape)
+        places: np.ndarray = np.indices(box.shape, np.float32)[::-1].transpose(1, 2, 0)
+        if min(shape) > 2:
+            spacing = TUNING.mesh_spacing * self._depth * scale
+            shifts = mesh.flow(resize(self._grey(photo), shape), weight, rough, spacing)
+            places = places + resize(shifts, box.shape, cv2.INTER_CUBIC) * resizing(shape, box.shape).diagonal()[:2]
+        places = cv2.perspectiveTransform(np.ascontiguousarray(places, np.float32), warp)
+        piece = _remapped(colours, places, cv2.INTER_NEAREST if self._art else cv2.INTER_LANCZOS4)
+        valid = _remapped(usable[..., None], places, cv2.INTER_LINEAR)[..., 0] > 0.99
+        piece += self._shading(photo - piece, known & valid & (away <= max(2, 0.06 * self._depth)), shape)
+
+        mine &= valid
+        share = np.maximum((1 - depth(~mine) / FEATHER) * (self._own[box.slices] & known & valid), mine)
+        share = mine.astype(np.float32) if self._art else share
+        laid = share > 0
+        values = self._working.decode((photo[laid] + share[laid, None] * (piece[laid] - photo[laid]))[None])[0]
+        pixels = self._pixels[box.slices]
+        pixels[laid, : values.shape[1]] = values
+        if pixels.shape[2] > values.shape[1]:  # alpha, which is the same all round
+            pixels[laid, -1] = self._alpha
+        self._hole[box.slices] &= ~mine
+
+    def _grey(self, colours: np.ndarray) -> np.ndarray:
+        return grey_of(self._working.appearance(colours))
+
+    def _shading(self, gap: np.ndarray, rim: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        """The smooth sheet that closes the `gap` along the `rim`. Where the two show other things, it is ignored."""
+        if self._art or self._working.has_alpha:  # it would put a haze beside an outline
+            return np.zeros_like(gap)
+        weight = rim / (1 + np.square(grey_of(np.abs(self._working.appearance(gap))) / 20))
+        sigma = max(1.5, 0.06 * self._depth * shape[0] / len(gap))
+        parts = gap * weight[..., None], weight, rim.astype(np.float32)
+        sums, weights, counts = (resize(part, shape) for part in parts)
+        on_rim, weights = counts > 0, blur(weights, sigma) + 1e-6
+        agreement = weights / (blur(counts, sigma) + 1e-6)
+        return resize(spread(blur(sums, sigma) / weights[..., None], on_rim * agreement**2), gap.shape)
+
+
+def _remapped(picture: np.ndarray, places: np.ndarray, interpolation: int) -> np.ndarray:
+    parts = np.array_split(picture, -(-picture.shape[2] // 4), 2)  # OpenCV takes four channels at most
+    return np.dstack([cv2.remap(np.ascontiguousarray(part), places, None, interpolation) for part in parts])
