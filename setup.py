@@ -14,6 +14,7 @@ DIRECTIVES = {
     "initializedcheck": False,
     "cdivision": True,
     "infer_types": True,
+    "show_performance_hints": False,
 }
 MSVC = sys.platform == "win32"
 # Without fused multiply-adds, both builds round alike.

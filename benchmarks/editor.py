@@ -105,7 +105,6 @@ def main(folder):
     row("longest stall in 20 fills", f"{max(stalls):.0f} ms", "50 ms", max(stalls) <= 50)
     window.document.project = folder / "work.ora"
     job("saving the project", window.commands["save"].trigger)
-    job("exporting a JPEG", lambda: window.saving._write(folder / "out.jpg", False, lambda _: None))
     longest_stall(lambda: window.autosave._worker.pending)
 
     for view, zoom in (("fitted", canvas.view.zoom), ("at 100%", 1)):
@@ -121,7 +120,9 @@ def main(folder):
     frames("zoom step", lambda n: canvas.zoom_to(2 ** (2.5 * math.cos(n / 12) - 0.7), QPointF(700, 500)))
     window.commands["spot_heal"].trigger()
     window.tool_options.diameter.setValue(40)
-    canvas.zoom_to(1)
+    canvas.fit()
+    canvas.repaint()
+    canvas.zoom_to(1, QPointF(700, 500))
     longest_stall(working)
     waits = []
     for n in range(20):
@@ -130,6 +131,7 @@ def main(folder):
         QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=QPoint(200 + 60 * n, 500))
         longest_stall(working)
         waits.append(time.perf_counter() - start)
+        assert window.document.history.steps[-1].label != "Mask brush"
     row("the slowest of 20 spot heals, from the pen lifting", f"{max(waits):.3f} s", "0.1 s", max(waits) <= 0.1)
     raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
     row(
@@ -138,6 +140,7 @@ def main(folder):
         "3 x",
         peak <= 3 * raw,
     )
+    job("exporting a JPEG", lambda: window.saving._write(folder / "out.jpg", False, lambda _: None))
     if sam := os.environ.get("SAM_FOLDER"):
         settings().setValue("segment_anything", sam)
         canvas.fit()

@@ -1,12 +1,10 @@
 """What the program needs of the system around it."""
 
 import ctypes
-import gc
 import os
 import re
 import subprocess
 import sys
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,24 +23,11 @@ def own_command() -> list[str]:
     return [sys.executable, "-P", "-m", "daftgan_core.cli.main"]
 
 
-def import_torch() -> None:
-    """Import it with the least delay to other threads.
-
-    Its largest library is loaded first, without the GIL. The collector is off meanwhile: it would only walk torch's
-    objects again and again.
-    """
-    if "torch" in sys.modules:
-        return
+def preload_torch() -> None:
+    """Load torch's largest library without holding the GIL. Importing torch would hold it, and freeze a window."""
     if sys.platform == "linux" and (spec := find_spec("torch")) and spec.origin:
         library = Path(spec.origin).parent / "lib" / "libtorch_cpu.so"
         ctypes.CDLL(None).dlopen(os.fsencode(library), os.RTLD_NOW)
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        import_module("torch")
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def debian_package(library: str) -> str:

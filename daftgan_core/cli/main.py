@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -52,9 +53,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def program() -> int:
-    """`main`, for a process that ends afterwards and need not tidy its memory first."""
+    """`main`, for a process of its own. That collects cycles seldom, and need not tidy its memory before it ends."""
+    gc.set_threshold(200_000, 50, 50)
     status = main()
-    gc.freeze()
+    if sys.argv[1:2] == ["fill"]:  # its files are closed, and unloading torch would take a tenth of its time
+        sys.stdout.flush()
+        os._exit(status)
     return status
 
 

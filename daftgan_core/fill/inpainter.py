@@ -89,7 +89,7 @@ class Inpainter:
         with control.meanwhile(partial(_copy, photo.pixels, control.alone())) as first:
             for index, patches in enumerate(variants):
                 pixels = _copy(photo.pixels, control) if index else first()
-                control.bands(partial(_compose, photo, patches, pixels), len(pixels), 256)
+                control.bands(partial(_compose, photo, patches, pixels), len(pixels), 1024)
                 yield Photo(pixels, photo.space)
 
     def extend(

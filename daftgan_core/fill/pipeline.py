@@ -93,8 +93,8 @@ def _variants(
         second = SecondPhoto(photo, hole, options.source_photo)
         windows = [second.lay_in(window, control) for window in windows]
     elif not painter:
-        windows = control.map(simplified, windows)
-        for number, margin in enumerate(control.map(wanted_margin, windows)):
+        windows = list(map(simplified, windows))
+        for number, margin in enumerate(list(map(wanted_margin, windows))):
             if margin:
                 windows[number] = simplified(widened(windows[number], margin, photo, hole, options.source))
                 structures[number] = Structure(windows[number], control)

@@ -24,12 +24,20 @@ class Patch:
             mix(pixels[shared.within(box)], self.pixels[mine], self.coverage[mine], has_alpha, opacity)
 
 
+def _copy_where(below: np.ndarray, above: np.ndarray, where: np.ndarray) -> None:
+    """A pixel at a time if it can be, where NumPy would go a channel at a time."""
+    if below.dtype == above.dtype and below.strides[2] == above.strides[2] == below.itemsize:
+        pixel = f"V{below.shape[2] * below.itemsize}"
+        below, above = below.view(pixel), above.view(pixel)
+    np.copyto(below, above, where=where[..., None])
+
+
 def mix(below: np.ndarray, above: np.ndarray, coverage: np.ndarray, has_alpha: bool, opacity: float = 1) -> None:
     """Move `below` toward `above` by `coverage` times `opacity`, in place."""
     partial = coverage > 0
     if opacity >= 1:
         whole = coverage == 255
-        np.copyto(below, above, where=whole[..., None])
+        _copy_where(below, above, whole)
         partial &= ~whole
     if opacity > 0 and partial.any():
         share = coverage[partial][:, None] * np.float32(opacity / 255)

@@ -66,9 +66,9 @@ class Window:
         length = sum(np.count_nonzero(edge) for edge, a, b in zip(edges, self.target, self.box, strict=True) if a == b)
         return bool(length > OPEN * 2 * (self.target.height + self.target.width))
 
-    def sample(self) -> np.ndarray:
-        """Up to a few thousand of the known pixels, evenly spread, as N x channels."""
-        step = 1 + max(self.box.shape) // 64
+    def sample(self, side: int = 64) -> np.ndarray:
+        """The known pixels on a grid of about `side` by `side`, as N x channels."""
+        step = 1 + int(self.box.area**0.5 / side)
         known = ~self.hole[::step, ::step]
         return self.pixels[::step, ::step][known] if known.any() else self.pixels[~self.hole]
 

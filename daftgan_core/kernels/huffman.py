@@ -3,6 +3,7 @@
 
 `blocks` has a row of 64 coefficients, in zigzag order, for every block of every plane. `unit` has a row for each block
 of a scan's first unit: see the column names. The bytes are not trusted, so every index here is checked.
+Each function names a value that means an exception; otherwise every call would take the GIL to ask.
 """
 
 import cython
@@ -41,6 +42,7 @@ class Scan:
     @cython.final
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1)
     def _block(self, unit: cython.int, n: cython.int) -> cython.int:
         row, column = unit // self._columns, unit % self._columns
         return self._unit[n, BLOCK] + row * self._unit[n, NEXT_ROW] + column * self._unit[n, NEXT_UNIT]
@@ -87,6 +89,7 @@ class Reader(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1)
     def _peek(self) -> cython.int:
         """The next 16 bits. Past the end they are zeros."""
         if self._held < 16:
@@ -100,6 +103,7 @@ class Reader(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1)
     def _take(self, count: cython.int) -> cython.int:
         value = self._peek() >> (16 - count)
         self._bits <<= count
@@ -109,6 +113,7 @@ class Reader(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1)
     def _take_symbol(self, table: cython.int) -> cython.int:
         entry = self._tables[table, self._peek()]
         self._broken |= entry == 0
@@ -119,13 +124,14 @@ class Reader(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
-    @cython.exceptval(-65536)  # by default -1 may mean an error, and each such value would take the GIL to ask
+    @cython.exceptval(-65536)
     def _take_signed(self, count: cython.int) -> cython.int:
         value = self._take(count)
         return value if 2 * value >= 1 << count else value - (1 << count) + 1
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1)
     def _read_dc(self, block: cython.int, n: cython.int, high: cython.int) -> cython.int:
         if high:
             self._blocks[block, 0] |= self._take(1) << self._low
@@ -138,6 +144,7 @@ class Reader(Scan):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1)
     def _read_band(self, block: cython.int, table: cython.int) -> cython.int:
         if self._ended:
             self._ended -= 1
@@ -160,6 +167,7 @@ class Reader(Scan):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1)
     def _refine_band(self, block: cython.int, table: cython.int) -> cython.int:
         bit: cython.int = 1 << self._low
         k: cython.int = self._first
@@ -218,6 +226,7 @@ class Writer(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1)
     def _put(self, value: cython.uint, count: cython.int) -> cython.int:
         self._bits = self._bits << count | value
         self._held += count
@@ -230,6 +239,7 @@ class Writer(Scan):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1)
     def _emit(self, table: cython.int, run: cython.int, value: cython.int) -> cython.int:
         size: cython.int = 0
         while abs(value) >> size and size < 15:
@@ -242,6 +252,7 @@ class Writer(Scan):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1)
     def _write_block(self, block: cython.int, n: cython.int) -> cython.int:
         table, component = self._unit[n, AC], self._unit[n, COMPONENT]
         if self._first == 0:

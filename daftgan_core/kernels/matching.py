@@ -286,12 +286,14 @@ class Matcher:
         self._consider(best, y + self._offsets[row, column, 0], x + self._offsets[row, column, 1], 1)
         for copy in range(1, self._bytes.shape[0] // self._sheet):
             self._consider(best, y + copy * self._sheet, x, 1)
-        reach: cython.int = self._radius
+        # Only the densest levels, which settle the layout, try every reach in both passes.
+        shrink: cython.int = 2 if self._pitch == 1 else 4
+        reach: cython.int = self._radius if step > 0 or shrink == 2 else self._radius // 2
         while reach >= 1:
             random = _random(seed, row * self._xs.shape[0] + column, reach)
             source_y = _jump(random << 32 >> 32, match.source_y, reach, self._bytes.shape[0] - PATCH)
             self._consider(best, source_y, _jump(random >> 32, match.source_x, reach, self._bytes.shape[1] - PATCH), 1)
-            reach //= 2
+            reach //= shrink
         self._offsets[row, column, 0] = match.source_y - y
         self._offsets[row, column, 1] = match.source_x - x
         self._cost[row, column] = match.cost

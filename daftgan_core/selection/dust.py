@@ -1,6 +1,7 @@
 """Finding sensor dust: small, round, soft, colourless shadows on smooth parts of a photo."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
 
 LONGEST_SIDE = 4_200
+ROUGHEST = 0.06
+"""Of the ground's brightness: a place whose unevenness is above this on average is not looked at more closely."""
 BAND = 256
 AT_ONCE = 4
 """Photos; more would take much memory."""
@@ -127,10 +130,20 @@ def _dips(grey: np.ndarray, sigma: float) -> Iterator[tuple[int, int, float]]:
         for place in np.flatnonzero(dip >= np.maximum(least, cv2.dilate(dip, np.ones((7, 7), np.uint8)))).tolist():
             y, x = divmod(place, dip.shape[1])
             here = Box(y, x, y + 1, x + 1)
-            if top <= first + y < top + BAND:
+            if top <= first + y < top + BAND and least[y, x] < ROUGHEST * (band[y, x] + 30):
                 around = np.sort(size[(here.grown(round(12 * sigma)) & Box.of(dip)).slices][::2, ::2], axis=None)
                 if (roughness := float(around[len(around) // 2])) < 0.003 * (band[y, x] + 30):
                     yield x, first + y, roughness
+
+
+@lru_cache(16)
+def _surroundings(box: Box, radius: float) -> tuple[np.ndarray, ...]:
+    """For the pixels of a `box` around the origin: where they are, and how a smooth ground is fitted to the ring."""
+    down, across = np.mgrid[box.slices].reshape(2, -1) / radius
+    away = np.hypot(down, across)
+    ring, core = np.flatnonzero((away > 1.8) & (away < 3.3)), np.flatnonzero(away < 0.7)
+    terms = np.stack([np.ones_like(away), down, across, down * down, across * across, down * across], 1)
+    return down, across, away, ring, core, terms, np.linalg.pinv(terms[ring])
 
 
 def _examine(image: np.ndarray, x: int, y: int, sigma: float, roughness: float) -> Spot | None:
@@ -140,21 +153,21 @@ def _examine(image: np.ndarray, x: int, y: int, sigma: float, roughness: float) 
     if (box := square & Box.of(image)).area < 0.6 * square.area:
         return None
     patch = blur(image[box.slices].astype(np.float32), 0.4 * sigma).reshape(-1, 3)
-    down, across = (np.mgrid[box.slices].reshape(2, -1) - [[y], [x]]) / radius
-    away = np.hypot(down, across)
-    ring, core = (away > 1.8) & (away < 3.3), away < 0.7
-    terms = np.stack([np.ones_like(away), down, across, down * down, across * across, down * across], 1)
-    ground = terms @ np.linalg.lstsq(terms[ring], patch[ring], rcond=None)[0]
-    shadow = (ground - patch).mean(1)
-    depth, dimming = shadow[core].mean(), (ground - patch)[core].mean(0) / (ground[core].mean(0) + 20)
+    down, across, away, ring, core, terms, fit = _surroundings(box.moved(-y, -x), radius)
+    ground = terms @ (fit @ patch[ring])
+    shadow = (ground - patch) @ np.full(3, 1 / 3)
+    depth, uneven = shadow[core].mean(), shadow[ring].std()
+    if depth < FAINT * (uneven + 2 * roughness + 0.12):
+        return None
+    dimming = (ground - patch)[core].mean(0) / (ground[core].mean(0) + 20)
     if not (0.012 < dimming.mean() < 0.55 and np.ptp(dimming) < 0.8 * dimming.mean()):
         return None
     # Whatever does not depend on the distance from the shadow's centre counts against it.
     inside = away <= 1.8
     weights = shadow[inside].clip(0) ** 2
     centre = np.average(np.stack([down, across])[:, inside], 1, weights + 1e-9)
-    rings = (3 * np.hypot(down - centre[0], across - centre[1])[inside]) ** np.arange(5)[:, None]
-    lopsided = shadow[inside] - rings.T @ np.linalg.lstsq(rings.T, shadow[inside], rcond=None)[0]
-    clarity = depth / (max(shadow[ring].std(), 0.8 * lopsided.std()) + 2 * roughness + 0.12)
+    rings = np.vander(np.hypot(down - centre[0], across - centre[1])[inside], 5)
+    lopsided = shadow[inside] - rings @ np.linalg.lstsq(rings, shadow[inside], rcond=None)[0]
+    clarity = depth / (max(uneven, 0.8 * lopsided.std()) + 2 * roughness + 0.12)
     size = radius * (np.count_nonzero(shadow[inside] > depth / 2) / np.count_nonzero(away < 1)) ** 0.5
     return Spot(x + 0.5 + centre[1] * radius, y + 0.5 + centre[0] * radius, size, float(clarity))

@@ -17,9 +17,8 @@ LEAST_INK = 0.01
 LARGEST_WINDOW = 4_000_000
 
 
-def without_print(window: Window) -> Window:
+def without_print(window: Window, sample: np.ndarray) -> Window:
     """Return the window with its letters wiped, if it is print. Rules that run into the hole stay."""
-    sample = np.nan_to_num(to_unit(window.sample()[::3]))
     paper = np.sort(sample, axis=0)[len(sample) // 2]
     apart = np.abs(sample - paper).max(1)
     plain, inked = np.count_nonzero(apart < PAPER), np.count_nonzero(apart > INK)

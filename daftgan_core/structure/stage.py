@@ -5,6 +5,7 @@ import numpy as np
 
 from daftgan_core.detail.flat_art import as_flat_art
 from daftgan_core.detail.working import Working
+from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import blur
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
@@ -15,14 +16,19 @@ from daftgan_core.structure.miniature import miniature
 from daftgan_core.structure.paper import without_print
 from daftgan_core.structure.pieces import Collage
 from daftgan_core.structure.straightness import straightness
-from daftgan_core.structure.tiling import tiled
+from daftgan_core.structure.tiling import has_few_tones, tiled
 from daftgan_core.structure.tuning import TUNING
 from daftgan_core.tasks import Control
 
 
 def simplified(window: Window) -> Window:
     """Deal with print and with exact patterns. Any other window comes back as it is."""
-    return tiled(without_print(window)) if window.remaining.any() else window
+    if not window.remaining.any():
+        return window
+    sample = to_unit(window.sample(20))
+    sample = np.nan_to_num(sample, posinf=1, neginf=0) if window.pixels.dtype.kind == "f" else sample
+    window = without_print(window, sample)
+    return tiled(window) if has_few_tones(sample) else window
 
 
 def wanted_margin(window: Window) -> int:

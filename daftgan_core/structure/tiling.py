@@ -65,7 +65,7 @@ def _periods(window: Window) -> list[np.ndarray]:
     points = points.clip(0, np.subtract(window.box.shape[::-1], 1))
     xs, ys = points[~window.hole[points[:, 1], points[:, 0]]][:SAMPLES].T
     greys = 255 * np.nan_to_num(to_unit(window.pixels[ys, xs])).mean(1)
-    if len(greys) < SAMPLES / 2 or not _few_tones(greys):
+    if len(greys) < SAMPLES / 2:
         return []
     reach = min(LONGEST_PERIOD, max(window.box.shape) // 2)
     around = Box(int(ys.min()), int(xs.min()), int(ys.max()) + 1, int(xs.max()) + 1).grown(reach)
@@ -76,13 +76,15 @@ def _periods(window: Window) -> list[np.ndarray]:
     costs = np.empty((2 * reach + 1,) * 2, np.float32)
     aligning.scan(grey, usable, places, greys, places[:0], 0.02, costs)
     lengths = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1])
+    most = min(MOST_COST, costs[min(reach + 2, 2 * reach), reach] / 3 + costs[reach, min(reach + 2, 2 * reach)] / 3)
     costs += np.where(lengths < SHORTEST_STEP, 1, 1e-5 * lengths)
-    lows = np.argwhere((costs == cv2.erode(costs, np.ones((3, 3), np.uint8))) & (costs < MOST_COST))
+    lows = np.argwhere((costs == cv2.erode(costs, np.ones((3, 3), np.uint8))) & (costs < most))
     return list(lows[np.argsort(costs[lows[:, 0], lows[:, 1]], kind="stable")[:CANDIDATES]] - reach)
 
 
-def _few_tones(greys: np.ndarray) -> bool:
-    """Whether they are a few distinct values, or mostly black and white. A photograph's are neither."""
+def has_few_tones(sample: np.ndarray) -> bool:
+    """Whether unit pixels are a few distinct values, or mostly black and white. A photograph's are neither."""
+    greys = sample.sum(1) * (255 / sample.shape[1])
     ordered = np.sort(greys)
     low, high = ordered[0], ordered[-1]
     if high - low < 255 * LEAST_CONTRAST:

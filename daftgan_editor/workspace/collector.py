@@ -20,4 +20,10 @@ def collect_on_this_thread() -> QTimer:
 
 def collect_all() -> None:
     """Free a closed document's pixels."""
+    gc.unfreeze()
     QTimer.singleShot(0, gc.collect)
+
+
+def set_aside() -> None:
+    """Spare the next collection all that exists now. After torch is imported, walking it would stall the window."""
+    gc.freeze()

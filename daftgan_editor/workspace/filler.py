@@ -16,6 +16,7 @@ from daftgan_core.engines.interface import Engine
 from daftgan_core.fill import pipeline
 from daftgan_core.fill.options import Options
 from daftgan_core.tasks import Control
+from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker
 
@@ -147,7 +148,9 @@ class Filler(QObject):
             return self._engine[1]
 
     def _load(self, weights: Path | None, device: str) -> str:
-        return self._open(weights, device).load()
+        name = self._open(weights, device).load()
+        collector.set_aside()
+        return name
 
     def _fill(
         self, variants: Variants, below: State, seeds: range, cancel: threading.Event, weights: Path | None, device: str

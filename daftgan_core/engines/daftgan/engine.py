@@ -12,7 +12,7 @@ from daftgan_core.engines.interface import Drawing, Reading
 from daftgan_core.formats.stamps import digest
 from daftgan_core.imaging.window import Window
 from daftgan_core.networks.header import read_header
-from daftgan_core.system import import_torch
+from daftgan_core.system import preload_torch
 from daftgan_core.tasks import Control
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class DaftGan:
     def network(self) -> "Network":
         with self._loading:
             if self._network is None:
-                import_torch()
+                preload_torch()
                 from daftgan_core.engines.daftgan.network import Network
 
                 self._network = Network(self._weights, self._device)

@@ -27,7 +27,10 @@ def decode(data: bytes) -> np.ndarray:
 
 def encode(pixels: np.ndarray, quality: int = 95) -> list[Segment]:
     mode = {1: "L", 3: "RGB", 4: "CMYK"}[pixels.shape[2]]
-    image = Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes())
+    image = Image.new(mode, pixels.shape[1::-1], None)
+    for top in range(0, len(pixels), 128):  # Pillow holds the GIL while it copies
+        strip = pixels[top : top + 128]
+        image.paste(Image.frombytes(mode, strip.shape[1::-1], strip.tobytes()), (0, top))
     image.save(out := io.BytesIO(), "JPEG", quality=quality, subsampling=0)
     return segments.split(out.getvalue())[0]
 
