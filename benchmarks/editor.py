@@ -23,8 +23,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from daftgan_core import resources
-from daftgan_core.document import mask_edits
+from daftgan_core.document import mask_edits, transforms
 from daftgan_core.document.mask_edits import Dab
+from daftgan_core.formats.export import Export
 from daftgan_core.imaging.colour import srgb_profile
 from daftgan_editor.main_window import MainWindow
 from daftgan_editor.places import settings
@@ -55,14 +56,14 @@ def longest_stall(busy):
     return 1000 * np.diff(ticks).max()
 
 
-def frames(name, act):
+def frames(name, act, most=8):
     times = []
     for n in range(200):
         start = time.perf_counter()
         act(n)
         QApplication.processEvents()  # paints what the step made out of date
         times.append(1000 * (time.perf_counter() - start))
-    row(f"{name}, 95th percentile", f"{(slow := np.percentile(times, 95)):.1f} ms", "8 ms", slow <= 8)
+    row(f"{name}, 95th percentile", f"{(slow := np.percentile(times, 95)):.1f} ms", f"{most} ms", slow <= most)
 
 
 def main(folder):
@@ -73,14 +74,14 @@ def main(folder):
     application, window = QApplication([]), MainWindow()
     window.resize(1920, 1080)
     window.show()
-    canvas, filler, selector = window.canvas, window.filler, window.selector
+    canvas, filler, selector = window.canvas, window.workspace.filler, window.workspace.selector
 
     def working():
         return (
             filler.busy
             or filler._loader.pending
             or selector.worker.pending
-            or window.file_thread.pending
+            or window.workspace.file_thread.pending
             or not canvas.complete
         )
 
@@ -98,14 +99,16 @@ def main(folder):
     stalls = []
     for x, y in np.random.default_rng(0).uniform(600, (WIDTH - 600, HEIGHT - 600), (20, 2)):
         dabs = Dab(x, y, 200), Dab(x + 250, y + 100, 200)
-        window.document.edit("Mask", lambda s, dabs=dabs: replace(s, mask=mask_edits.stroke(s.mask, *dabs, True)))
+        window.workspace.document.edit(
+            "Mask", lambda s, dabs=dabs: replace(s, mask=mask_edits.stroke(s.mask, *dabs, True))
+        )
         window.commands["fill"].trigger()
         stalls.append(longest_stall(working))
-    assert len(window.document.state.layers) == 21
+    assert len(window.workspace.document.state.layers) == 21
     row("longest stall in 20 fills", f"{max(stalls):.0f} ms", "50 ms", max(stalls) <= 50)
-    window.document.project = folder / "work.ora"
+    window.workspace.document.project = folder / "work.ora"
     job("saving the project", window.commands["save"].trigger)
-    longest_stall(lambda: window.autosave._worker.pending)
+    longest_stall(lambda: window.workspace.autosave._worker.pending)
 
     for view, zoom in (("fitted", canvas.view.zoom), ("at 100%", 1)):
         canvas.zoom_to(zoom)
@@ -131,8 +134,24 @@ def main(folder):
         QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=QPoint(200 + 60 * n, 500))
         longest_stall(working)
         waits.append(time.perf_counter() - start)
-        assert window.document.history.steps[-1].label != "Mask brush"
+        assert window.workspace.document.history.steps[-1].label != "Mask brush"
     row("the slowest of 20 spot heals, from the pen lifting", f"{max(waits):.3f} s", "0.1 s", max(waits) <= 0.1)
+    canvas.fit()
+    longest_stall(working)
+    for tool, layer, (x, y) in (("transform", 5, (0, 0)), ("transform", 0, (0, 0)), ("crop", 0, (1000, 1000))):
+        document = window.workspace.document
+        document.activate(document.state.layers[layer].identity)
+        window.commands[tool].trigger()
+        if tool == "transform":
+            box, placement = transforms.outline(document.active)
+            x, y = placement.corners(box).mean(0)
+        start = canvas.view.transform.map(QPointF(x, y)).toPoint()
+        QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=start)
+        name = "the crop" if tool == "crop" else "a fill's layer" if layer else "the photo's layer"
+        frames(f"dragging {name}", lambda n, start=start: QTest.mouseMove(canvas, start + QPoint(n, n // 2)), 16)
+        QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
+        longest_stall(working)
+    window.commands["brush"].trigger()
     raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
     row(
         "peak memory above idle, with the model loaded",
@@ -140,14 +159,14 @@ def main(folder):
         "3 x",
         peak <= 3 * raw,
     )
-    job("exporting a JPEG", lambda: window.saving._write(folder / "out.jpg", False, lambda _: None))
+    job("exporting a JPEG", lambda: window.saving.write(folder / "out.jpg", Export(), lambda _: None))
     if sam := os.environ.get("SAM_FOLDER"):
         settings().setValue("segment_anything", sam)
         canvas.fit()
         longest_stall(working)
         job("click to select, the first time", lambda: window.assists.select((4000, 3000, True)))
         job("click to select, again", lambda: window.assists.select((2000, 4000, True)))
-    window.set_document(None)
+    window.workspace.set_document(None)
     window.close()
     application.quit()
 

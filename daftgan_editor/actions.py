@@ -1,6 +1,12 @@
 """Every command's label, icon and shortcut, in menu order. `None` is a separator."""
 
+from collections.abc import Container
 from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QSize
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+
+WINDOW_SIZE = QSize(1366, 860)
 
 
 class Command(NamedTuple):
@@ -39,30 +45,50 @@ MENUS: dict[str, list[Command | None]] = {
         Command("copy", "&Copy Picture", "Ctrl+C"),
         Command("paste", "&Paste as Layer", "Ctrl+V", needs_document=False),
     ],
+    "I&mage": [
+        Command("straighten", "&Straighten"),
+        Command("extend_canvas", "&Extend Canvas", "Ctrl+Alt+C"),
+        Command("resize_image", "Resi&ze…", "Ctrl+Alt+I"),
+        None,
+        Command("rotate_right", "Rotate &Right"),
+        Command("rotate_left", "Rotate &Left"),
+        Command("flip_across", "Flip &Horizontally"),
+        Command("flip_down", "Flip &Vertically"),
+    ],
     "&Tools": [
-        Command("brush", "Mask &Brush", "B", "brush", checkable=True),
-        Command("eraser", "Mask &Eraser", "E", "eraser", checkable=True),
-        Command("select_object", "Select &Object", "W", "cursor-default-click-outline", checkable=True),
-        Command("lasso", "&Lasso", "L", "lasso", checkable=True),
-        Command("rectangle", "&Rectangle", "M", "select", checkable=True),
-        Command("ellipse", "Elli&pse", "Shift+M", "selection-ellipse", checkable=True),
+        Command("brush", "Mask &Brush", "B", "brush"),
+        Command("eraser", "Mask &Eraser", "E", "eraser"),
+        Command("select_object", "Select &Object", "W", "select-search"),
+        Command("lasso", "&Lasso", "L", "lasso"),
+        Command("rectangle", "&Rectangle", "M", "select"),
+        Command("ellipse", "Ell&ipse", "Shift+M", "selection-ellipse"),
+        Command("curve", "C&urve", "P", "vector-curve"),
+        Command("sketch", "S&ketch", "K", "palette"),
         None,
-        Command("spot_heal", "&Spot Heal", "J", "auto-fix", checkable=True),
-        Command("clone", "&Clone", "S", "stamper", checkable=True),
-        Command("heal", "&Heal", "Shift+J", "bandage", checkable=True),
-        Command("extend_tool", "E&xtend Canvas", "C", "arrow-expand-all", checkable=True),
+        Command("spot_heal", "&Spot Heal", "J", "bandage"),
+        Command("clone", "&Clone", "S", "stamper"),
+        Command("heal", "&Heal", "Shift+J", "brush-variant"),
+        Command("patch", "&Patch", "Shift+P", "texture-box"),
+        Command("move_masked", "Mo&ve Masked Object", "Shift+V", "select-drag"),
         None,
-        Command("erase_layer", "Er&ase Layer", "Shift+E", "image-minus", checkable=True),
-        Command("restore_layer", "Res&tore Layer", "Shift+R", "image-plus", checkable=True),
+        Command("crop", "Crop a&nd Extend", "C", "crop"),
+        Command("transform", "Trans&form Layer", "V Ctrl+T", "cursor-move"),
+        Command("erase_layer", "Er&ase Layer", "Shift+E", "eraser-variant"),
+        Command("restore_layer", "Res&tore Layer", "Shift+R", "backup-restore"),
         None,
         Command("smaller_brush", "S&maller Brush", "["),
         Command("larger_brush", "Lar&ger Brush", "]"),
     ],
-    "&Mask": [
+    "Mas&k": [
         Command("invert_mask", "&Invert", "Ctrl+Shift+I"),
         Command("clear_mask", "&Clear", "Ctrl+D"),
         Command("grow_mask", "&Grow…"),
+        Command("shrink_mask", "Shri&nk…"),
         Command("feather_mask", "&Feather…", "Shift+F6"),
+        Command("clear_sketch", "Clear S&ketch"),
+        None,
+        Command("hide_mask", "&Hide", "Ctrl+H", checkable=True),
+        Command("mask_overlay", "&Overlay Colour and Opacity…", needs_document=False),
         None,
         Command("load_mask", "&Load…"),
         Command("save_mask", "&Save…"),
@@ -74,20 +100,28 @@ MENUS: dict[str, list[Command | None]] = {
         Command("set_up_selection", "Set &Up Click to Select…", needs_document=False),
     ],
     "F&ill": [
-        Command("fill", "&Fill", "Ctrl+Return Ctrl+Enter", "creation"),
+        Command("fill", "&Fill", "Ctrl+Return Ctrl+Enter"),
         Command("more_variants", "&More Variants", "Ctrl+Shift+Return"),
+        Command("previous_variant", "Pre&vious Variant", ","),
+        Command("next_variant", "&Next Variant", "."),
         Command("cancel_fill", "&Cancel Fill", "Esc"),
         Command("edit_prompt", "Edit &Prompt", "Ctrl+L"),
         Command("fill_from_layer", "Fill from This &Layer"),
         None,
         Command("take_fringe", "&Take In the Fringe", needs_document=False, checkable=True),
         Command("wrap_edges", "&Wrap Around the Edges", checkable=True),
-        None,
-        Command("extend_canvas", "&Extend Canvas…", "Ctrl+Alt+C"),
     ],
     "&Layer": [
         Command("fill_again", "Fill &Again", "Ctrl+R", "refresh"),
         Command("reuse_fill", "Reuse Mask and &Prompt"),
+        None,
+        Command("copy_to_layer", "&Copy Masked Area to Layer", "Ctrl+Alt+J"),
+        Command("cut_to_layer", "Cu&t Masked Area to Layer", "Ctrl+Shift+J"),
+        None,
+        Command("adjust_layer", "Ad&just…", "Ctrl+U", "tune-variant"),
+        Command("match_surroundings", "Match the &Surroundings"),
+        Command("flip_layer_across", "Flip &Horizontally"),
+        Command("flip_layer_down", "Flip &Vertically"),
         None,
         Command("rename_layer", "Re&name", "F2"),
         Command("duplicate_layer", "D&uplicate", "Ctrl+J", "content-duplicate"),
@@ -115,20 +149,42 @@ MENUS: dict[str, list[Command | None]] = {
 COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
 
 TOOLBAR = ("open", "save", "export", None, "undo", "redo", None, "fit", "split", None)
-LAYER_BUTTONS = ("fill_again", "duplicate_layer", "raise_layer", "lower_layer", "merge_down", "delete_layer")
+LAYER_BUTTONS = (
+    "fill_again",
+    "adjust_layer",
+    "duplicate_layer",
+    "raise_layer",
+    "lower_layer",
+    "merge_down",
+    "delete_layer",
+)
 
 GESTURES = {
     "Hold Space and drag, or drag the middle button": "Pan",
     "Wheel, or pinch": "Zoom at the cursor",
     "Hold \\": "Show the original",
     "Shift-click": "Draw a straight line",
-    "Alt": "Swap adding and subtracting; with Clone or Heal, click the source",
+    "Alt": "Swap adding and subtracting; with Clone, Heal or Sketch, pick from the photo",
     "Arrows, with Return held to paint": "Move the brush (Shift: by one pixel; Ctrl: pan)",
+    "Arrows, with Crop or Transform": "Nudge by one pixel (Shift: by ten)",
 }
 
 
 def plain(label: str) -> str:
     return label.replace("&", "").removesuffix("…")
+
+
+def make_actions(parent: QObject, tools: Container[str]) -> dict[str, QAction]:
+    """Only one of the `tools` is ticked at a time."""
+    group, made = QActionGroup(parent), {}
+    for name, command in COMMANDS.items():
+        made[name] = action = QAction(command.label, parent, checkable=command.checkable or name in tools)
+        action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+        action.setToolTip(plain(command.label) + f" ({keys})" * bool(keys))
+        if name in tools:
+            group.addAction(action)
+    return made
 
 
 def shortcuts() -> list[tuple[str, str]]:

@@ -1,19 +1,18 @@
-"""The window: puts the parts together and hands each the open document."""
+"""The window. It only puts the parts together; `commands/` does what its menus say."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QFileOpenEvent, QKeySequence
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFileOpenEvent
 from PySide6.QtWidgets import QDockWidget, QLabel, QMainWindow, QMenu, QStackedWidget, QToolBar
 
-from daftgan_core.imaging.geometry import Box
 from daftgan_editor import actions
 from daftgan_editor.canvas.widget import Canvas
 from daftgan_editor.commands.assists import AssistCommands
 from daftgan_editor.commands.files import FileCommands
+from daftgan_editor.commands.fills import FillCommands
+from daftgan_editor.commands.image import ImageCommands
 from daftgan_editor.commands.layers import LayerCommands
 from daftgan_editor.commands.masks import MaskCommands
 from daftgan_editor.commands.saving import SaveCommands
@@ -27,106 +26,51 @@ from daftgan_editor.panels.tool_options import ToolOptions
 from daftgan_editor.places import remembered, settings
 from daftgan_editor.tools.toolbox import Toolbox
 from daftgan_editor.widgets import configured
-from daftgan_editor.workspace import collector, replaced
-from daftgan_editor.workspace.autosave import Autosave, Copy
-from daftgan_editor.workspace.document import Document
-from daftgan_editor.workspace.filler import Filler
-from daftgan_editor.workspace.selector import Selector
-from daftgan_editor.workspace.worker import Worker
+from daftgan_editor.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from daftgan_editor.dialogs.batch import BatchWindow
+LAYOUT_VERSION = 1
+"""A stored arrangement of other docks is ignored."""
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        collector.collect_on_this_thread()
-        self.document: Document | None = None
-        self.batch: BatchWindow | None = None
-        self.filler, self.autosave, self.file_thread = Filler(self), Autosave(self), Worker(self)
-        self.selector, self.slow_thread, self.assists = Selector(self), Worker(self), AssistCommands(self)
-        self._frame: Box | None = None
-        self.toolbox, self.files, self.layers = Toolbox(), FileCommands(self), LayerCommands(self)
-        self.saving = SaveCommands(self)
-        self._waiting: list[Callable[[], object]] = []
-        self.commands = self._make_actions()
-        self.canvas, self.start = Canvas(self.toolbox.tools["brush"]), StartScreen(self.commands["open"])
-        self.tool_options, self.prompt_panel = (
-            ToolOptions(self.toolbox.options),
-            PromptPanel(self.filler, self.commands),
+        self.workspace = workspace = Workspace(self)
+        self.toolbox = Toolbox()
+        self.commands = actions.make_actions(self, tools=self.toolbox.tools)
+        self.canvas = Canvas(self.toolbox.tools["brush"])
+        self.start = StartScreen(self.commands["open"])
+        self.tool_options = ToolOptions(self.toolbox.options, self.toolbox.crop)
+        self.prompt_panel = PromptPanel(workspace.filler, self.commands)
+        self.layers_panel = LayersPanel(self.commands)
+        self.history_panel = HistoryPanel()
+
+        self.saving = SaveCommands(workspace, self)
+        self.files = FileCommands(workspace, self, self.saving, self.prompt_panel)
+        self.fills = FillCommands(workspace, self, self.prompt_panel, self.commands)
+        self.image = ImageCommands(workspace, self, self.toolbox.crop, self.fills, self.commands)
+        self.assists = AssistCommands(workspace, self, self.canvas)
+        self.views = ViewCommands(workspace, self, self.canvas, self.tool_options, self.commands)
+        self._groups = (
+            *(self.saving, self.files, self.fills, self.image, self.assists, self.views),
+            LayerCommands(workspace, self, self.layers_panel),
+            MaskCommands(workspace, self, self.toolbox.options),
         )
-        self.layers_panel, self.history_panel = LayersPanel(self.commands), HistoryPanel()
+
         self._pages, self._zoom, self._facts = QStackedWidget(), QLabel(), QLabel()
         self._may_close = False
         self._agreed: object = None
         self._lay_out()
         self._make_menus()
         self._connect()
-        self.commands["dark_theme"].setChecked(settings().value("theme", "dark") == "dark")
-        ViewCommands(self).dark_theme()
-        self.commands["take_fringe"].setChecked(bool(settings().value("take_fringe", True, bool)))
-        self.commands["brush"].setChecked(True)
-        self._use_tool("brush")
-        self.set_document(None)
-        self.slow_thread.submit(replaced.clear_old, lambda _: None, self.hint)
+        self.commands["brush"].trigger()
+        workspace.set_document(None)
         self.setAcceptDrops(True)
-        self.resize(1280, 820)
-        for restore, key in ((self.restoreGeometry, "geometry"), (self.restoreState, "layout")):
-            if isinstance(stored := settings().value(key), QByteArray):
-                restore(stored)
-
-    def set_document(self, document: Document | None, recovered: Copy | None = None) -> None:
-        if self.document:
-            self.document.settle()
-            collector.collect_all()
-        self._give_up_saving()
-        self.commands["wrap_edges"].setChecked(False)
-        self.document, self._frame = document, None
-        self._reframe()
-        self.autosave.watch(document, recovered)
-        for part in (self.canvas, self.layers_panel, self.history_panel):
-            part.set_document(document)
-        self._pages.setCurrentWidget(self.canvas if document else self.start)
-        self._zoom.clear()
-        if document:
-            self.tool_options.diameter.setValue(max(8, max(document.state.box.shape) // 30))
-            document.edited.connect(self._reframe)
-            document.edited.connect(self._refresh)
-            document.edited.connect(self.prompt_panel.variants.mark_shown)
-            self.canvas.setFocus()
-        self._refresh()
-
-    def run(self, doing: str, job: Callable[[], Any], done: Callable[[Any], object]) -> None:
-        """Do file work in the background, in the order it was asked for."""
-
-        def finish(report: Callable[[Any], object], value: object) -> None:
-            self.statusBar().clearMessage()
-            report(value)
-
-        self.statusBar().showMessage(f"{doing}…")
-        self.file_thread.submit(job, partial(finish, done), partial(finish, self._fail), self._after_file_work)
-
-    def after_work(self, call: Callable[[], object]) -> None:
-        """Call `call` once the fills and file work in hand are in the document. If one fails, it is not called."""
-        self._waiting.append(call)
-        self._go_on()
-
-    def _go_on(self) -> None:
-        if self._waiting and self.document:
-            self.document.settle()
-        while self._waiting and not (self.filler.busy or self.file_thread.pending):
-            self._waiting.pop(0)()
-        if self._waiting:
-            self.statusBar().showMessage("Saving once the work in hand is done…")
-
-    def _give_up_saving(self) -> None:
-        if self._waiting:
-            self._waiting.clear()
-            self.hint("Nothing was saved, since the work in hand was not finished.")
-
-    def hint(self, text: str) -> None:
-        self.statusBar().showMessage(text, 10_000)
+        self.resize(self.screen().availableSize().boundedTo(self.size().expandedTo(actions.WINDOW_SIZE)))
+        if isinstance(stored := settings().value("geometry"), QByteArray):
+            self.restoreGeometry(stored)
+        if isinstance(stored := settings().value("layout"), QByteArray):
+            self.restoreState(stored, LAYOUT_VERSION)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
@@ -140,77 +84,32 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         """On the canvas or the layers, a picture becomes a layer. Anywhere else it is opened."""
         under = self.childAt(event.position())
-        self.files.receive(
-            event.mimeData(), under is self.canvas or bool(under and self.layers_panel.isAncestorOf(under))
-        )
+        as_layer = under is self.canvas or bool(under and self.layers_panel.isAncestorOf(under))
+        self.files.receive(event.mimeData(), as_layer)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        state = self.document and self.document.state
-        if state is not self._agreed:  # edited since the question was answered
+        document, batch = self.workspace.document, self.files.batch_window
+        if (document and document.state) is not self._agreed:  # edited since the question was answered
             self._may_close = False
-        if not self._may_close and (self.batch is None or self.batch.close()):
+        if not self._may_close and (batch is None or batch.close()):
             self.files.after_asking(self._agree_to_close)
         # A save or export still under way must be seen to succeed first.
-        if not self._may_close or self.file_thread.pending:
+        if not self._may_close or self.workspace.file_thread.pending:
             event.ignore()
             return
         settings().setValue("geometry", self.saveGeometry())
-        settings().setValue("layout", self.saveState())
+        settings().setValue("layout", self.saveState(LAYOUT_VERSION))
         self.hide()
-        self.filler.stop()
-        self.selector.stop()
-        self.slow_thread.stop()
-        self.file_thread.stop()
-        self.autosave.stop()
-        if self.batch:
-            self.batch.stop()
-
-    def _reframe(self) -> None:
-        """With another document or canvas, work under way and remembered places no longer fit."""
-        document = self.document
-        if document and document.state.frame == self._frame:
-            return
-        self._frame = document.state.frame if document else None
-        self.filler.forget()
-        self.selector.cancel()
-        for tool in self.toolbox.tools.values():
-            tool.reset()
-        self._facts.clear()
-        if document:
-            box, model = document.state.box, document.state.space.model
-            self._facts.setText(f"{box.width} x {box.height}, {document.source.bits}-bit {model.upper()}")
+        self.workspace.stop()
+        if batch:
+            batch.stop()
 
     def _agree_to_close(self) -> None:
-        self._may_close, self._agreed = True, self.document and self.document.state
-
-    def _after_file_work(self) -> None:
-        self._go_on()
-        if self._may_close:
-            self.close()
+        self._may_close, self._agreed = True, self.workspace.document and self.workspace.document.state
 
     def _fail(self, text: str) -> None:
         self._may_close = False
-        self._give_up_saving()
         messages.tell(self, text)
-
-    def _make_actions(self) -> dict[str, QAction]:
-        groups, tools, made = (
-            (self.files, self.saving, self.layers, self.assists, MaskCommands(self), ViewCommands(self)),
-            QActionGroup(self),
-            {},
-        )
-        for name, command in actions.COMMANDS.items():
-            made[name] = action = QAction(command.label, self, checkable=command.checkable)
-            action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-            action.setToolTip(actions.plain(command.label) + f" ({keys})" * bool(keys))
-            if name in self.toolbox.tools:
-                tools.addAction(action)
-                run = partial(self._use_tool, name)
-            else:
-                run = next(getattr(group, name) for group in groups if hasattr(group, name))
-            action.triggered.connect(lambda _=False, run=run: run())
-        return made
 
     def _make_menus(self) -> None:
         menus = {}
@@ -229,21 +128,20 @@ class MainWindow(QMainWindow):
         top, side = (configured(QToolBar(name), objectName=name, movable=False) for name in ("Main", "Tools"))
         self._add(top, list(actions.TOOLBAR))
         top.addWidget(self.tool_options)
-        self._add(
-            side, [command and command.name for command in actions.MENUS["&Tools"] if not command or command.icon][:-1]
-        )
+        self._add(side, [c and c.name for c in actions.MENUS["&Tools"] if not c or c.icon][:-1])
         self.addToolBar(top)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, side)
         self.docks = {}
-        for name, panel in (
-            ("Prompt", self.prompt_panel),
-            ("Layers", self.layers_panel),
-            ("History", self.history_panel),
-        ):
-            self.docks[name] = dock = configured(QDockWidget(name), objectName=name)
-            dock.setWidget(panel)
+        for name, panel in {
+            "Fill": self.prompt_panel,
+            "Layers": self.layers_panel,
+            "History": self.history_panel,
+        }.items():
+            self.docks[name] = dock = configured(QDockWidget(name), objectName=name, widget=panel)
             self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
-        self.resizeDocks(list(self.docks.values()), [290, 300, 140], Qt.Orientation.Vertical)
+        self.tabifyDockWidget(self.docks["Layers"], self.docks["History"])
+        self.docks["Layers"].raise_()
+        self.resizeDocks([self.docks["Fill"], self.docks["Layers"]], [440, 300], Qt.Orientation.Vertical)
         self.statusBar().addPermanentWidget(self._facts)
         self.statusBar().addPermanentWidget(self._zoom)
 
@@ -255,38 +153,70 @@ class MainWindow(QMainWindow):
                 bar.addSeparator()
 
     def _connect(self) -> None:
+        workspace, toolbox = self.workspace, self.toolbox
+        for name, action in self.commands.items():
+            if name in toolbox.tools:
+                run = partial(self._use_tool, name)
+            else:
+                run = next(getattr(group, name) for group in self._groups if hasattr(group, name))
+            action.triggered.connect(lambda _=False, run=run: run())
+        workspace.document_changed.connect(self._show_document)
+        workspace.reframed.connect(self._reframe)
+        workspace.changed.connect(self._refresh)
+        workspace.hinted.connect(lambda text: self.statusBar().showMessage(text, 10_000))
+        workspace.doing.connect(self.statusBar().showMessage)
+        workspace.failed.connect(self._fail)
+        workspace.file_work_ended.connect(lambda: self._may_close and self.close())
         self.start.chosen.connect(self.files.open_path)
         self.canvas.zoomed.connect(lambda zoom: self._zoom.setText(f"{zoom:.0%}"))
         self.tool_options.changed.connect(self.canvas.update)
-        self.toolbox.spot_heal.stroked.connect(self.layers.heal_spot)
-        for tool in self.toolbox.tools.values():
-            tool.hinted.connect(self.hint)
-        self.filler.failed.connect(self._fail)
-        self.filler.cancelled.connect(self._give_up_saving)
-        self.filler.busy_changed.connect(self._go_on)
-        self.filler.busy_changed.connect(self._refresh)
-        self.filler.variants_changed.connect(self._refresh)
-        self.toolbox.select.boxed.connect(self.assists.select)
-        self.toolbox.select.clicked.connect(self.assists.select)
-        self.toolbox.extend.extended.connect(self.assists.extend)
-        self.selector.hinted.connect(self.hint)
-        self.autosave.failed.connect(self.hint)
+        for tool in toolbox.tools.values():
+            tool.hinted.connect(workspace.hinted)
+            tool.asked.connect(workspace.change)
+            tool.changed.connect(self.canvas.update)
+            tool.changed.connect(self.tool_options.refresh)
+        toolbox.spot_heal.stroked.connect(self.fills.heal_spot)
+        toolbox.move_area.dropped.connect(self.fills.move_area)
+        toolbox.select.marked.connect(self.assists.select)
+        toolbox.crop.confirmed.connect(self.image.reframe)
 
     def _use_tool(self, name: str) -> None:
-        self.canvas.set_tool(self.toolbox.tools[name])
-        self.tool_options.show_for(self.canvas.tool)
+        self.canvas.set_tool(tool := self.toolbox.tools[name])
+        self.tool_options.show_for(tool)
+        self.workspace.hint(tool.tip)
+        if self.workspace.document:
+            self.canvas.setFocus()
 
     def _list_recent(self) -> None:
         self.recent.clear()
         for name in remembered("files"):
             self.recent.addAction(name.replace("&", "&&"), partial(self.files.open_path, Path(name)))
 
+    def _show_document(self) -> None:
+        document = self.workspace.document
+        for part in (self.canvas, self.layers_panel, self.history_panel, self.prompt_panel):
+            part.set_document(document)
+        self._pages.setCurrentWidget(self.canvas if document else self.start)
+        self._zoom.clear()
+        self.commands["wrap_edges"].setChecked(False)
+        if document:
+            self.tool_options.diameter.setValue(max(8, max(document.state.box.shape) // 30))
+            self.canvas.setFocus()
+
+    def _reframe(self) -> None:
+        document = self.workspace.document
+        for tool in self.toolbox.tools.values():
+            tool.reset(document)
+        self._facts.clear()
+        if document:
+            box, model = document.state.box, document.state.space.model
+            self._facts.setText(f"{box.width} x {box.height}, {document.source.bits}-bit {model.upper()}")
+
     def _refresh(self) -> None:
-        document, available = self.document, self.layers.available()
-        available["save_and_return"] = self.saving.can_return()
+        document = self.workspace.document
+        available = {name: on for group in self._groups if document for name, on in group.available(document).items()}
         for name, action in self.commands.items():
             action.setEnabled(available.get(name, bool(document) or not actions.COMMANDS[name].needs_document))
-        self.setWindowTitle(
-            f"{document.name.replace('[*]', '[*][*]')}[*] - {messages.TITLE}" if document else messages.TITLE
-        )
+        name = f"{document.name.replace('[*]', '[*][*]')}[*] - " if document else ""
+        self.setWindowTitle(name + messages.TITLE)
         self.setWindowModified(bool(document and document.modified))

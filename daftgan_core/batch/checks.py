@@ -39,4 +39,4 @@ def _check(job: Job, settings: Settings, mask: tuple[int, int] | None) -> None:
         source = read_photo(Path(job.photo))
         check_output(source, format_for(Path(job.output), source), settings.edit(margins), margins.canvas(box), True)
     else:
-        check_holds(margins.canvas(box), format_for(Path(job.output)))
+        check_holds(settings.size(margins.canvas(box)), format_for(Path(job.output)))

@@ -5,28 +5,28 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from daftgan_core.fill.options import Grow
+from daftgan_core.formats.export import Export
 from daftgan_core.formats.source import Edit
 from daftgan_core.imaging.extend import Margins
+from daftgan_core.imaging.placement import Placement
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Export):
     """What is the same for every photo."""
 
     grow: Grow = "auto"
     feather: int = 0
     invert_mask: bool = False
-    strip_metadata: bool = False
     anchor: str | None = None
     """What one mask for all is fixed to: the `upright` picture or the `sensor`."""
     model: str | None = None
     device: str = "auto"
     extend: str | None = None
-    quality: int | None = None
     wrap: bool = False
 
     def edit(self, margins: Margins) -> Edit:
-        return Edit(None, (margins.top, margins.left), self.strip_metadata, self.quality)
+        return Edit(placement=Placement.shift(margins.top, margins.left), **self.choices)
 
 
 @dataclass(frozen=True)

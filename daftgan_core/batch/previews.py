@@ -33,6 +33,8 @@ def previews(job: Job, settings: Settings, side: int, done: bool) -> Previews:
         box = box.grown(max(max(box.shape) // 3, (side - min(box.shape)) // 2)) & photo.box
 
     def shown(whole: Photo) -> np.ndarray:
-        return (whole if settings.extend else Photo(whole.pixels[box.slices], whole.space)).preview(side)
+        return (
+            whole if settings.extend or settings.long_side else Photo(whole.pixels[box.slices], whole.space)
+        ).preview(side)
 
     return Previews(masked, shown(photo), shown(read_photo(Path(job.output)).photo) if done else None)

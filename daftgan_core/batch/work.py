@@ -17,6 +17,7 @@ from daftgan_core.fill.inpainter import Inpainter
 from daftgan_core.fill.options import Options, wrap_of
 from daftgan_core.formats.atomic import create_beside
 from daftgan_core.formats.capabilities import format_for
+from daftgan_core.formats.export import Export
 from daftgan_core.formats.in_place import check_output
 from daftgan_core.formats.photos import blaming, blaming_input, encode_photo, read_mask, read_photo
 from daftgan_core.formats.sensor import sensor_orientation
@@ -75,10 +76,10 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
     hole, margins = hole_for(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
     idle, waited, data = not (hole.any() or any(margins)), 0.0, None
     options = Options(settings.grow, settings.feather, wrap=wrap_of(source.metadata, settings.wrap))
-    edit = replace(settings.edit(margins), mask=grown(hole, options.widening))
+    edit = replace(settings.edit(margins), mask=margins.around(grown(hole, options.widening)))
     if idle:
         control.notify("the mask is empty" if job.mask else "it already has that shape")
-    if not (idle and name == source.format and not settings.strip_metadata):
+    if not (idle and name == source.format and settings.choices == Export().choices):
         for warning in check_output(source, name, edit, margins.canvas(photo.box), job.in_place):
             control.notify(warning)
         asked = time.perf_counter()

@@ -48,12 +48,14 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.fill.options import Options, wrap_of
     from daftgan_core.fill.request import read_request
     from daftgan_core.formats.capabilities import format_for
+    from daftgan_core.formats.export import Export
     from daftgan_core.formats.in_place import check_output
     from daftgan_core.formats.photos import blaming_input, write_photo
     from daftgan_core.formats.source import Edit
     from daftgan_core.formats.stamps import stamp
     from daftgan_core.imaging.extend import parse_margins, within_margins
     from daftgan_core.imaging.masks import grown
+    from daftgan_core.imaging.placement import Placement
     from daftgan_core.tasks import Control
 
     require_work(options)
@@ -70,7 +72,8 @@ def run(options: argparse.Namespace) -> int:
             inpainter.engine.load()
         source, hole, allowed, guide, other = files()
     margins, name = parse_margins(options.extend or "0", source.photo.box), format_for(options.output, source)
-    edit = Edit(None, (margins.top, margins.left), options.strip_metadata, options.quality)
+    choices = {name: getattr(options, name) for name in Export().choices}
+    edit = Edit(placement=Placement.shift(margins.top, margins.left), **choices)
     in_place = any(path.exists() and path.samefile(options.image) for path in outputs)
     with blaming_input(options.output):
         warnings = check_output(source, name, edit, margins.canvas(source.photo.box), in_place)
@@ -82,7 +85,7 @@ def run(options: argparse.Namespace) -> int:
         inner = guide and within_margins(guide, source.photo.box, margins)
         chosen = Options(options.grow, options.feather, allowed, inner, other, wrap_of(source.metadata, options.wrap))
         variants = inpainter.variants(source.photo, hole, prompt, seeds, chosen, control)
-        edit = replace(edit, mask=grown(hole, chosen.widening))
+        edit = replace(edit, mask=margins.around(grown(hole, chosen.widening)))
     for path, seed, before in zip(outputs, seeds, stamps, strict=True):
         with blaming_input(options.source or options.mask):
             filled = next(variants) if variants else source.photo

@@ -17,8 +17,7 @@ class Stroke:
     """One press of the pen. Going over a place twice in it does not pass the brush's opacity."""
 
     def __init__(self, state: State, layer: Layer, hardness: float, opacity: float) -> None:
-        if layer.coverage is None:
-            layer = replace(layer, coverage=Raster.sparse(np.broadcast_to(np.uint8(255), state.box.shape)))
+        layer = replace(layer, coverage=layer.coverage or Raster.full(state.box), original=None)
         assert layer.coverage is not None
         self.before, self.layer, self.hardness, self.opacity = state, layer, hardness, opacity
         self._pixels, self._coverage = layer.pixels, layer.coverage

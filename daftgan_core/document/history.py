@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from daftgan_core.document.state import State
 
 BUDGET = 256 << 20
@@ -19,7 +21,7 @@ class Step:
 class History:
     def __init__(self, state: State, label: str = "Open", budget: int = BUDGET) -> None:
         self.steps, self.position, self.budget = [Step(label, state, 0)], 0, budget
-        self._originals = {id(raster.base) for raster in state.rasters()}  # the document holds its photo anyway
+        self._originals = set(_memory(state, tiles=False))  # the document holds its photo anyway
 
     @property
     def state(self) -> State:
@@ -33,8 +35,8 @@ class History:
         """Record an edit. With `amend`, it replaces a latest step of the same label, as a slider's drag should."""
         if amend and 0 < self.position == len(self.steps) - 1 and self.steps[-1].label == label:
             self.position -= 1
-        kept = {id(array) for raster in state.rasters() for array in raster.arrays()} | self._originals
-        lost = {id(t): t.nbytes for raster in self.state.rasters() for t in raster.arrays() if id(t) not in kept}
+        kept = _memory(state).keys() | self._originals
+        lost = {key: size for key, size in _memory(self.state).items() if key not in kept}
         self.steps[self.position + 1 :] = [Step(label, state, sum(lost.values()))]
         while len(self.steps) > 2 and (
             self.cost > self.budget or len(self.steps) > MOST_STEPS
@@ -44,3 +46,10 @@ class History:
 
     def go_to(self, position: int) -> None:
         self.position = min(max(position, 0), len(self.steps) - 1)
+
+
+def _memory(state: State, tiles: bool = True) -> dict[int, int]:
+    """The size of each array that it holds. A view counts as the array that it shows."""
+    arrays = (a for raster in state.rasters() for a in raster.arrays() if tiles or a is raster.base)
+    owners = (array.base if isinstance(array.base, np.ndarray) else array for array in arrays)
+    return {id(owner): owner.nbytes for owner in owners}

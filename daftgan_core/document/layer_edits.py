@@ -5,12 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from daftgan_core.document.raster import Raster, tile_box
-from daftgan_core.document.state import Fill, Layer, State, with_channels
+from daftgan_core.document import transforms
+from daftgan_core.document.raster import TILE, Raster, tile_box
+from daftgan_core.document.state import Fill, Layer, State, opaque_parts, with_channels
+from daftgan_core.imaging.blending import NORMAL
 from daftgan_core.imaging.colour import convert_depth
+from daftgan_core.imaging.filters import depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.placement import Placement
+
+SPOTS = "Spots"
 
 
 def add(state: State, layer: Layer, above: Layer | None = None) -> State:
@@ -31,10 +37,15 @@ def move(state: State, layer: Layer, index: int) -> State:
 def merge_down(state: State, upper: Layer) -> State:
     """Join `upper` and the layer below it into one that looks the same. Both must be visible."""
     lower = state.layers[state.layers.index(upper) - 1]
-    pair = state.only(lower, upper)
+    pair = state.only(replace(lower, blend=NORMAL), upper)
     solid = any(layer.coverage is None and layer.opacity == 1 for layer in pair.layers)
     channels = state.space.channels + pair.has_alpha if solid else max(layer.pixels.shape[2] for layer in pair.layers)
-    reuse = lower.opacity == 1 and lower.pixels.shape[2] == channels and (lower.coverage is None) == solid
+    reuse = (
+        lower.opacity == 1
+        and not any(lower.adjustment)
+        and lower.pixels.shape[2] == channels
+        and (lower.coverage is None) == solid
+    )
     pixels = lower.pixels if reuse else replace(lower.pixels.cleared(), shape=(*state.box.shape, channels))
     coverage = lower.coverage if reuse else None if solid else state.mask.cleared()
     for key in upper.keys if reuse else upper.keys | lower.keys:
@@ -48,9 +59,8 @@ def merge_down(state: State, upper: Layer) -> State:
                 merged[..., -1] = convert_depth(alpha.clip(0, 1), state.dtype)
         pixels = pixels.written(box, with_channels(merged, channels))
     touched = None if coverage else _union([lower.merged, upper.merged, upper.coverage], state)
-    return delete(state, upper).swapped(
-        replace(lower, pixels=pixels, coverage=coverage, unerased=None, opacity=1, fill=None, merged=touched)
-    )
+    merged_layer = Layer(lower.name, pixels, coverage, merged=touched, blend=lower.blend, identity=lower.identity)
+    return delete(state, upper).swapped(merged_layer)
 
 
 def _union(masks: list[Raster | None], state: State) -> Raster:
@@ -71,25 +81,46 @@ def _covered(state: State, box: Box) -> np.ndarray:
 
 
 def picture_layer(state: State, name: str, picture: Photo, top: int, left: int) -> Layer:
-    """Make a layer of another picture, in this document's space and depth, cropped to the canvas."""
-    box = picture.box.moved(top, left) & state.box
-    if not box.area:
-        return state.layer_of(name, [])
-    pixels = picture.pixels[box.moved(-top, -left).slices]
-    if (picture.space, pixels.dtype) != (state.space, state.dtype):
-        pixels = Photo(pixels, picture.space).converted(state.space, state.dtype).pixels
-    coverage = convert_depth(pixels[..., -1], np.uint8) if picture.has_alpha else np.full(box.shape, 255, np.uint8)
-    return state.layer_of(name, [Patch(box, pixels[..., : state.space.channels], coverage)])
+    """Make a layer of another picture, in this document's space and depth. It keeps what lies outside the canvas."""
+    if (picture.space, picture.pixels.dtype) != (state.space, state.dtype):
+        picture = picture.converted(state.space, state.dtype)
+    pixels, coverage = opaque_parts(picture.pixels, np.full(picture.box.shape, 255, np.uint8), state.space)
+    if (box := picture.box.moved(top, left)) & state.box == box:
+        return state.layer_of(name, [Patch(box, pixels, coverage)])
+    whole = Layer(name, Raster.over(np.ascontiguousarray(pixels)), Raster.sparse(coverage))
+    return transforms.placed(whole, Placement.shift(top, left), state.box, state.space)
 
 
 def fill_layer(state: State, fill: Fill, patches: Sequence[Patch]) -> Layer:
     return state.layer_of(" ".join(fill.prompt.split())[:60] or "Removal", patches, fill)
 
 
+def with_spot(state: State, spot: Layer) -> State:
+    """Healed spots gather on one layer, for as long as that is on top."""
+    top, added = state.layers[-1], add(state, replace(spot, name=state.unique_name(SPOTS), fill=None))
+    plain = top.visible and top.look == spot.look and top.coverage is not None
+    return merge_down(added, added.layers[-1]) if plain and top.name.rstrip("0123456789 ") == SPOTS else added
+
+
+def matched(state: State, layer: Layer) -> Layer:
+    """`layer`, adjusted so that its rim has the light and colour of what lies around it below."""
+    box = (layer.coverage or state.mask.cleared()).bounds
+    step = min(TILE, 1 << (max(box.shape) // 256).bit_length())
+    box = box.grown(max(box.shape) // 8 + step) & state.box
+    box = box._replace(top=box.top // step * step, left=box.left // step * step)
+    if layer.coverage is None or not (coverage := layer.coverage.read(box, step)).any():
+        return layer
+    covered = coverage > coverage.max() // 2
+    width = 1 + 0.2 * min(depth(covered).max(), max(covered.shape))
+    own = layer.pixels.read(box, step)[covered & (depth(np.pad(covered, 1))[1:-1, 1:-1] <= width)]
+    below = state.only(*state.layers[: state.layers.index(layer)])
+    around = below.read(box, step)[covered.all() | (~covered & (depth(~covered) <= width))]
+    return replace(layer, adjustment=layer.adjustment.matching(own, around, state.space))
+
+
 def refilled(layer: Layer, variant: Layer) -> Layer:
-    """`layer` with another variant's pixels. It keeps its place, look and erasing, and any name the user gave it."""
-    named = layer.fill is None or layer.name not in (" ".join(layer.fill.prompt.split())[:60], "Removal")
-    layer = replace(layer, name=layer.name if named else variant.name, pixels=variant.pixels, fill=variant.fill)
+    """`layer` with another variant's pixels. It keeps its name, place, look and erasing."""
+    layer = replace(layer, pixels=variant.pixels, fill=variant.fill, original=None)
     if layer.coverage is None or variant.coverage is None or layer.unerased is None:
         return replace(layer, coverage=variant.coverage)
     # The variant may cover more or less, since a fringe is found afresh.

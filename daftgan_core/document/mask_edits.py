@@ -9,7 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from daftgan_core.document.raster import Raster, keys_in, tile_box
+from daftgan_core.document.raster import TILE, Raster, tile_box
+from daftgan_core.imaging.filters import depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import feathered
 
@@ -70,13 +71,29 @@ def ellipse_outline(corner: Point, opposite: Point) -> np.ndarray:
 
 
 def inverted(mask: Raster) -> Raster:
-    tiles, full = {}, np.full(tile_box((0, 0)).shape, 255, np.uint8)
-    for key in keys_in(mask.box):
-        if key not in mask.tiles:
-            tiles[key] = full[tuple(map(slice, (tile_box(key) & mask.box).shape))]
-        elif (tile := 255 - mask.tiles[key]).any():
-            tiles[key] = tile
-    return replace(mask, tiles=tiles)
+    tiles = {**Raster.full(mask.box).tiles, **{key: 255 - tile for key, tile in mask.tiles.items()}}
+    return replace(mask, tiles={key: tile for key, tile in tiles.items() if key not in mask.tiles or tile.any()})
+
+
+def shrunk(mask: Raster, pixels: float) -> Raster:
+    """The photo's own edge does not count as the mask's."""
+    box = mask.extent.grown(1) & mask.box
+    return mask.painted(box, depth(mask.read(box) > 0) <= pixels, 0) if box.area else mask
+
+
+def curve(start: Point, through: Point, end: Point) -> np.ndarray:
+    """N x 2 points of the parabola that is at `through` half way. A hanging wire is very nearly one."""
+    first, middle, last = np.array([start, through, end])
+    share = np.linspace(0, 1, 48)[:, None]
+    return np.asarray(first + share * (last - first) + 4 * share * (1 - share) * (middle - (first + last) / 2))
+
+
+def sketched(sketch: Raster, start: Dab, end: Dab, colour: tuple[int, ...]) -> Raster:
+    """`colour` is sRGB and alpha. All zeros erase."""
+    for a, b in pieces(start, end):
+        box, where = _thin(a, b, sketch.box)
+        sketch = sketch.written(box, np.broadcast_to(np.array(colour, np.uint8), (*box.shape, 4)), where)
+    return sketch
 
 
 def widened(mask: Raster, grow: float = 0, feather: float = 0) -> Raster:
@@ -84,6 +101,18 @@ def widened(mask: Raster, grow: float = 0, feather: float = 0) -> Raster:
     box = mask.extent.grown(int(grow + feather) + 1) & mask.box
     values = mask.read(box)
     return mask.written(box, np.maximum(values, feathered(values == 255, grow, feather)))
+
+
+def outside(sketch: Raster, filled: Raster) -> Raster:
+    """Clear the strokes that a fill has dealt with, and their ends around it."""
+    return replace(
+        sketch,
+        tiles={
+            key: tile
+            for key, tile in sketch.tiles.items()
+            if not filled.keys_within(tile_box(key).grown(TILE) & filled.box)
+        },
+    )
 
 
 def without(mask: Raster, filled: Raster) -> Raster:
@@ -107,4 +136,4 @@ def _capsule(start: Dab, end: Dab) -> np.ndarray:
 
 
 def _paint(mask: Raster, box: Box, where: np.ndarray, add: bool) -> Raster:
-    return mask.written(box, np.broadcast_to(np.uint8(255 * add), box.shape), where)
+    return mask.painted(box, where, 255 * add)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -43,7 +44,13 @@ class Raster:
 
     @classmethod
     def of_hole(cls, hole: np.ndarray) -> "Raster":
-        return cls(hole.shape).written(Box.of(hole), np.broadcast_to(np.uint8(255), hole.shape), hole)
+        return cls(hole.shape).painted(Box.of(hole), hole)
+
+    @classmethod
+    def full(cls, box: Box) -> "Raster":
+        """255 all over. Its tiles share their memory."""
+        tile = np.full((TILE, TILE), 255, np.uint8)
+        return cls(box.shape, tiles={key: tile[tuple(map(slice, (tile_box(key) & box).shape))] for key in keys_in(box)})
 
     @property
     def box(self) -> Box:
@@ -65,6 +72,18 @@ class Raster:
             return Box(0, 0, 0, 0) if self.empty else self.box
         rows, columns = zip(*self.tiles, strict=True)
         return Box(min(rows), min(columns), max(rows) + 1, max(columns) + 1).scaled(TILE) & self.box
+
+    @cached_property
+    def bounds(self) -> Box:
+        """The smallest box that holds all of a mask."""
+        extent, found = self.extent, Box(0, 0, 0, 0)
+        for key, tile in self.tiles.items():
+            if (box := tile_box(key)).grown(1) & extent != box.grown(1):  # only the outermost tiles decide
+                found |= Box.around(tile).moved(box.top, box.left)
+        return found
+
+    def painted(self, box: Box, where: np.ndarray, value: int = 255) -> "Raster":
+        return self.written(box, np.broadcast_to(np.uint8(value), box.shape), where)
 
     def keys_within(self, box: Box) -> list[Key]:
         if len(self.tiles) < box.area // TILE**2:

@@ -1,6 +1,7 @@
 """A document at one moment. Being immutable, it can be filled, saved or drawn on any thread while editing goes on."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from daftgan_core.document.raster import Key, Raster
+from daftgan_core.imaging.adjustments import Adjustment
+from daftgan_core.imaging.blending import NORMAL, blended
 from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch, mix
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.placement import UNMOVED, Placement
 
 _identities = itertools.count(1)
 
@@ -25,6 +29,16 @@ class Fill:
     source: Raster
     prompt: str
     seed: int
+    sketch: Raster
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A layer as it was before it was first moved or cropped, and where that lies now."""
+
+    pixels: Raster
+    coverage: Raster | None
+    placement: Placement
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +54,10 @@ class Layer:
     fill: Fill | None = None
     merged: Raster | None = None
     """Where other layers were merged into it, if it has no coverage to show that."""
+    blend: str = NORMAL
+    adjustment: Adjustment = field(default_factory=Adjustment)
+    original: Original | None = None
+    """Painting on the layer lets go of this."""
     identity: int = field(default_factory=lambda: next(_identities))
     """Stays the same through edits."""
 
@@ -48,10 +66,18 @@ class Layer:
         return (self.pixels if self.coverage is None else self.coverage).keys
 
     def rasters(self) -> Iterator[Raster]:
-        fill = (self.fill.mask, self.fill.source) if self.fill else ()
-        return (
-            raster for raster in (self.pixels, self.coverage, self.unerased, self.merged, *fill) if raster is not None
-        )
+        fill = (self.fill.mask, self.fill.source, self.fill.sketch) if self.fill else ()
+        original = (self.original.pixels, self.original.coverage) if self.original else ()
+        return filter(None, (self.pixels, self.coverage, self.unerased, self.merged, *fill, *original))
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether nothing below it shows, or counts."""
+        return self.coverage is None and self.opacity == 1 and self.blend == NORMAL
+
+    @property
+    def look(self) -> tuple[float, str, Adjustment]:
+        return self.opacity, self.blend, self.adjustment
 
     def twin(self, **changes: Any) -> "Layer":
         """A copy that is a layer of its own."""
@@ -68,28 +94,35 @@ class State:
     """255 where it is painted; less where it is feathered."""
     source: Raster
     """Where fills may take texture from. Empty means anywhere."""
-    origin: tuple[int, int] = (0, 0)
-    """The row and column of the original photo's corner, once the canvas has been extended."""
+    sketch: Raster
+    """Rough colours for the next fill to follow, as 8-bit sRGB with alpha."""
+    placement: Placement = UNMOVED
+    """Where the original photo lies on the canvas."""
+
+    @classmethod
+    def blank(cls, box: Box, space: ColourSpace, dtype: np.dtype) -> "State":
+        return cls(space, dtype, (), Raster(box.shape), Raster(box.shape), Raster((*box.shape, 4)))
 
     @classmethod
     def of(cls, photo: Photo) -> "State":
-        layer, blank = Layer("Photo", Raster.over(photo.pixels), None), Raster(photo.box.shape)
-        return cls(photo.space, photo.pixels.dtype, (layer,), blank, blank)
+        return cls.blank(photo.box, photo.space, photo.pixels.dtype).only(
+            Layer("Photo", Raster.over(photo.pixels), None)
+        )
 
     @property
     def box(self) -> Box:
         return self.mask.box
 
     @property
-    def frame(self) -> Box:
-        """The canvas, in the original photo's coordinates. Pixels computed for one frame fit no other."""
-        return self.box.moved(-self.origin[0], -self.origin[1])
+    def frame(self) -> tuple[Box, Placement]:
+        """Pixels computed for one frame fit no other."""
+        return self.box, self.placement
 
     @cached_property
     def _showing(self) -> tuple[Layer, ...]:
         """The layers that can be seen: none beneath one that replaces everything."""
         shown = [layer for layer in self.layers if layer.visible and layer.opacity > 0]
-        solid = [n for n, layer in enumerate(shown) if layer.coverage is None and layer.opacity == 1]
+        solid = [n for n, layer in enumerate(shown) if layer.is_solid]
         return tuple(shown[max(solid, default=0) :])
 
     @cached_property
@@ -104,22 +137,24 @@ class State:
         """Return the visible composite in `box`, at every `step`-th pixel."""
         ground, has_alpha, channels = self._ground, self.has_alpha, self.space.channels
         out = (ground.pixels if ground else Raster((*self.box.shape, channels + 1), self.dtype)).read(box, step)
+        out = ground.adjustment.apply(out, self.space) if ground else out
         for layer in self._showing[ground is not None :]:
             part = box
             if layer.coverage is not None:
                 if not (keys := layer.coverage.keys_within(box)):
                     continue
                 part &= replace(layer.coverage, tiles={key: layer.coverage.tiles[key] for key in keys}).extent
-            pixels = layer.pixels.read(part, step)
+            pixels = layer.adjustment.apply(layer.pixels.read(part, step), self.space)
             whole = layer.coverage is None
             coverage = (
                 np.full(pixels.shape[:2], 255, np.uint8) if layer.coverage is None else layer.coverage.read(part, step)
             )
-            if pixels.shape[2] > channels and not has_alpha:
-                pixels, coverage = pixels[..., :-1], from_unit(to_unit(coverage) * to_unit(pixels[..., -1]), np.uint8)
+            if not has_alpha or layer.blend != NORMAL:
+                pixels, coverage = opaque_parts(pixels, coverage, self.space)
             top, left = (0, 0) if whole else ((part.top - box.top) // step, (part.left - box.left) // step)
             below = out[Box.of(pixels, top, left).slices]
-            mix(below, with_channels(pixels, out.shape[2]), coverage, has_alpha, layer.opacity)
+            above = blended(below, with_channels(pixels, out.shape[2]), layer.blend, self.space)
+            mix(below, above, coverage, has_alpha, layer.opacity)
         return out
 
     def flattened(self) -> Photo:
@@ -138,6 +173,15 @@ class State:
     def find(self, identity: int | None) -> Layer | None:
         return next((layer for layer in self.layers if layer.identity == identity), None)
 
+    def unique_name(self, stem: str) -> str:
+        """`stem` and the next number that no layer has."""
+        numbers = [
+            int(found[1])
+            for layer in self.layers
+            if (found := re.fullmatch(rf"{re.escape(stem)} (\d{{1,9}})", layer.name))
+        ]
+        return f"{stem} {max(numbers, default=0) + 1}"
+
     def only(self, *layers: Layer) -> "State":
         return replace(self, layers=layers)
 
@@ -154,7 +198,7 @@ class State:
         return Layer(name, pixels, coverage, fill=fill)
 
     def rasters(self) -> Iterator[Raster]:
-        return itertools.chain((self.mask, self.source), *(layer.rasters() for layer in self.layers))
+        return itertools.chain((self.mask, self.source, self.sketch), *(layer.rasters() for layer in self.layers))
 
     def repainted(self, other: "State") -> set[Key]:
         """The tiles in which the two composites may differ."""
@@ -163,13 +207,7 @@ class State:
         keys: set[Key] = set()
         for identity in old.keys() | new.keys():
             a, b = old.get(identity), new.get(identity)
-            if (
-                a is None
-                or b is None
-                or reordered
-                or a.opacity != b.opacity
-                or (a.coverage is None) != (b.coverage is None)
-            ):
+            if a is None or b is None or reordered or a.look != b.look or (a.coverage is None) != (b.coverage is None):
                 keys = keys.union(*(layer.keys for layer in (a, b) if layer))
             else:
                 keys |= a.pixels.differing(b.pixels) | (
@@ -180,6 +218,13 @@ class State:
 
 def strips(box: Box, rows: int = 128) -> Iterator[Box]:
     return (Box(top, box.left, min(top + rows, box.bottom), box.right) for top in range(box.top, box.bottom, rows))
+
+
+def opaque_parts(pixels: np.ndarray, coverage: np.ndarray, space: ColourSpace) -> tuple[np.ndarray, np.ndarray]:
+    """Move any alpha from the pixels to their coverage."""
+    if pixels.shape[2] == space.channels:
+        return pixels, coverage
+    return pixels[..., :-1], from_unit(to_unit(coverage) * to_unit(pixels[..., -1]), np.uint8)
 
 
 def with_channels(pixels: np.ndarray, count: int) -> np.ndarray:

@@ -71,16 +71,23 @@ def format_for(path: Path, source: Source | None = None) -> str:
     raise InputError(f"{path}: cannot write this format; end the name in one of {CHOICES}")
 
 
-def losses(
-    photo: Photo,
-    source: Source,
-    name: str,
-    edit: Edit | None = None,
-    resized: bool = False,
-    but_recompression: bool = False,
-) -> list[str]:
-    """Say what writing `photo`, an edit of `source`, as format `name` would lose."""
-    kind, lost, edit = FORMATS[name], [], edit or Edit()
+def losses(photo: Photo, source: Source, name: str, edit: Edit | None = None, canvas: Box | None = None) -> list[str]:
+    """Say what writing an edit of `source` as format `name` would lose. `photo` is the `canvas`, or a sample of it."""
+    edit, canvas = edit or Edit(), canvas or photo.box
+    # Between lossy formats, or with a quality or a size given, that is what was asked for.
+    asked = edit.quality is not None or edit.size(canvas) != canvas or not source.format
+    again = not asked and (source.lossless or name == source.format) and recompresses(source, name, edit, canvas)
+    return (
+        beyond_format(photo, source, name, edit)
+        + [f"the whole {name} is compressed again: every pixel changes slightly"] * again
+    )
+
+
+def beyond_format(photo: Photo, source: Source, name: str, edit: Edit) -> list[str]:
+    """Say what format `name` cannot hold."""
+    kind, lost = FORMATS[name], []
+    if edit.depth or edit.srgb:
+        photo = edit.applied(Photo(photo.pixels[:: 1 + len(photo.pixels) // 256], photo.space))
     bits = source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize
     if photo.has_alpha and not kind.alpha and to_unit(photo.pixels[..., -1].min()) < 1:
         lost.append(f"{name} has no transparency: transparent areas become white")
@@ -94,31 +101,33 @@ def losses(
         lost.append("only the first of its pages or frames is kept")
     if name == "GIF" and source.format != name and (photo.space.model != "gray" or photo.has_alpha):
         lost.append("GIF holds 256 colours, and no partial transparency")
-    # Between lossy formats, or with a quality given, that is what was asked for.
-    unasked = edit.quality is None and source.format and (source.lossless or name == source.format)
-    if unasked and not but_recompression and recompresses(source, name, edit, resized):
-        lost.append(f"the whole {name} is compressed again: every pixel changes slightly")
     present = {"EXIF": _has_exif(source), "XMP": source.metadata.xmp, "IPTC": photoshop.iptc(source.metadata.photoshop)}
     if not edit.strip_metadata and (missing := [k for k, value in present.items() if value and k not in kind.metadata]):
         lost.append(f"{name} cannot hold {' or '.join(missing)}")
     return lost
 
 
-def recompresses(source: Source, name: str, edit: Edit, resized: bool) -> bool:
+def recompresses(source: Source, name: str, edit: Edit, canvas: Box) -> bool:
     """Whether pixels that the edit left alone would change, through lossy compression."""
     if name in ("JPEG", "TIFF") and name == source.format:
-        return not source.lossless and (resized or not codec(name).can_rewrite(source))
+        return not source.lossless and (_converts(source, edit) or not codec(name).can_rewrite(source, edit, canvas))
     return name == "JPEG" or (FORMATS[name].lossy and not (source.lossless and edit.quality is None))
 
 
-def left_out(source: Source, name: str, edit: Edit, resized: bool) -> list[str]:
+def left_out(source: Source, name: str, edit: Edit, canvas: Box) -> list[str]:
     """The source's extras that would not be written."""
     kept = None
-    if name == source.format == "JPEG" and not (edit.strip_metadata or recompresses(source, name, edit, resized)):
-        kept = extras.GAIN_MAP
-    elif name == source.format == "TIFF" and codec(name).keeps_channels(source):
-        kept = extras.CHANNELS
+    if name == source.format == "JPEG" and edit.keeps_frame(source, canvas):
+        kept = None if edit.strip_metadata or recompresses(source, name, edit, canvas) else extras.GAIN_MAP
+    elif name == source.format == "TIFF" and not _converts(source, edit):
+        kept = extras.CHANNELS if codec(name).keeps_channels(source, edit, canvas) else None
     return [extra for extra in source.extras if extra != kept]
+
+
+def _converts(source: Source, edit: Edit) -> bool:
+    space, dtype = source.photo.space, source.photo.pixels.dtype
+    deeper = source.format == "JPEG" and edit.depth == 16  # which it cannot be
+    return edit.space(space) != space or (edit.dtype(dtype, space) != dtype and not deeper)
 
 
 def codec(name: str) -> ModuleType:

@@ -2,22 +2,26 @@
 
 from daftgan_core.errors import InputError
 from daftgan_core.formats import extras
-from daftgan_core.formats.capabilities import check_holds, left_out, losses, recompresses
+from daftgan_core.formats.capabilities import FORMATS, beyond_format, check_holds, left_out, losses, recompresses
 from daftgan_core.formats.source import Edit, Source
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 
 
-def losses_in_place(photo: Photo, source: Source, name: str, edit: Edit, resized: bool) -> list[str]:
+def losses_in_place(photo: Photo, source: Source, name: str, edit: Edit, canvas: Box) -> list[str]:
     """`photo` need only have the result's depth, space and transparency."""
-    lost = losses(photo, source, name, edit, resized, but_recompression=True)
-    dropped = left_out(source, name, edit, resized)
+    lost = beyond_format(photo, source, name, edit)
+    dropped = left_out(source, name, edit, canvas)
     if edit.strip_metadata:  # that asks for all but the picture to go
         dropped = [extra for extra in dropped if extra in (extras.LAYERS, extras.CHANNELS)]
     else:
         dropped += source.metadata.refreshed(Photo(photo.pixels[:8, :8], photo.space), source.orientation)[1]
     lost += [f"{extra} would be left out" for extra in dropped if extras.is_the_users(extra)]
-    if edit.quality is None and recompresses(source, name, edit, resized):
+    if edit.size(canvas) != canvas:
+        lost.append("it would be made smaller")
+    if edit.depth and edit.depth < min(source.bits, FORMATS[name].bits):
+        lost.append(f"it would have {edit.depth} bits a channel, not {source.bits}")
+    if edit.quality is None and recompresses(source, name, edit, canvas):
         lost.append(f"the whole {name} would be compressed again, with some loss")
     return lost
 
@@ -27,9 +31,8 @@ def check_output(source: Source, name: str, edit: Edit, canvas: Box, in_place: b
 
     Return the warnings for one that may go ahead.
     """
-    check_holds(canvas, name)
-    resized = canvas != source.photo.box
-    if in_place and (lost := losses_in_place(source.photo, source, name, edit, resized)):
+    check_holds(edit.size(canvas), name)
+    if in_place and (lost := losses_in_place(source.photo, source, name, edit, canvas)):
         advice = "give --quality to accept that, or " * all("compressed again" in loss for loss in lost)
         raise InputError(f"not overwritten, because {'; '.join(lost)}; {advice}choose another output")
-    return [*source.notices, *losses(source.photo, source, name, edit, resized)]
+    return [*source.notices, *losses(source.photo, source, name, edit, canvas)]

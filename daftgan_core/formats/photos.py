@@ -20,9 +20,11 @@ from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.source import Edit, Output, Source
 from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo, check_size
+from daftgan_core.imaging.placement import Placement
 
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -108,9 +110,16 @@ def read_mask(path: Path, canvas: Box | None = None, invert: bool = False) -> np
 
 def encode_photo(photo: Photo, source: Source, name: str, edit: Edit | None = None) -> tuple[bytes, list[str]]:
     """Return `photo`, an edit of `source`, in format `name`, and what was dropped as it might show the old."""
-    photo, old = fit(photo, name), source.photo
+    edit, old = edit or Edit(), source.photo
+    if (size := edit.size(photo.box)) != photo.box:
+        scaling = Placement(a=size.width / photo.box.width, d=size.height / photo.box.height)
+        mask = None if edit.mask is None else resize(edit.mask * np.uint8(255), size.shape) > 127
+        edit = replace(edit, mask=mask, placement=edit.placement.then(scaling))
+    if edit.ppi:
+        source = replace(source, metadata=source.metadata.with_resolution(edit.ppi))
+    photo = fit(edit.applied(photo, size), name)
     alike = (photo.space, photo.has_alpha, photo.pixels.dtype) == (old.space, old.has_alpha, old.pixels.dtype)
-    output = Output(photo, source, alike and name == source.format, edit or Edit(), list(source.extras))
+    output = Output(photo, source, alike and name == source.format, edit, list(source.extras))
     return codec(name).write(output), output.dropped
 
 

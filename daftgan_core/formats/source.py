@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from daftgan_core.formats.export import Export
 from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.orientation import as_stored
+from daftgan_core.imaging.orientation import as_stored, upright_matrix
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.placement import UNMOVED, Placement
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,31 +39,43 @@ class Source:
     """What the user should know of how it was read."""
 
 
-@dataclass(frozen=True, eq=False)
-class Edit:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Edit(Export):
     """What was done to a source, and how the result is to be written."""
 
     mask: np.ndarray | None = None
-    """What was filled, over the source's photo. A fill may leave pixels as they were, and still hide something."""
-    origin: tuple[int, int] = (0, 0)
-    """The row and column of the photo's corner, if the canvas was extended."""
-    strip_metadata: bool = False
-    quality: int | None = None
-    """From 1 to 100, for a picture that is compressed afresh."""
+    """What was filled, over the canvas. A fill may leave pixels as they were, and still hide something."""
+    placement: Placement = UNMOVED
+    """Where the source's photo lies on the canvas."""
 
     def move(self, source: Source, canvas: Box, orientation: int, hole: Callable[[], np.ndarray]) -> Move:
-        return Move(source.photo.box.moved(*self.origin), canvas, source.metadata.orientation, orientation, hole)
+        return Move(source.photo.box, self.placement, canvas, source.metadata.orientation, orientation, hole)
+
+    def keeps_frame(self, source: Source, canvas: Box) -> bool:
+        return self.placement == UNMOVED and self.size(canvas) == canvas == source.photo.box
+
+    def stored_crop(self, source: Source, canvas: Box) -> tuple[Box, int] | None:
+        """If the canvas is only a part of the stored picture, turned or flipped: that part, and its orientation."""
+        box = source.photo.box
+        stored = Box(0, 0, *box.shape[:: -1 if source.orientation > 4 else 1])
+        placement = Placement.of(upright_matrix(source.orientation, stored.width, stored.height)).then(self.placement)
+        part = placement.inverse.bounds(canvas)
+        if not placement.is_exact or part & stored != part or self.size(canvas) != canvas:
+            return None
+        turns = [n for n in range(1, 9) if np.array_equal(upright_matrix(n, 0, 0)[:2, :2], placement.matrix[:2, :2])]
+        return part, turns[0]
 
     def hole(self, source: Source, photo: Photo) -> np.ndarray:
-        """Over `photo`: all that was filled, changed or added."""
+        """Over `photo`: all that was filled, changed or added. If it was resampled, changes cannot be told."""
         old, hole = source.photo, np.ones(photo.box.shape, bool)
-        inner = old.box.moved(*self.origin).slices
         alike = (photo.space, photo.pixels.dtype) == (old.space, old.pixels.dtype)
-        channels = min(old.pixels.shape[2], photo.pixels.shape[2])
-        hole[inner] = alike and (photo.pixels[inner][..., :channels] != old.pixels[..., :channels]).any(2)
-        if self.mask is not None:
-            hole[inner] |= self.mask
-        return hole
+        if not self.placement.is_exact:
+            hole = ~self.placement.covers(old.box, photo.box)
+        elif (inner := self.placement.bounds(old.box) & photo.box).area:
+            channels = min(old.pixels.shape[2], photo.pixels.shape[2])
+            before = self.placement.turned(old.pixels[self.placement.inverse.bounds(inner).slices])
+            hole[inner.slices] = alike and (photo.pixels[inner.slices][..., :channels] != before[..., :channels]).any(2)
+        return hole if self.mask is None else hole | self.mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +88,13 @@ class Output:
     edit: Edit
     dropped: list[str]
     """The codec adds what it leaves out."""
+    turn: int | None = None
+    """The orientation to store it at, if the codec has chosen one."""
 
     @property
     def orientation(self) -> int:
         """A file of the same kind stays stored the way it was; any other is stored upright."""
-        return self.source.orientation if self.same_kind else 1
+        return self.turn or (self.source.orientation if self.same_kind else 1)
 
     @property
     def stored(self) -> np.ndarray:

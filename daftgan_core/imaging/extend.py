@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daftgan_core.errors import InputError
-from daftgan_core.imaging.colour import from_unit
+from daftgan_core.imaging.colour import ColourSpace, from_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo, check_size
 
@@ -20,6 +20,10 @@ class Margins(NamedTuple):
     right: int
     bottom: int
     left: int
+
+    def around(self, mask: np.ndarray) -> np.ndarray:
+        """A mask of the photo, on the larger canvas."""
+        return np.pad(mask, ((self.top, self.bottom), (self.left, self.right))) if any(self) else mask
 
     def canvas(self, box: Box) -> Box:
         return Box(0, 0, self.top + box.height + self.bottom, self.left + box.width + self.right)
@@ -42,13 +46,19 @@ def parse_margins(text: str, box: Box) -> Margins:
     )
 
 
+def white(space: ColourSpace, channels: int, dtype: np.dtype) -> np.ndarray:
+    """One opaque pixel."""
+    return from_unit(
+        np.array([space.model != "cmyk"] * space.channels + [1] * (channels - space.channels), float), dtype
+    )
+
+
 def padded(photo: Photo, margins: Margins) -> Photo:
     """Return the photo on a larger canvas of white."""
     canvas = margins.canvas(photo.box)
     check_size(canvas.width, canvas.height)
-    white = [photo.space.model != "cmyk"] * photo.space.channels + [1] * photo.has_alpha
     pixels = np.empty((*canvas.shape, photo.pixels.shape[2]), photo.pixels.dtype)
-    pixels[:] = from_unit(np.tile(np.array(white, np.float32), (canvas.width, 1)), pixels.dtype)
+    pixels[:] = np.tile(white(photo.space, pixels.shape[2], pixels.dtype), (canvas.width, 1))
     pixels[photo.box.moved(margins.top, margins.left).slices] = photo.pixels
     return Photo(pixels, photo.space)
 

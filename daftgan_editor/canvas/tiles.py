@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from daftgan_core.document import raster
 from daftgan_core.document.state import State
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
-from daftgan_editor.canvas.pictures import to_display
+from daftgan_editor.pictures import to_display
 
 SIDE, LEVELS, KEPT = 256, 7, 160
 Key = tuple[int, int, int]
@@ -98,17 +98,26 @@ class PictureTiles(Tiles):
 
 
 class MaskTiles(Tiles):
-    """The mask in red, and the source area in green."""
+    """The mask in the `overlay` colour, the source area in green, and the sketch in its own colours."""
+
+    def __init__(self, state: State, overlay: QColor) -> None:
+        super().__init__(state)
+        self._tints = _tints(overlay.red(), overlay.green(), overlay.blue(), overlay.alphaF())
 
     def _changed(self, old: State) -> Iterable[raster.Key]:
-        return self.state.mask.differing(old.mask) | self.state.source.differing(old.source)
+        new = self.state
+        return new.mask.differing(old.mask) | new.source.differing(old.source) | new.sketch.differing(old.sketch)
 
     def _render(self, box: Box, level: int) -> QImage | None:
         pixels = None
-        for mask, colours in ((self.state.source, _GREEN), (self.state.mask, _RED)):
+        for mask, colours in ((self.state.source, _GREEN), (self.state.mask, self._tints)):
             if mask.keys_within(box):
                 values = mask.read(box, 1 << level)
                 pixels = colours[values] if pixels is None else np.where(values > 0, colours[values], pixels)
+        if self.state.sketch.keys_within(box):
+            strokes = self.state.sketch.read(box, 1 << level)
+            opaque = np.ascontiguousarray(strokes[..., [2, 1, 0, 3]]).view("<u4")[..., 0] | 0xFF000000
+            pixels = np.where(strokes[..., 3] > 127, opaque, 0 if pixels is None else pixels)
         if pixels is None:
             return None
         return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32_Premultiplied).copy()
@@ -119,4 +128,4 @@ def _tints(red: int, green: int, blue: int, alpha: float) -> np.ndarray:
     return np.asarray((channels << np.array([24, 16, 8, 0], np.uint32)).sum(1), np.uint32)
 
 
-_RED, _GREEN = _tints(255, 50, 70, 0.55), _tints(40, 220, 120, 0.35)
+_GREEN = _tints(40, 220, 120, 0.35)

@@ -42,14 +42,17 @@ class View:
 
     def fit(self, photo: Box, size: QSizeF) -> None:
         width, height = size.width() * self.ratio, size.height() * self.ratio
-        self.zoom = min(max(0.97 * min(width / photo.width, height / photo.height), LEAST_ZOOM), 1.0)
-        self.x, self.y = (width - photo.width * self.zoom) / 2, (height - photo.height * self.zoom) / 2
+        self.zoom = min(max(0.95 * min(width / photo.width, height / photo.height), LEAST_ZOOM), MOST_ZOOM)
+        self.x, self.y = (
+            (width - (photo.left + photo.right) * self.zoom) / 2,
+            (height - (photo.top + photo.bottom) * self.zoom) / 2,
+        )
         self.fitted = True
 
     def zoom_at(self, point: QPointF, zoom: float) -> None:
         zoom, anchor = min(max(zoom, LEAST_ZOOM), MOST_ZOOM), point * self.ratio
-        self.x = anchor.x() + (self.x - anchor.x()) * zoom / self.zoom
-        self.y = anchor.y() + (self.y - anchor.y()) * zoom / self.zoom
+        self.x = anchor.x() + (round(self.x) - anchor.x()) * zoom / self.zoom
+        self.y = anchor.y() + (round(self.y) - anchor.y()) * zoom / self.zoom
         self.zoom, self.fitted = zoom, False
 
     def pan(self, by: QPointF, photo: Box, size: QSizeF) -> None:

@@ -1,6 +1,7 @@
 """The canvas: draws the document, moves the view, and hands strokes to the current tool."""
 
 import time
+from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
@@ -22,9 +23,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from daftgan_core.document.state import State
+from daftgan_core.imaging.placement import UNMOVED
 from daftgan_editor.canvas.tiles import MaskTiles, PictureTiles, Tiles
 from daftgan_editor.canvas.view import View
 from daftgan_editor.tools.base import Brush, Pointer, Tool
+from daftgan_editor.tools.floating import to_transform
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.document import Document
 
@@ -43,7 +46,7 @@ class Canvas(QWidget):
 
     def __init__(self, tool: Tool) -> None:
         super().__init__()
-        configured(self, mouseTracking=True)
+        configured(self, mouseTracking=True, objectName="canvas")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Canvas")
@@ -53,6 +56,8 @@ class Canvas(QWidget):
         """Whether the last frame had every tile at full quality."""
         self.split: float | None = None
         """Where, across the widget, the original gives way to the result."""
+        self.overlay = QColor(255, 50, 70, 140)
+        self.shows_mask = True
         self._tiles: list[Tiles] = []
         self._pointer: QPointF | None = None
         self._drag: str | None = None
@@ -64,15 +69,22 @@ class Canvas(QWidget):
             self._tiles = [
                 PictureTiles(State.of(document.source.photo)),
                 PictureTiles(document.shown),
-                MaskTiles(document.shown),
+                MaskTiles(document.shown, self.overlay),
             ]
             document.shown_changed.connect(self._show_change)
+            document.edited.connect(self.update)
             self.fit()
 
     def set_tool(self, tool: Tool) -> None:
         if self.document:
             self.document.settle()
         self.tool = tool
+        self.update()
+
+    def set_overlay(self, colour: QColor, shown: bool) -> None:
+        self.overlay, self.shows_mask = colour, shown
+        if self.document:
+            self._tiles[2] = MaskTiles(self._tiles[2].state, colour)
         self.update()
 
     def set_split(self, on: bool) -> None:
@@ -93,6 +105,11 @@ class Canvas(QWidget):
             self.view.pan(by, self.document.state.box, QSizeF(self.size()))
             self.update()
 
+    @property
+    def _zoom(self) -> float:
+        """In the widget's own pixels, which a hand moves in."""
+        return self.view.zoom / self.view.ratio
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().dark())
@@ -105,10 +122,10 @@ class Canvas(QWidget):
     def _paint_picture(self, painter: QPainter, state: State, area: QRectF) -> None:
         view, size = self.view, QSizeF(self.size())
         if state.frame != self._tiles[1].state.frame:
-            self._tiles[1:], view.fitted = [PictureTiles(state), MaskTiles(state)], True
+            self._tiles[1:], view.fitted = [PictureTiles(state), MaskTiles(state, self.overlay)], True
         view.ratio = self.devicePixelRatioF()
         if view.fitted:
-            view.fit(state.box, size)
+            view.fit(state.box | self.tool.extent, size)
             self.zoomed.emit(view.zoom)
         frame = view.transform.mapRect(QRectF(0, 0, state.box.width, state.box.height)) & QRectF(self.rect())
         edge = self.width() * (1 if self._original else self.split or 0)
@@ -117,26 +134,30 @@ class Canvas(QWidget):
         for tiles, side in zip(self._tiles, (before, after, after), strict=True):
             if tiles is not self._tiles[0]:
                 tiles.show(state)
-            if (side & frame).isEmpty():
+            if (side & frame).isEmpty() or (tiles is self._tiles[2] and not self.shows_mask):
                 continue
             painter.save()
-            painter.setClipRect(side)
+            painter.setClipRect(side & frame if tiles is self._tiles[0] else side)
             if isinstance(tiles, PictureTiles) and tiles.state.has_alpha:
                 painter.fillRect(frame, _checkerboard())
-            down, right = state.origin if tiles is self._tiles[0] else (0, 0)
-            painter.setTransform(view.transform.translate(right, down))
+            placement = state.placement if tiles is self._tiles[0] else UNMOVED
+            painter.setTransform(to_transform(placement) * view.transform)
             smooth = isinstance(tiles, PictureTiles) and view.zoom < 2 and view.zoom != 1
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+            level = replace(view, zoom=view.zoom * placement.scale).level
             self.complete &= tiles.draw(
-                painter, view.visible(area).moved(-down, -right) & tiles.state.box, view.level, deadline
+                painter, placement.inverse.bounds(view.visible(area)) & tiles.state.box, level, deadline
             )
             painter.restore()
 
     def _paint_outlines(self, painter: QPainter) -> None:
         hovering = self._pointer is not None and not self._space and self._drag in (None, "tool")
-        outline = self.view.transform.map(
-            self.tool.outline(self.view.to_photo(self._pointer) if hovering and self._pointer else None)
-        )
+        position = self.view.to_photo(self._pointer) if hovering and self._pointer else None
+        painter.save()
+        painter.setTransform(self.view.transform)
+        self.tool.paint_over(painter, position)
+        painter.restore()
+        outline = self.view.transform.map(self.tool.outline(position, self._zoom))
         if self.split is not None:
             x = self.split * self.width()
             outline.moveTo(x, 0)
@@ -183,7 +204,13 @@ class Canvas(QWidget):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ARROWS and self.document:
+        right, down = (
+            (0, 0) if event.modifiers() & Qt.KeyboardModifier.ControlModifier else _ARROWS.get(event.key(), (0, 0))
+        )
+        far = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+        if self.document and self.tool.key(self.document, event.key(), (far * down, far * right)):
+            self.update()
+        elif event.key() in _ARROWS and self.document:
             self._arrow(QPointF(*_ARROWS[event.key()]), event.modifiers())
         elif not self._hold(event, True):
             super().keyPressEvent(event)
@@ -235,7 +262,7 @@ class Canvas(QWidget):
     def _begin(self, position: QPointF, pressure: float, modifiers: Qt.KeyboardModifier) -> None:
         if self.document:
             self._drag, self._pointer = "tool", position
-            self.tool.press(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self.view.zoom))
+            self.tool.press(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self._zoom))
 
     def _move(self, event: QSinglePointEvent, pressure: float) -> None:
         self._drag_to(event.position(), pressure, event.modifiers())
@@ -249,11 +276,12 @@ class Canvas(QWidget):
         elif self._drag == "split":
             self.split = min(max(position.x() / self.width(), 0.01), 0.99)
         elif self._drag == "tool" and self.document and self.document.in_gesture:
-            self.tool.move(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self.view.zoom))
+            self.tool.move(self.document, Pointer(self.view.to_photo(position), pressure, modifiers, self._zoom))
         local, self._local = self._local, False
         if local:
             before, after = (
-                self.tool.outline(self.view.to_photo(place)).boundingRect() for place in (previous, position)
+                self.tool.outline(self.view.to_photo(place), self._zoom).boundingRect()
+                for place in (previous, position)
             )
             margin = 4 + 2 * self.view.zoom
             self.update(

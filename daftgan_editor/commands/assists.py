@@ -1,4 +1,4 @@
-"""Commands that make the mask for the user: select, find dust, extend the canvas."""
+"""Commands that make the mask for the user: select an object, or find dust."""
 
 import threading
 from collections.abc import Callable
@@ -9,39 +9,37 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QProgressDialog
+from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
 
-from daftgan_core.document.canvas_edits import extended
-from daftgan_core.document.raster import Raster
-from daftgan_core.document.state import Fill, State
 from daftgan_core.errors import InputError
-from daftgan_core.fill.options import Options
 from daftgan_core.formats.sensor import sensor_orientation
-from daftgan_core.imaging.extend import HOW, Margins, new_area, parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.selection import dust, sam_files
 from daftgan_core.selection.objects import Click
 from daftgan_core.tasks import Control
+from daftgan_editor.canvas.widget import Canvas
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.places import data_folder, settings
-from daftgan_editor.workspace.filler import Variants
 from daftgan_editor.workspace.selector import Request
-
-EXTEND = "Extend canvas"
+from daftgan_editor.workspace.workspace import Workspace
 
 
 class AssistCommands(Commands):
+    def __init__(self, workspace: Workspace, parent: QWidget, canvas: Canvas) -> None:
+        super().__init__(workspace, parent)
+        self._canvas = canvas
+
     def select(self, mark: Box | Click) -> None:
-        window, folder = self.window, Path(str(settings().value("segment_anything", "")))
-        visible = window.canvas.view.visible(QRectF(window.canvas.rect())) & self.document.state.box
+        workspace, folder = self.workspace, Path(str(settings().value("segment_anything", "")))
+        visible = self._canvas.view.visible(QRectF(self._canvas.rect())) & self.document.state.box
         model = folder if folder.is_absolute() and (folder / sam_files.FILE).exists() else None
         if not settings().contains("segment_anything"):
             self.set_up_selection()
-        if window.document:
-            window.selector.request(Request(window.document, mark, visible, model, window.filler.device))
+        if workspace.document:
+            workspace.selector.request(Request(workspace.document, mark, visible, model, workspace.filler.device))
 
     def set_up_selection(self) -> None:
         question = (
@@ -49,20 +47,20 @@ class AssistCommands(Commands):
             f"a {sam_files.SIZE // 10**6} MB download from huggingface.co. Your photos stay on this computer.\n\n"
             "Without it, drag a box around the object. You can change this under Mask > Set Up Click to Select."
         )
-        answer = messages.ask(self.window, question, "Download", "Choose a Folder…", refusal="Not Now")
+        answer = messages.ask(self.parent, question, "Download", "Choose a Folder…", refusal="Not Now")
         settings().setValue("segment_anything", settings().value("segment_anything", ""))
 
         def use(folder: Path) -> None:
             settings().setValue("segment_anything", str(folder))
-            self.window.hint("Click to select is ready.")
+            self.workspace.hint("Click to select is ready.")
 
         if answer == "Download":
             folder = data_folder("segment-anything")
             self._slowly("Downloading Segment Anything", partial(sam_files.download, folder), lambda _: use(folder))
         elif answer and (
-            name := QFileDialog.getExistingDirectory(self.window, f"The folder of {sam_files.REPOSITORY}")
+            name := QFileDialog.getExistingDirectory(self.parent, f"The folder of {sam_files.REPOSITORY}")
         ):
-            self.window.run(
+            self.workspace.run(
                 "Checking the model", partial(sam_files.weights_in, Path(name)), lambda path: use(path.parent)
             )
 
@@ -90,59 +88,22 @@ class AssistCommands(Commands):
 
         self._propose(job)
 
-    def batch_with_mask(self) -> None:
-        self.window.files.batch()
-        if self.window.batch and (path := self.document.path):
-            self.window.batch.take_over(path.parent)
-
-    def extend_canvas(self) -> None:
-        ratios = ["16:9", "3:2", "4:3", "5:4", "1:1", "4:5", "2:3", "9:16", "10%"]
-        text, accepted = QInputDialog.getItem(self.window, "Extend Canvas", f"Give {HOW}:", ratios)
-        try:
-            if accepted:
-                self.extend(parse_margins(text, self.document.state.box))
-        except InputError as error:
-            messages.tell(self.window, str(error))
-
-    def extend(self, margins: Margins) -> None:
-        document, state = self.document, self.document.state
-
-        def grown(result: tuple[State, Raster]) -> None:
-            if self.window.document is not document or document.state.frame != state.frame:
-                return
-            document.edit(EXTEND, lambda now: result[0] if now is state else extended(now, margins))
-            fill = Fill(result[1], document.state.source, "", self.window.prompt_panel.seed.value())
-            self.window.filler.request(
-                Variants(document, fill, continues=EXTEND, options=Options(grow=0)),
-                self.window.prompt_panel.count.value(),
-            )
-
-        if not any(margins):
-            self.window.hint("The canvas already has that shape.")
-            return
-        self.window.run(
-            "Extending", lambda: (extended(state, margins), Raster.of_hole(new_area(state.box, margins))), grown
-        )
-
     def _propose(self, job: Callable[[Control], tuple[int, np.ndarray]]) -> None:
         document, frame = self.document, self.document.state.frame
 
         def found(result: tuple[int, np.ndarray]) -> None:
             if document.state.frame == frame:
                 count, hole = result
-                white = np.broadcast_to(np.uint8(255), hole.shape)
-                document.edit(
-                    "Find dust", lambda state: replace(state, mask=state.mask.written(state.box, white, hole))
-                )
-                self.window.hint(f"{count} spots found. Check them, then fill, or use Mask > Batch with This Mask.")
+                document.edit("Find dust", lambda state: replace(state, mask=state.mask.painted(state.box, hole)))
+                self.workspace.hint(f"{count} spots found. Check them, then fill, or use Mask > Batch with This Mask.")
 
         self._slowly("Looking for dust", job, found)
 
     def _slowly(self, doing: str, job: Callable[[Control], Any], done: Callable[[Any], object]) -> None:
         """Run a job beside the editor's work, with a progress window that can cancel it."""
         dialog, worker, stop = (
-            QProgressDialog(f"{doing}…", "Cancel", 0, 101, self.window),
-            self.window.slow_thread,
+            QProgressDialog(f"{doing}…", "Cancel", 0, 101, self.parent),
+            self.workspace.slow_thread,
             threading.Event(),
         )
         dialog.setWindowTitle(messages.TITLE)
@@ -151,6 +112,6 @@ class AssistCommands(Commands):
         control = Control(
             lambda share: worker.post(lambda: None if stop.is_set() else dialog.setValue(round(100 * share))),
             lambda: stop.is_set() or worker.stopping,
-            partial(worker.post, self.window.hint),
+            partial(worker.post, self.workspace.hint),
         )
-        worker.submit(partial(job, control), done, partial(messages.tell, self.window), dialog.deleteLater)
+        worker.submit(partial(job, control), done, partial(messages.tell, self.parent), dialog.deleteLater)

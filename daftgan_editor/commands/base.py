@@ -1,20 +1,23 @@
-"""What a group of commands can reach."""
+"""What every group of commands has. Each is given the few other parts that it uses."""
 
-from typing import TYPE_CHECKING
+from PySide6.QtWidgets import QWidget
 
 from daftgan_editor.workspace.document import Document
-
-if TYPE_CHECKING:
-    from daftgan_editor.main_window import MainWindow
+from daftgan_editor.workspace.workspace import Workspace
 
 
 class Commands:
-    def __init__(self, window: "MainWindow") -> None:
-        self.window = window
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        """`parent` is what its dialogs belong to."""
+        self.workspace, self.parent = workspace, parent
 
     @property
     def document(self) -> Document:
         """The open document, with any stroke in progress recorded. Commands that need one are disabled without it."""
-        assert self.window.document
-        self.window.document.settle()
-        return self.window.document
+        assert self.workspace.document
+        self.workspace.document.settle()
+        return self.workspace.document
+
+    def available(self, document: Document) -> dict[str, bool]:
+        """Whether each command that cannot always run, can now."""
+        return {}

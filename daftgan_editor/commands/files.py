@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
+from daftgan_core.batch.jobs import Job, Settings
+from daftgan_core.batch.review import as_document
 from daftgan_core.document import layer_edits
 from daftgan_core.document.state import State
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES
@@ -18,20 +21,30 @@ from daftgan_core.formats.projects.documents import SUFFIXES, open_document
 from daftgan_core.formats.projects.exchange import Opened
 from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging.photo import Photo
-from daftgan_editor.canvas.pictures import from_image, to_display
 from daftgan_editor.commands.base import Commands
+from daftgan_editor.commands.saving import SaveCommands
 from daftgan_editor.dialogs import messages
+from daftgan_editor.panels.prompt import PromptPanel
+from daftgan_editor.pictures import from_image, to_display
 from daftgan_editor.places import is_sample, remember, settings, working_folder
 from daftgan_editor.workspace import autosave
 from daftgan_editor.workspace.document import Document
+from daftgan_editor.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from daftgan_editor.dialogs.batch import BatchWindow
 
 
 class FileCommands(Commands):
-    _listed: Sequence[Path] = ()
-    """The files that were named together at the start."""
+    def __init__(self, workspace: Workspace, parent: QWidget, saving: SaveCommands, panel: PromptPanel) -> None:
+        super().__init__(workspace, parent)
+        self._saving, self._panel = saving, panel
+        self.batch_window: BatchWindow | None = None
+        self._listed: Sequence[Path] = ()
+        """The files that were named together at the start."""
 
     def open(self) -> None:
-        if path := messages.pick_file(self.window, "Open", working_folder(), (*READABLE_SUFFIXES, *SUFFIXES)):
+        if path := messages.pick_file(self.parent, "Open", working_folder(), (*READABLE_SUFFIXES, *SUFFIXES)):
             self.open_path(path)
 
     def open_path(self, path: Path) -> None:
@@ -47,28 +60,35 @@ class FileCommands(Commands):
     def batch(self) -> None:
         from daftgan_editor.dialogs.batch import BatchWindow  # most sittings never need it
 
-        self.window.batch = self.window.batch or BatchWindow(self.window)
-        self.window.batch.show()
-        self.window.batch.raise_()
+        if self.batch_window is None:
+            self.batch_window = BatchWindow(self.parent, self.workspace, self._panel.seed.value)
+            self.batch_window.opened.connect(self._open_result)
+        self.batch_window.show()
+        self.batch_window.raise_()
+
+    def batch_with_mask(self) -> None:
+        self.batch()
+        if self.batch_window and (path := self.document.path):
+            self.batch_window.take_over(path.parent)
 
     def close(self) -> None:
-        self.after_asking(lambda: self.window.set_document(None))
+        self.after_asking(lambda: self.workspace.set_document(None))
 
     def quit(self) -> None:
-        self.window.close()
+        self.parent.close()
 
     def copy(self) -> None:
         state = self.document.state
-        self.window.run("Copying", lambda: to_display(state.flattened()), QApplication.clipboard().setImage)
+        self.workspace.run("Copying", lambda: to_display(state.flattened()), QApplication.clipboard().setImage)
 
     def paste(self) -> None:
         if not self.receive(QApplication.clipboard().mimeData(), as_layer=True):
-            self.window.hint("There is no picture on the clipboard.")
+            self.workspace.hint("There is no picture on the clipboard.")
 
     def receive(self, data: QMimeData, as_layer: bool) -> bool:
         """Take a pasted or dropped file or image. Return whether there was one."""
         paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-        as_layer = as_layer and self.window.document is not None
+        as_layer = as_layer and self.workspace.document is not None
         if paths and (not as_layer or paths[0].suffix.lower() in SUFFIXES):
             self.open_path(paths[0])
         elif paths:
@@ -76,11 +96,11 @@ class FileCommands(Commands):
                 self._add_layer(path.stem, partial(lambda p: read_photo(p).photo, path))
         elif not data.hasImage():
             return False
-        elif self.window.document:
+        elif self.workspace.document:
             self._add_layer("Pasted", partial(from_image, QImage(data.imageData())))
         else:
             photo = from_image(QImage(data.imageData()))
-            self.window.set_document(Document(plain_source(photo), State.of(photo), None))
+            self.workspace.set_document(Document(plain_source(photo), State.of(photo), None))
         return True
 
     def begin(self, paths: list[Path]) -> None:
@@ -93,7 +113,7 @@ class FileCommands(Commands):
         if autosave.any_abandoned():
             self.after_asking(self.offer_recovery)
         else:
-            self.window.hint("There is no unsaved work to recover.")
+            self.workspace.hint("There is no unsaved work to recover.")
 
     def offer_recovery(self, only: Path | None = None) -> bool:
         """Ask about work that a crash left, or just that on the file `only`. Return whether some is being opened."""
@@ -103,7 +123,7 @@ class FileCommands(Commands):
                 copy.lock.unlock()
                 continue
             answer = messages.ask(
-                self.window, f"Unsaved work on {name} was found.", "Recover", "Discard", refusal="Later"
+                self.parent, f"Unsaved work on {name} was found.", "Recover", "Discard", refusal="Later"
             )
             if answer == "Recover":
                 self._load("Recovering", partial(recovery.load, copy.folder), origin, copy)
@@ -115,21 +135,28 @@ class FileCommands(Commands):
 
     def after_asking(self, then: Callable[[], object]) -> None:
         """Call `then` once the open document is saved or given up."""
-        if self.window.document is None or not self.document.modified:
+        if self.workspace.document is None or self.document.is_written:
             then()
             return
         answer = messages.ask(
-            self.window, f"{self.document.name} has changes that are not saved in a project.", "Save", "Discard"
+            self.parent, f"{self.document.name} has changes that are not saved in a project.", "Save", "Discard"
         )
         if answer == "Save":
-            self.window.saving.save(partial(self.after_asking, then))  # it may be edited again while it is written
+            self._saving.save(partial(self.after_asking, then))  # it may be edited again while it is written
         elif answer == "Discard":
             then()
+
+    def _open_result(self, job: Job, options: Settings) -> None:
+        """The original, with the batch's fill as a layer."""
+        self.after_asking(
+            lambda: self._load(f"Opening {job.name}", partial(as_document, job, options), Path(job.photo))
+        )
+        self.parent.raise_()
 
     def _load(
         self, doing: str, job: Callable[[], Opened], path: Path | None, copy: autosave.Copy | None = None
     ) -> None:
-        leaving = self.window.document and self.window.document.state
+        leaving = self.workspace.document and self.workspace.document.state
         before = stamp(path) if path and not copy else None
 
         def show(opened: Opened) -> None:
@@ -137,7 +164,7 @@ class FileCommands(Commands):
             document = Document(opened.source, opened.state, path, path if opened.ours and not copy else None)
             if path:
                 document.on_disk[path] = before
-            self.window.set_document(document, copy)
+            self.workspace.set_document(document, copy)
             if copy:
                 document.mark_saved(None)
             elif path and not is_sample(path):
@@ -146,17 +173,17 @@ class FileCommands(Commands):
             notes = [f"These could not be kept: {'; '.join(opened.notes)}."] * bool(opened.notes)
             notes += [f"{document.name}: {notice}." for notice in opened.source.notices]
             if notes:
-                messages.tell(self.window, " ".join(notes), QMessageBox.Icon.Information)
+                messages.tell(self.parent, " ".join(notes), QMessageBox.Icon.Information)
             elif autosave.any_abandoned():
-                self.window.hint("There is unsaved work on another photo: see File > Recover Unsaved Work.")
+                self.workspace.hint("There is unsaved work on another photo: see File > Recover Unsaved Work.")
 
         def arrive(opened: Opened) -> None:
-            if self.window.document and self.document.state is not leaving:  # edited while the file was read
+            if self.workspace.document and self.document.state is not leaving:  # edited while the file was read
                 self.after_asking(partial(show, opened))
             else:
                 show(opened)
 
-        self.window.run(doing, job, arrive)
+        self.workspace.run(doing, job, arrive)
 
     def _add_layer(self, name: str, read: Callable[[], Photo]) -> None:
         document, state = self.document, self.document.state
@@ -167,7 +194,7 @@ class FileCommands(Commands):
             layer = layer_edits.picture_layer(state, name, picture, top, left)
             return lambda now: layer_edits.add(now, layer) if now.frame == state.frame else now
 
-        self.window.run(
+        self.workspace.run(
             "Adding a layer", job, lambda add: document.when_settled(lambda: document.edit("Add layer", add))
         )
 
@@ -178,7 +205,7 @@ class FileCommands(Commands):
             if 0 <= (index := ordered.index(path) + direction) < len(ordered):
                 self.open_path(ordered[index])
                 return
-        self.window.hint("There are no more photos that way.")
+        self.workspace.hint("There are no more photos that way.")
 
 
 def _natural(path: Path) -> tuple[str, str]:

@@ -1,10 +1,11 @@
 """The Mask menu. It works on the source area while the tools do."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from daftgan_core.document import mask_edits
 from daftgan_core.document.raster import Raster
@@ -16,10 +17,16 @@ from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.destination import DestinationDialog
+from daftgan_editor.tools.base import Options
 from daftgan_editor.tools.masking import painted, with_painted
+from daftgan_editor.workspace.workspace import Workspace
 
 
 class MaskCommands(Commands):
+    def __init__(self, workspace: Workspace, parent: QWidget, options: Options) -> None:
+        super().__init__(workspace, parent)
+        self._options = options
+
     def invert_mask(self) -> None:
         self._edit("Invert mask", mask_edits.inverted)
 
@@ -30,6 +37,13 @@ class MaskCommands(Commands):
         if pixels := self._ask_pixels("Grow"):
             self._edit("Grow mask", partial(mask_edits.widened, grow=pixels))
 
+    def shrink_mask(self) -> None:
+        if pixels := self._ask_pixels("Shrink"):
+            self._edit("Shrink mask", partial(mask_edits.shrunk, pixels=pixels))
+
+    def clear_sketch(self) -> None:
+        self.document.edit("Clear sketch", lambda state: replace(state, sketch=state.sketch.cleared()))
+
     def feather_mask(self) -> None:
         if pixels := self._ask_pixels("Feather"):
             self._edit("Feather mask", partial(mask_edits.widened, feather=pixels))
@@ -38,16 +52,16 @@ class MaskCommands(Commands):
         document, state = self.document, self.document.state
 
         def loaded(mask: Raster) -> None:
-            if self.window.document is document and document.state.frame == state.frame:
+            if self.workspace.document is document and document.state.frame == state.frame:
                 self._edit("Load mask", lambda _: mask)
 
-        if path := messages.pick_file(self.window, "Load Mask", self._beside_photo().parent, READABLE_SUFFIXES):
-            self.window.run("Loading the mask", lambda: Raster.of_hole(read_mask(path, state.box)), loaded)
+        if path := messages.pick_file(self.parent, "Load Mask", self._beside_photo().parent, READABLE_SUFFIXES):
+            self.workspace.run("Loading the mask", lambda: Raster.of_hole(read_mask(path, state.box)), loaded)
 
     def save_mask(self) -> None:
-        mask = painted(self.document.state, self.window.toolbox.options)
+        mask = painted(self.document.state, self._options)
 
-        def remarks(path: Path, strip: bool) -> list[str]:
+        def remarks(path: Path) -> list[str]:
             if path.suffix.lower() != ".png":
                 raise InputError("A mask's name must end in .png")
             return ["White is the hole. A feathered rim is left out."]
@@ -55,10 +69,10 @@ class MaskCommands(Commands):
         def write(path: Path) -> None:
             write_bytes(path, encode_mask(mask.read() == 255))
 
-        dialog = DestinationDialog(self.window, "Save Mask", self._beside_photo(), {"PNG": (".png",)}, remarks)
+        dialog = DestinationDialog(self.parent, "Save Mask", self._beside_photo(), {"PNG": (".png",)}, remarks)
         if dialog.exec():
-            self.window.run(
-                "Saving the mask", partial(write, dialog.path), lambda _: self.window.hint("Saved the mask.")
+            self.workspace.run(
+                "Saving the mask", partial(write, dialog.path), lambda _: self.workspace.hint("Saved the mask.")
             )
         dialog.deleteLater()
 
@@ -67,9 +81,9 @@ class MaskCommands(Commands):
         return path.with_name(f"{path.stem}_mask.png")
 
     def _ask_pixels(self, title: str) -> int:
-        pixels, accepted = QInputDialog.getInt(self.window, f"{title} Mask", f"{title} by pixels:", 8, 1, MOST_WIDENING)
+        pixels, accepted = QInputDialog.getInt(self.parent, f"{title} Mask", f"{title} by pixels:", 8, 1, MOST_WIDENING)
         return pixels if accepted else 0
 
     def _edit(self, label: str, change: Callable[[Raster], Raster]) -> None:
-        options = self.window.toolbox.options
+        options = self._options
         self.document.edit(label, lambda state: with_painted(state, options, change(painted(state, options))))

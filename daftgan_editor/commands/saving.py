@@ -10,7 +10,8 @@ from PySide6.QtGui import QDesktopServices
 from daftgan_core.document.state import State
 from daftgan_core.errors import InputError
 from daftgan_core.formats.atomic import check_writable
-from daftgan_core.formats.capabilities import FORMATS, check_holds, default_suffix, format_for, left_out, losses
+from daftgan_core.formats.capabilities import FORMATS, default_suffix, format_for
+from daftgan_core.formats.export import Export
 from daftgan_core.formats.in_place import losses_in_place
 from daftgan_core.formats.photos import write_photo
 from daftgan_core.formats.projects import psd
@@ -20,8 +21,10 @@ from daftgan_core.formats.source import Edit, Source
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.destination import DestinationDialog
+from daftgan_editor.dialogs.export import ExportDialog
 from daftgan_editor.places import is_sample, remember, working_folder
 from daftgan_editor.workspace import replaced
+from daftgan_editor.workspace.document import Document
 
 WORKING_FILE = "A project contains the original photo, with all that you removed. To share the result, use Export."
 KEPT = f"The old file is kept for {replaced.DAYS} days: see File > Show Replaced Files."
@@ -31,14 +34,14 @@ COPY, REPLACE = "Save a Copy…", "Replace"
 class SaveCommands(Commands):
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         if project := self.document.project:
-            self.window.after_work(partial(self._save_to, project, then))
+            self.workspace.after_work(partial(self._save_to, project, then))
         else:
             self.save_as(then)
 
     def save_as(self, then: Callable[[], object] = lambda: None, copy: bool = False) -> None:
         document = self.document
 
-        def remarks(path: Path, strip: bool) -> list[str]:
+        def remarks(path: Path) -> list[str]:
             if path.suffix.lower() not in SUFFIXES:
                 raise InputError("A project's name must end in .ora or .psd")
             if path.suffix.lower() != ".psd":
@@ -49,49 +52,37 @@ class SaveCommands(Commands):
         formats: dict[str, tuple[str, ...]] = {"OpenRaster": (".ora",), "Photoshop": (".psd",)}
         path = document.project or self._suggest(".ora")
         path = path.with_stem(f"{path.stem}-copy") if copy else path
-        dialog = DestinationDialog(self.window, "Save Project", path, formats, remarks)
-        if dialog.exec() and self.window.document is document:
-            self.window.after_work(partial(self._save_to, dialog.path, then))
+        dialog = DestinationDialog(self.parent, "Save Project", path, formats, remarks)
+        if dialog.exec() and self.workspace.document is document:
+            self.workspace.after_work(partial(self._save_to, dialog.path, then))
         dialog.deleteLater()
 
     def export(self) -> None:
         document = self.document
-        source, sample = document.source, document.state.preview(document.state.box, 256)
 
-        def remarks(path: Path, strip: bool) -> list[str]:
-            name, edit = format_for(path, source), Edit(strip_metadata=strip)
-            resized = document.state.box != source.photo.box
-            check_holds(document.state.box, name)
-            return [
-                "The visible layers are flattened into one picture.",
-                *losses(sample, source, name, edit, resized),
-                *(
-                    f"Left out, since it could show what was removed: {x}"
-                    for x in left_out(source, name, edit, resized)
-                ),
-            ]
+        def write(path: Path, export: Export) -> None:
+            state = document.state
 
-        def write(path: Path, strip: bool) -> None:
             def exported(dropped: list[str]) -> None:
-                self.window.hint(f"Exported {path}" + f", without {'; '.join(dropped)}" * bool(dropped))
+                document.exported = state
+                self.workspace.hint(f"Exported {path}" + f", without {'; '.join(dropped)}" * bool(dropped))
 
             if document.path and path.exists() and document.path.exists() and path.samefile(document.path):
-                self._replace_original(strip, exported, confirmed=True)
+                self._replace_original(export, exported, confirmed=True)
             else:
-                self._write(path, strip, exported)
+                self.write(path, export, exported)
 
-        suffix = default_suffix(source.suffix) if source.format else ".png"
-        formats = {name: kind.suffixes for name, kind in FORMATS.items()}
-        dialog = DestinationDialog(
-            self.window, "Export", self._suggest(f"-edited{suffix}"), formats, remarks, can_strip=True
-        )
-        if dialog.exec() and self.window.document is document:
-            self.window.after_work(partial(write, dialog.path, dialog.strip.isChecked()))
+        suffix = default_suffix(document.source.suffix) if document.source.format else ".png"
+        dialog = ExportDialog(self.parent, self._suggest(f"-edited{suffix}"), document, self.workspace.slow_thread)
+        if dialog.exec() and self.workspace.document is document:
+            self.workspace.after_work(partial(write, dialog.path, dialog.export))
         dialog.deleteLater()
 
-    def can_return(self) -> bool:
-        document = self.window.document
-        if not (document and document.path and document.source.format in FORMATS):
+    def available(self, document: Document) -> dict[str, bool]:
+        return {"save_and_return": self._can_return(document)}
+
+    def _can_return(self, document: Document) -> bool:
+        if not (document.path and document.source.format in FORMATS):
             return False
         suffix = document.path.suffix.lower()
         return suffix == document.source.suffix == default_suffix(suffix) and not is_sample(document.path)
@@ -104,22 +95,22 @@ class SaveCommands(Commands):
 
             def saved(_: object) -> None:
                 document.mark_saved(state)
-                self.window.close()
+                self.parent.close()
 
-            self._replace_original(False, saved, confirmed=False)
+            self._replace_original(Export(), saved, confirmed=False)
 
-        self.window.after_work(replace)
+        self.workspace.after_work(replace)
 
     def show_replaced(self) -> None:
-        self.window.hint(f"Replaced files are in {replaced.folder()}")
+        self.workspace.hint(f"Replaced files are in {replaced.folder()}")
         QDesktopServices.openUrl(QUrl.fromLocalFile(replaced.folder()))
 
-    def _replace_original(self, strip: bool, done: Callable[[list[str]], object], confirmed: bool) -> None:
+    def _replace_original(self, export: Export, done: Callable[[list[str]], object], confirmed: bool) -> None:
         document = self.document
         path, source, state = document.path, document.source, document.state
         assert path
-        sample, resized = state.preview(state.box, 256), state.box != source.photo.box
-        lost = losses_in_place(sample, source, format_for(path, source), Edit(strip_metadata=strip), resized)
+        sample, edit = state.preview(state.box, 256), Edit(placement=state.placement, **export.choices)
+        lost = losses_in_place(sample, source, format_for(path, source), edit, state.box)
         dangers = [f"Another program may have changed {path.name} since it was opened."] * document.changed_on_disk(
             path
         )
@@ -127,21 +118,21 @@ class SaveCommands(Commands):
         answer: str | None = REPLACE
         if dangers or not confirmed:
             question = " ".join([f"Replace {path.name} with the result?", *dangers, KEPT])
-            answer = messages.ask(self.window, question, *((COPY, REPLACE) if dangers else (REPLACE, COPY)))
+            answer = messages.ask(self.parent, question, *((COPY, REPLACE) if dangers else (REPLACE, COPY)))
         if answer == COPY:
             self.export()
-        elif answer and self.window.document is document:
-            self._write(path, strip, done)
+        elif answer and self.workspace.document is document:
+            self.write(path, export, done)
 
-    def _write(self, path: Path, strip: bool, done: Callable[[list[str]], object]) -> None:
+    def write(self, path: Path, export: Export, done: Callable[[list[str]], object]) -> None:
         document = self.document
 
         def written(dropped: list[str]) -> None:
             document.note_on_disk(path)
             done(dropped)
 
-        self.window.run(
-            f"Saving {path.name}", partial(_flatten_to, path, document.source, document.state, strip), written
+        self.workspace.run(
+            f"Saving {path.name}", partial(_flatten_to, path, document.source, document.state, export), written
         )
 
     def _save_to(self, path: Path, then: Callable[[], object]) -> None:
@@ -149,7 +140,7 @@ class SaveCommands(Commands):
         source, state, changed = document.source, document.state, document.changed_on_disk(path)
         if changed and path == document.project:
             question = f"Another program has changed {path.name} since it was opened or saved. {KEPT}"
-            if (answer := messages.ask(self.window, question, COPY, REPLACE)) != REPLACE:
+            if (answer := messages.ask(self.parent, question, COPY, REPLACE)) != REPLACE:
                 if answer:
                     self.save_as(then, copy=True)
                 return
@@ -165,10 +156,10 @@ class SaveCommands(Commands):
             document.note_on_disk(path)
             document.mark_saved(state)
             remember("files", str(path))
-            self.window.hint(f"Saved {path}")
+            self.workspace.hint(f"Saved {path}")
             then()
 
-        self.window.run(f"Saving {path.name}", job, saved)
+        self.workspace.run(f"Saving {path.name}", job, saved)
 
     def _suggest(self, ending: str) -> Path:
         path = self.document.path
@@ -176,7 +167,7 @@ class SaveCommands(Commands):
         return folder / f"{path.stem if path else 'untitled'}{ending}"
 
 
-def _flatten_to(path: Path, source: Source, state: State, strip: bool) -> list[str]:
+def _flatten_to(path: Path, source: Source, state: State, export: Export) -> list[str]:
     check_writable(path)
     replaced.keep(path)
-    return write_photo(path, state.flattened(), source, edit_of(source, state, strip))
+    return write_photo(path, state.flattened(), source, edit_of(state, export))

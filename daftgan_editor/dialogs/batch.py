@@ -2,11 +2,11 @@
 
 import hashlib
 import threading
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QTableView, QVBoxLayout, QWidget
 
@@ -21,16 +21,14 @@ from daftgan_core.formats.atomic import write_bytes
 from daftgan_core.formats.photos import encode_mask
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.orientation import as_stored
-from daftgan_editor.canvas.pictures import to_pixmap
 from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.batch_form import BatchForm
 from daftgan_editor.dialogs.batch_table import BatchTable
+from daftgan_editor.pictures import to_pixmap
 from daftgan_editor.places import data_folder
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.worker import Worker
-
-if TYPE_CHECKING:
-    from daftgan_editor.main_window import MainWindow
+from daftgan_editor.workspace.workspace import Workspace
 
 SIDE, FEW = 300, 3
 
@@ -38,10 +36,14 @@ MOST_CHECKED = 200
 
 
 class BatchWindow(QWidget):
-    def __init__(self, editor: "MainWindow") -> None:
-        super().__init__(editor, Qt.WindowType.Window)
+    opened = Signal(object, object)
+    """A finished job and its settings, to be shown in the editor."""
+
+    def __init__(self, parent: QWidget, workspace: Workspace, seed: Callable[[], int]) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
         configured(self, windowTitle="Batch")
-        self._editor, self._runner, self._viewer = editor, Worker(self), Worker(self)
+        self._workspace, self._seed = workspace, seed
+        self._runner, self._viewer = Worker(self), Worker(self)
         self._cancel, self._pause = threading.Event(), threading.Event()
         self._borrowed: tuple[Raster, Path | None, str] | None = None
         """The editor's mask, the photo it was painted on, and the file it was written to."""
@@ -114,14 +116,14 @@ class BatchWindow(QWidget):
         column.addLayout(pictures)
         column.addWidget(self.status)
         column.addLayout(bottom)
-        self.resize(1060, 820)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1060, 820)))
 
     def _outdate(self) -> None:
         self._show(None)
         self._soon.start()
 
     def _replan(self) -> None:
-        filler, seed = self._editor.filler, self._editor.prompt_panel.seed.value()
+        filler, seed = self._workspace.filler, self._seed()
         if request := self.form.request(filler.weights, filler.device, seed):
             self._runner.submit(partial(_checked_plan, request), self._planned, self.status.setText)
 
@@ -198,12 +200,11 @@ class BatchWindow(QWidget):
             )
 
     def _open(self) -> None:
-        if (result := self._current()) and result.status in HAS_OUTPUT:
-            self._editor.files.open_path(Path(result.job.output))
-            self._editor.raise_()
+        if self.plan and (result := self._current()) and result.status in HAS_OUTPUT:
+            self.opened.emit(result.job, self.plan.request.settings)
 
     def _borrow_mask(self) -> None:
-        document = self._editor.document
+        document = self._workspace.document
         if document is None or document.state.mask.empty:
             self.status.setText("Paint a mask in the editor first.")
             return

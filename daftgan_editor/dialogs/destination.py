@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
@@ -20,8 +19,8 @@ from daftgan_core.errors import DaftganError
 from daftgan_editor.dialogs import messages
 from daftgan_editor.widgets import configured
 
-Remarks = Callable[[Path, bool], list[str]]
-"""From a path and the strip-metadata choice to what the user should know. Raises if the path will not do."""
+Remarks = Callable[[Path], list[str]]
+"""From a path to what the user should know. Raises if the path will not do."""
 
 
 class DestinationDialog(QDialog):
@@ -32,7 +31,6 @@ class DestinationDialog(QDialog):
         path: Path,
         formats: dict[str, tuple[str, ...]],
         remarks: Remarks,
-        can_strip: bool = False,
     ) -> None:
         super().__init__(parent)
         configured(self, windowTitle=title, minimumWidth=560)
@@ -41,23 +39,23 @@ class DestinationDialog(QDialog):
             configured(QLineEdit(str(path)), accessibleName="File"),
             configured(QComboBox(), accessibleName="Format"),
         )
-        self.strip, self.notes = QCheckBox("&Strip metadata (keeps the colour profile)"), messages.plain_label()
+        self.notes = messages.plain_label()
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
         browse, row, form = QPushButton("&Browse…", autoDefault=False), QHBoxLayout(), QFormLayout(self)
+        self.form = form
         self.format.addItems(list(formats))
         row.addWidget(self.name)
         row.addWidget(browse)
         form.addRow("File", row)
         form.addRow("F&ormat", self.format)
-        for widget in (*[self.strip] * can_strip, self.notes, self.buttons):
+        for widget in (self.notes, self.buttons):
             form.addRow(widget)
         browse.clicked.connect(self._browse)
         self.format.textActivated.connect(self._change_format)
-        self.name.textChanged.connect(self._review)
-        self.strip.toggled.connect(self._review)
+        self.name.textChanged.connect(self.review)
         self.buttons.accepted.connect(self._confirm)
         self.buttons.rejected.connect(self.reject)
-        self._review()
+        self.review()
 
     @property
     def path(self) -> Path:
@@ -71,9 +69,9 @@ class DestinationDialog(QDialog):
     def _change_format(self, name: str) -> None:
         self.name.setText(str(self.path.with_suffix(self._formats[name][0])))
 
-    def _review(self) -> None:
+    def review(self) -> None:
         try:
-            notes, usable = self._remarks(self.path, self.strip.isChecked()), True
+            notes, usable = self._remarks(self.path), True
         except DaftganError as error:
             notes, usable = [str(error)], False
         self.format.setCurrentText(next((k for k, v in self._formats.items() if self.path.suffix.lower() in v), ""))

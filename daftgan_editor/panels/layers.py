@@ -5,16 +5,26 @@ from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QFormLayout, QListWidget, QListWidgetItem, QSlider, QToolBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QSlider,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Layer, State
+from daftgan_core.imaging.blending import MODES, NORMAL
 from daftgan_editor.actions import LAYER_BUTTONS
-from daftgan_editor.canvas.pictures import to_pixmap
+from daftgan_editor.pictures import to_pixmap
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.document import Document
 
-SIDE = 40
+SIDE = 36
 IDENTITY = Qt.ItemDataRole.UserRole
 
 
@@ -27,7 +37,10 @@ class LayersPanel(QWidget):
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.opacity = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, accessibleName="Layer opacity")
         column, form, buttons = QVBoxLayout(self), QFormLayout(), configured(QToolBar(), iconSize=QSize(18, 18))
-        form.addRow("Opacity", self.opacity)
+        self.blend = configured(QComboBox(), accessibleName="Blend mode")
+        self.blend.addItems([mode.title() for mode in MODES])
+        form.addRow(self.blend, self.opacity)
+        self.opacity.setToolTip("Opacity")
         buttons.addActions([actions[name] for name in LAYER_BUTTONS])
         column.addLayout(form)
         column.addWidget(self.list)
@@ -38,6 +51,7 @@ class LayersPanel(QWidget):
         self.list.currentItemChanged.connect(self._select)
         self.list.itemChanged.connect(self._change)
         self.list.model().rowsMoved.connect(self._reorder)
+        self.blend.textActivated.connect(self._set_blend)
         self.opacity.valueChanged.connect(self._fade)
 
     def set_document(self, document: Document | None) -> None:
@@ -77,7 +91,9 @@ class LayersPanel(QWidget):
                 self.list.setCurrentItem(item)
         self._icons = icons
         self.opacity.setValue(round(100 * active.opacity) if active else 100)
+        self.blend.setCurrentText(active.blend.title() if active else "")
         self.opacity.setEnabled(active is not None)
+        self.blend.setEnabled(active is not None)
         for widget in (self.list, self.opacity):
             widget.blockSignals(False)
 
@@ -102,6 +118,10 @@ class LayersPanel(QWidget):
                 "Reorder layers", lambda s: s.only(*sorted(s.layers, key=lambda x: order.get(x.identity, 1)))
             )
 
+    def _set_blend(self, name: str) -> None:
+        if self._document and (layer := self._document.active) and layer.blend != name.lower():
+            self._document.edit("Blend mode", lambda state: state.swapped(replace(layer, blend=name.lower())))
+
     def _fade(self, percent: int) -> None:
         if self._document and (layer := self._document.active):
             faded = replace(layer, opacity=percent / 100)
@@ -109,10 +129,14 @@ class LayersPanel(QWidget):
 
 
 def _thumbnail(state: State, layer: Layer) -> QIcon:
-    square, box = QPixmap(SIDE, SIDE), state.box if layer.coverage is None else layer.coverage.extent
+    square, box = QPixmap(2 * SIDE, 2 * SIDE), state.box if layer.coverage is None else layer.coverage.bounds
     square.fill(Qt.GlobalColor.transparent)
     if box.area:
-        picture = to_pixmap(state.only(replace(layer, visible=True, opacity=1)).preview(box, SIDE).preview(SIDE))
+        # With what lies below, since a fill by itself is only a blot of background.
+        shown = state.only(
+            *state.layers[: state.layers.index(layer)][:1], replace(layer, visible=True, opacity=1, blend=NORMAL)
+        )
+        picture = to_pixmap(shown.preview(box.squared(1.6) & state.box, 2 * SIDE).preview(2 * SIDE))
         with QPainter(square) as painter:
-            painter.drawPixmap((SIDE - picture.width()) // 2, (SIDE - picture.height()) // 2, picture)
+            painter.drawPixmap(SIDE - picture.width() // 2, SIDE - picture.height() // 2, picture)
     return QIcon(square)

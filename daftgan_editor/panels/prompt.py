@@ -2,78 +2,36 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSize
-from PySide6.QtGui import QAction, QIcon
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QHBoxLayout,
-    QListWidget,
-    QListWidgetItem,
     QProgressBar,
     QPushButton,
     QSpinBox,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from daftgan_core.engines import catalogue
 from daftgan_core.errors import InputError
-from daftgan_editor.canvas.pictures import to_pixmap
 from daftgan_editor.dialogs import messages
 from daftgan_editor.panels.prompt_field import PromptField
+from daftgan_editor.panels.variants import VariantList
 from daftgan_editor.places import settings
 from daftgan_editor.widgets import configured
+from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.filler import Filler
 
-
-class VariantList(QListWidget):
-    """Pointing at a variant previews it on the canvas; selecting it keeps it."""
-
-    def __init__(self, filler: Filler) -> None:
-        super().__init__()
-        configured(
-            self, viewMode=QListWidget.ViewMode.IconMode, movement=QListWidget.Movement.Static, mouseTracking=True
-        )
-        self.setIconSize(QSize(80, 80))
-        self.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.setAccessibleName("Variants")
-        self.setMinimumHeight(112)
-        self._filler = filler
-        filler.variants_changed.connect(self.refresh)
-        self.entered.connect(lambda index: filler.preview(index.row()))
-        self.viewportEntered.connect(lambda: filler.preview(None))
-        self.itemSelectionChanged.connect(self._choose)
-
-    def sizeHint(self) -> QSize:
-        return QSize(280, 112)
-
-    def refresh(self) -> None:
-        variants = self._filler.variants
-        results = variants.results if variants else []
-        self.blockSignals(True)
-        self.clear()
-        for layer, thumbnail in results:
-            icon = QIcon(picture := to_pixmap(thumbnail))
-            icon.addPixmap(picture, QIcon.Mode.Selected)  # not tinted: its colours are being judged
-            self.addItem(QListWidgetItem(icon, f"Seed {layer.fill.seed if layer.fill else ''}"))
-        self.blockSignals(False)
-        self.mark_shown()
-
-    def mark_shown(self) -> None:
-        if variants := self._filler.variants:
-            shown = variants.document.state.find(variants.layer)
-            self.blockSignals(True)
-            for row, (layer, _) in enumerate(variants.results[: self.count()]):
-                self.item(row).setSelected(shown is not None and shown.pixels is layer.pixels)
-            self.blockSignals(False)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._filler.preview(None)
-
-    def _choose(self) -> None:
-        for item in self.selectedItems():
-            self._filler.choose(self.row(item))
+MAIN_BUTTON = """
+    QPushButton { background: palette(highlight); color: palette(highlighted-text); font-weight: bold; padding: 8px;
+        border: none; border-radius: 4px }
+    QPushButton:focus, QPushButton:hover { border: 1px solid palette(highlighted-text) }
+    QPushButton:disabled { background: palette(mid) }
+"""
 
 
 class PromptPanel(QWidget):
@@ -103,6 +61,8 @@ class PromptPanel(QWidget):
         }
         self.notice = messages.plain_label()
         self.notice.hide()
+        self.unfold = configured(QToolButton(), text="Options", checkable=True, autoRaise=True)
+        self._folded = QWidget()
         self._lay_out()
 
         self.device.addItems(["auto", "cpu", "cuda", "mps"])
@@ -113,7 +73,8 @@ class PromptPanel(QWidget):
         filler.progressed.connect(lambda share: self.progress.setValue(round(1000 * share)))
         filler.busy_changed.connect(self._set_busy)
         self.prompt.line.textEdited.connect(filler.warm_up)
-        filler.noticed.connect(self.notify)
+        filler.noticed.connect(self._notify_once)
+        self.prompt.line.textChanged.connect(lambda: self.notify(""))
         filler.loaded.connect(lambda device: self.device.setToolTip(f"The network runs on: {device}"))
         remembered = str(settings().value("model", ""))
         if not (remembered and self.use_model(Path(remembered))):
@@ -134,19 +95,41 @@ class PromptPanel(QWidget):
         self._list_models()
         return True
 
+    def set_document(self, document: Document | None) -> None:
+        self.notify("")
+        if document:
+            document.edited.connect(self.variants.mark_shown)
+
+    def hand_focus_back(self) -> None:
+        if canvas := self.window().findChild(QWidget, "canvas"):
+            canvas.setFocus()
+
     def _lay_out(self) -> None:
-        column, buttons, grid = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
+        column, buttons, grid = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout(self._folded)
+        grid.setContentsMargins(0, 0, 0, 0)
         for fields in ({"Seed": self.seed, "Device": self.device}, {"Variants": self.count, "Model": self.model}):
             grid.addLayout(form := QFormLayout(), 1)
             for label, widget in fields.items():
                 form.addRow(label, widget)
-        for button in self.buttons.values():
-            buttons.addWidget(button)
+        self.buttons["fill"].setStyleSheet(MAIN_BUTTON)
+        for name, button in self.buttons.items():
+            buttons.addWidget(button, 3 if name == "fill" else 0)
+        self.unfold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.unfold.toggled.connect(self._fold)
+        self._fold(False)
         column.addWidget(self.prompt)
-        column.addLayout(grid)
         column.addLayout(buttons)
-        for part in (self.progress, self.notice, self.variants):
+        for part in (self.progress, self.notice, self.variants.large, self.variants, self.unfold, self._folded):
             column.addWidget(part)
+
+    def _fold(self, shown: bool) -> None:
+        self._folded.setVisible(shown)
+        self.unfold.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
+
+    def _notify_once(self, text: str) -> None:
+        """The prompt field says which words are unknown already."""
+        if not text.startswith("unknown to the model"):
+            self.notify(text)
 
     def _list_models(self) -> None:
         own = [self._filler.weights.name] if self._filler.weights else []

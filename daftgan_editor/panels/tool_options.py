@@ -1,16 +1,19 @@
 """The current tool's options."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QSpinBox, QWidget
+from PySide6.QtGui import QColor, QPixmap
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QHBoxLayout, QLabel, QSpinBox, QToolButton, QWidget
 
+from daftgan_editor.panels.crop_options import CropOptions
 from daftgan_editor.tools.base import Options, Tool
+from daftgan_editor.tools.cropping import Crop
 from daftgan_editor.widgets import configured
 
 
 class ToolOptions(QWidget):
     changed = Signal()
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, crop: Crop) -> None:
         super().__init__()
         self._options = options
         self.diameter = configured(
@@ -22,7 +25,11 @@ class ToolOptions(QWidget):
         self.on_source = configured(
             QCheckBox("Source area"), toolTip="Paint, in green, where fills may take texture from"
         )
-        self._rows: dict[str, list[QWidget]] = {"subtract": [self.subtract], "on_source": [self.on_source]}
+        self.colour = configured(QToolButton(), toolTip="Choose the colour", accessibleName="Colour")
+        self.pick = configured(QToolButton(), checkable=True, toolTip="Then click in the photo (or Alt-click)")
+        self.crop = CropOptions(crop)
+        self._rows: dict[str, list[QWidget]] = {"colour": [self.colour], "pick": [self.pick], "crop": [self.crop]}
+        self._rows |= {"subtract": [self.subtract], "on_source": [self.on_source]}
         for name, box in (("opacity", self.opacity), ("hardness", self.hardness), ("size", self.diameter)):
             box.setAccessibleName(f"Brush {name}")
             box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -33,10 +40,21 @@ class ToolOptions(QWidget):
         for widget in (widget for widgets in self._rows.values() for widget in widgets):
             row.addWidget(widget)
         row.addStretch()
-        for check in (self.subtract, self.on_source):
+        for check in (self.subtract, self.on_source, self.pick):
             check.toggled.connect(self._store)
+        self.colour.clicked.connect(self._choose_colour)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Show what a tool has changed."""
+        self.pick.setChecked(self._options.picking)
+        swatch = QPixmap(16, 16)
+        swatch.fill(QColor(*self._options.colour))
+        self.colour.setIcon(swatch)
 
     def show_for(self, tool: Tool) -> None:
+        self.pick.setChecked(False)
+        self.pick.setText("Pick from Photo" if "colour" in tool.uses else "Set Source")
         for name, widgets in self._rows.items():
             for widget in widgets:
                 widget.setVisible(name in tool.uses)
@@ -44,6 +62,11 @@ class ToolOptions(QWidget):
     def scale_brush(self, direction: int) -> None:
         size = self.diameter.value()
         self.diameter.setValue(size + direction * max(1, size // 6))
+
+    def _choose_colour(self) -> None:
+        if (chosen := QColorDialog.getColor(QColor(*self._options.colour), self)).isValid():
+            self._options.colour = chosen.red(), chosen.green(), chosen.blue()
+            self.refresh()
 
     def _store(self) -> None:
         options = self._options
@@ -53,4 +76,5 @@ class ToolOptions(QWidget):
             self.opacity.value() / 100,
         )
         options.subtract, options.on_source = self.subtract.isChecked(), self.on_source.isChecked()
+        options.picking = self.pick.isChecked()
         self.changed.emit()

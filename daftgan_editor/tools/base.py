@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPointF, Qt, Signal
-from PySide6.QtGui import QPainterPath
+from PySide6.QtGui import QPainter, QPainterPath
 
 from daftgan_core.document.mask_edits import Dab
+from daftgan_core.imaging.geometry import Box
 from daftgan_editor.workspace.document import Document
 
 
@@ -29,6 +30,10 @@ class Pointer(NamedTuple):
     def alt(self) -> bool:
         return bool(self.modifiers & Qt.KeyboardModifier.AltModifier)
 
+    @property
+    def control(self) -> bool:
+        return bool(self.modifiers & Qt.KeyboardModifier.ControlModifier)
+
 
 @dataclass
 class Options:
@@ -38,12 +43,23 @@ class Options:
     subtract: bool = False
     on_source: bool = False
     """Mask tools paint the source area in place of the mask."""
+    colour: tuple[int, int, int] = (128, 128, 128)
+    """In sRGB."""
+    picking: bool = False
+    """The next click picks a source or a colour, as an Alt-click does."""
 
 
 class Tool(QObject):
     hinted = Signal(str)
+    asked = Signal(object)
+    """For a `Change` to be made."""
+    changed = Signal()
+    """What it draws, or one of its options."""
     uses: tuple[str, ...] = ()
-    """The fields of `Options` that it reads."""
+    """The options to show for it."""
+    tip = ""
+    extent = Box(0, 0, 0, 0)
+    """What a fitted view should hold beside the canvas."""
 
     def __init__(self, label: str, options: Options) -> None:
         super().__init__()
@@ -56,12 +72,24 @@ class Tool(QObject):
     def move(self, document: Document, pointer: Pointer) -> None:
         raise NotImplementedError
 
-    def outline(self, position: QPointF | None) -> QPainterPath:
-        """What to draw over the photo while the pointer is at `position`."""
+    def outline(self, position: QPointF | None, zoom: float) -> QPainterPath:
+        """The lines to draw over the photo while the pointer is at `position`."""
         raise NotImplementedError
 
-    def reset(self) -> None:
-        """Forget places in the last document."""
+    def paint_over(self, painter: QPainter, position: QPointF | None) -> None:
+        """Draw anything else, in the photo's coordinates."""
+
+    def key(self, document: Document, key: int, step: tuple[int, int]) -> bool:
+        """Return whether it takes the key. `step` is how far down and right an arrow asks to go."""
+        return False
+
+    def picks(self, pointer: Pointer) -> bool:
+        picking, self.options.picking = self.options.picking, False
+        self.changed.emit()
+        return picking or pointer.alt
+
+    def reset(self, document: Document | None) -> None:
+        """Forget places on the last canvas."""
 
 
 class Brush(Tool):
@@ -81,13 +109,13 @@ class Brush(Tool):
         self.paint(document, self._last or dab, dab)
         self._last = dab
 
-    def outline(self, position: QPointF | None) -> QPainterPath:
+    def outline(self, position: QPointF | None, zoom: float) -> QPainterPath:
         path = QPainterPath()
         if position is not None:
             path.addEllipse(position, self.options.size / 2, self.options.size / 2)
         return path
 
-    def reset(self) -> None:
+    def reset(self, document: Document | None) -> None:
         self._last = None
 
     def begin(self, document: Document, pointer: Pointer) -> bool:

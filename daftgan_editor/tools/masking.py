@@ -1,15 +1,18 @@
 """Tools that paint the mask, or the source area."""
 
 from dataclasses import replace
+from itertools import pairwise
 
-from PySide6.QtCore import QPointF, Signal
-from PySide6.QtGui import QPainterPath, QPolygonF
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QPainterPath, QPainterPathStroker
 
 from daftgan_core.document import mask_edits
 from daftgan_core.document.mask_edits import Dab, Point
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import State
 from daftgan_editor.tools.base import Brush, Options, Pointer, Tool
+from daftgan_editor.tools.floating import polyline
 from daftgan_editor.workspace.document import Document
 
 
@@ -63,6 +66,58 @@ class SpotHeal(Brush):
             self.stroked.emit(self._spot)
 
 
+class Curve(Tool):
+    """Two gestures: a drag from end to end, and then a click or drag that bends it."""
+
+    uses = ("size", "subtract", "on_source")
+    tip = "Drag from one end of a wire to the other. Then click where its middle hangs."
+    _ends: tuple[Point, Point] | None = None
+    _middle: Point | None = None
+
+    def reset(self, document: Document | None) -> None:
+        self._ends = self._middle = None
+
+    def key(self, document: Document, key: int, step: tuple[int, int]) -> bool:
+        if key == Qt.Key.Key_Escape:
+            self.reset(document)
+        return key == Qt.Key.Key_Escape
+
+    def press(self, document: Document, pointer: Pointer) -> None:
+        document.begin_gesture(lambda: self._end(document))
+        self._dragging = True
+        if self._ends:
+            self._middle = pointer.point
+        else:
+            self._ends = pointer.point, pointer.point
+
+    def move(self, document: Document, pointer: Pointer) -> None:
+        if self._middle:
+            self._middle = pointer.point
+        elif self._ends:
+            self._ends = self._ends[0], pointer.point
+
+    def outline(self, position: QPointF | None, zoom: float) -> QPainterPath:
+        if not self._ends:
+            return QPainterPath()
+        hovering = None if self._dragging or position is None else (position.x(), position.y())
+        start, end = self._ends
+        points = mask_edits.curve(start, self._middle or hovering or tuple(np.mean(self._ends, 0)), end)
+        stroker = QPainterPathStroker()
+        stroker.setWidth(self.options.size)
+        return stroker.createStroke(polyline(points)).simplified()
+
+    def _end(self, document: Document) -> None:
+        self._dragging = False
+        if self._ends and self._middle:
+            mask = painted(document.state, self.options)
+            points = mask_edits.curve(self._ends[0], self._middle, self._ends[1]).tolist()
+            for start, end in pairwise(Dab(x, y, self.options.size / 2) for x, y in points):
+                mask = mask_edits.stroke(mask, start, end, not self.options.subtract)
+            document.edit(self.label, lambda state: with_painted(state, self.options, mask))
+        if self._middle or (self._ends and self._ends[0] == self._ends[1]):
+            self.reset(document)
+
+
 class Shape(Tool):
     """A lasso, rectangle or ellipse. Alt swaps adding and subtracting."""
 
@@ -79,11 +134,8 @@ class Shape(Tool):
     def move(self, document: Document, pointer: Pointer) -> None:
         self._points = [*(self._points if self._kind == "lasso" else self._points[:1]), pointer.point]
 
-    def outline(self, position: QPointF | None) -> QPainterPath:
-        path = QPainterPath()
-        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in self._corners()]))
-        path.closeSubpath()
-        return path
+    def outline(self, position: QPointF | None, zoom: float) -> QPainterPath:
+        return polyline(np.reshape(self._corners(), (-1, 2)), closed=True)
 
     def _corners(self) -> list[Point]:
         if self._kind == "lasso" or len(self._points) < 2:

@@ -25,6 +25,7 @@ class Document(QObject):
         """The stamp of each file, from when it was read or written."""
         self.history = History(state)
         self._saved: State | None = state
+        self.exported: State | None = None
         self._preview: State | None = None
         self._active = state.layers[-1].identity if state.layers else None
         self._end_gesture: Callable[[], None] | None = None
@@ -41,6 +42,13 @@ class Document(QObject):
     @property
     def modified(self) -> bool:
         return self.state is not self._saved
+
+    @property
+    def is_written(self) -> bool:
+        """Whether it is saved or, if it has no project to keep up to date, exported as it is now."""
+        return not self.modified or (
+            self.project is None and self.exported is not None and self.exported.layers == self.state.layers
+        )
 
     @property
     def name(self) -> str:
@@ -69,9 +77,9 @@ class Document(QObject):
         """Record `change` as one undoable step. A layer that it adds becomes the active one."""
         self.settle()
         old, new = self.state, change(self.state)
-        if (new.layers, new.mask, new.source) != (old.layers, old.mask, old.source):
+        if any(getattr(new, name) != getattr(old, name) for name in ("layers", "mask", "source", "sketch")):
             self.history.push(label, new, amend)
-            self._active = next((x.identity for x in new.layers if not old.find(x.identity)), self._active)
+            self._active = next((x.identity for x in new.layers[::-1] if not old.find(x.identity)), self._active)
         self._announce()
 
     def go_to(self, position: int) -> None:

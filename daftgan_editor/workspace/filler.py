@@ -2,54 +2,27 @@
 
 import threading
 from collections import deque
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from daftgan_core.document import layer_edits, mask_edits
-from daftgan_core.document.state import Fill, Layer, State
+from daftgan_core.document import layer_edits
+from daftgan_core.document.state import Layer, State
 from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
 from daftgan_core.fill import pipeline
-from daftgan_core.fill.options import Options
+from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
-from daftgan_editor.workspace.document import Document
+from daftgan_editor.workspace.variants import Variants
 from daftgan_editor.workspace.worker import Worker
 
-THUMBNAIL = 112
-
-
-@dataclass(eq=False)
-class Variants:
-    """One hole and prompt, and the results so far."""
-
-    document: Document
-    fill: Fill
-    layer: int | None = None
-    """The layer that shows one of them, once there is one."""
-    below: State | None = None
-    """What they were filled from, frozen when the first was started."""
-    results: list[tuple[Layer, np.ndarray]] = field(default_factory=list)
-    asked: int = 0
-    continues: str = ""
-    """The label of a step in the history that this fill completes."""
-    options: Options = field(default_factory=Options)
-    second_photo: Layer | None = None
-    """A layer that shows the same scene at another moment. It is hidden once the fill has used it."""
-
-    def showing(self, state: State, variant: Layer) -> State:
-        """Return `state` with `variant` in this fill's layer, or in a new one if that is gone."""
-        if layer := state.find(self.layer):
-            return state.swapped(layer_edits.refilled(layer, variant))
-        added = variant.twin() if self.layer is None else replace(variant, identity=self.layer)
-        self.layer = added.identity
-        if self.second_photo and (used := state.find(self.second_photo.identity)):
-            state = state.swapped(replace(used, visible=False))
-        return replace(layer_edits.add(state, added), mask=mask_edits.without(state.mask, self.fill.mask))
+PICTURE = 640
+"""The longer side of a variant's picture."""
 
 
 class Filler(QObject):
@@ -58,8 +31,6 @@ class Filler(QObject):
     variants_changed = Signal()
     noticed = Signal(str)
     failed = Signal(str)
-    cancelled = Signal()
-    """The user stopped a fill."""
     loaded = Signal(str)
     """The model is ready, on the named device."""
 
@@ -71,6 +42,7 @@ class Filler(QObject):
         self._worker, self._loader, self._cancel = Worker(self), Worker(self), threading.Event()
         self._queue: deque[tuple[Variants, int]] = deque()
         self._engine: tuple[tuple[Path | None, str], Engine] | None = None
+        self._running: Variants | None = None
         self._opening = threading.Lock()
         self.busy = False
 
@@ -80,9 +52,21 @@ class Filler(QObject):
 
     def request(self, variants: Variants, count: int) -> None:
         """Make `count` more variants. The first of all is applied when it arrives."""
+        if not variants.results:
+            self.drop_spares()
         self._queue.append((variants, count))
         if not self.busy:
             self._next()
+
+    @property
+    def unfinished(self) -> list[Variants]:
+        """The fills that have been asked for, and have nothing to show yet."""
+        running = [self._running] if self._running and not self._cancel.is_set() else []
+        return [variants for variants in (*running, *(each for each, _ in self._queue)) if not variants.results]
+
+    def drop_spares(self) -> None:
+        """Other work goes ahead of further variants."""
+        self.cancel(only=lambda variants: bool(variants.results))
 
     def choose(self, index: int) -> None:
         if variants := self.variants:
@@ -95,9 +79,10 @@ class Filler(QObject):
             document = variants.document
             document.preview(None if index is None else variants.showing(document.state, variants.results[index][0]))
 
-    def cancel(self) -> None:
-        self._queue.clear()
-        self._cancel.set()
+    def cancel(self, only: Callable[[Variants], bool] = lambda variants: True) -> None:
+        self._queue = deque(each for each in self._queue if not only(each[0]))
+        if self._running and only(self._running):
+            self._cancel.set()
 
     def forget(self) -> None:
         """The document is closing, or its canvas changed size."""
@@ -111,6 +96,7 @@ class Filler(QObject):
         self._loader.stop()
 
     def _next(self) -> None:
+        self._running = None
         if self.busy != bool(self._queue):
             self.busy = bool(self._queue)
             self.busy_changed.emit(self.busy)
@@ -118,9 +104,8 @@ class Filler(QObject):
             return
         variants, count = self._queue.popleft()
         variants.below = variants.below or variants.document.state  # read now, so that earlier fills are in it
-        seeds = range(variants.fill.seed + variants.asked, variants.fill.seed + variants.asked + count)
-        variants.asked += count
-        self._cancel = threading.Event()
+        seeds = range(first := variants.fill.seed + len(variants.results), first + count)
+        self._running, self._cancel = variants, threading.Event()
         job = partial(self._fill, variants, variants.below, seeds, self._cancel, self.weights, self.device)
         settled = partial(variants.document.when_settled, self._next)
         self._worker.submit(job, lambda _: None, self.failed.emit, settled)
@@ -130,14 +115,12 @@ class Filler(QObject):
             return
         variants.results.append((layer, thumbnail))
         if len(variants.results) == 1:
-            label = "Fill again" if variants.document.state.find(variants.layer) else "Fill"
-            variants.document.edit(
-                variants.continues or label,
-                lambda state: variants.showing(state, layer),
-                amend=bool(variants.continues),
-            )
-        self.variants = variants
-        self.variants_changed.emit()
+            variants.document.edit(variants.label, lambda state: variants.showing(state, layer), variants.continues)
+        if not variants.gathers:
+            self.variants = variants
+            self.variants_changed.emit()
+        if self.unfinished:
+            self.drop_spares()
 
     # The rest runs on the workers.
 
@@ -159,12 +142,16 @@ class Filler(QObject):
         control = Control(partial(post, self.progressed.emit), cancel.is_set, partial(post, self.noticed.emit))
         control.reached(0)
         options = replace(variants.options, source=None if fill.source.empty else fill.source.read() > 127)
+        if not fill.sketch.empty:
+            options = replace(options, guide=Photo(fill.sketch.read()))
         if second := variants.second_photo:
             options = replace(options, source_photo=below.only(replace(second, visible=True, opacity=1)).flattened())
             below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
         made = pipeline.fill(self._open(weights, device), below, fill.mask.read(), fill.prompt, seeds, options, control)
         for seed, patches in zip(seeds, made, strict=True):
-            around = patches[0].box.grown(max(patches[0].box.shape) // 6) & below.box
             layer = layer_edits.fill_layer(below, replace(fill, seed=seed), patches)
-            thumbnail = layer_edits.add(below, layer).preview(around, 2 * THUMBNAIL).preview(THUMBNAIL)
+            filled, hole = layer_edits.add(below, layer), fill.mask.bounds
+            if variants.on_top and not variants.top:
+                variants.top = variants.on_top(filled)
+            thumbnail = filled.preview(hole.grown(max(hole.shape) // 6 + 8) & below.box, PICTURE).preview(PICTURE)
             post(variants.document.when_settled, partial(self._receive, variants, layer, thumbnail, cancel))

@@ -38,7 +38,7 @@ class Driver:
 
     @property
     def state(self):
-        return self.window.document.state
+        return self.window.workspace.document.state
 
     @property
     def pixels(self):
@@ -56,12 +56,17 @@ class Driver:
         self.photo = scene(300, 400) if pixels is None else pixels
         self.window.files.open_path(save(self.folder / name, self.photo, **options))
         self.settle()
+        self.canvas.zoom_to(1, QPointF(self.canvas.rect().center()))
         self.window.tool_options.diameter.setValue(40)
 
     def settle(self):
-        workers = self.window.file_thread, self.window.slow_thread, self.window.selector.worker
+        workers = (
+            self.window.workspace.file_thread,
+            self.window.workspace.slow_thread,
+            self.window.workspace.selector.worker,
+        )
         self.qtbot.waitUntil(
-            lambda: not (any(worker.pending for worker in workers) or self.window.filler.busy), timeout=60_000
+            lambda: not (any(worker.pending for worker in workers) or self.window.workspace.filler.busy), timeout=60_000
         )
         self.qtbot.wait(1)
         self.canvas.repaint()
@@ -123,7 +128,7 @@ class Driver:
 
     def shut(self):
         self.settle()
-        self.window.set_document(None)
+        self.window.workspace.set_document(None)
         self.window.close()
         self.window.deleteLater()
 

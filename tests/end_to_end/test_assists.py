@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from daftgan_core.formats.projects.documents import open_document, save_document
 from daftgan_core.imaging.extend import Margins
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.placement import Placement
 from tests.core.selection.test_selection import BALL, PHOTO, dusty
 from tests.helpers import fingerprint, save
 
@@ -42,19 +43,21 @@ def test_dragging_an_edge_extends_in_one_step_and_the_project_keeps_it(editor, i
     before, filled = fingerprint(editor.state), editor.pixels
     editor.keys("C")
     editor.drag((2, 2), (-38, -18))
+    editor.keys("Return")
     editor.settle()
     assert np.array_equal(editor.pixels, inpainter.extend(Photo(filled), Margins(20, 0, 0, 40)).pixels)
+    editor.keys("Ctrl+1")
     assert np.array_equal(editor.shown(10, 10), editor.pixels[10, 10]) and len(editor.state.layers) == 3
-    save_document(path := editor.folder / "work.ora", editor.window.document.source, editor.state)
+    save_document(path := editor.folder / "work.ora", editor.window.workspace.document.source, editor.state)
     opened = open_document(path)
-    assert (fingerprint(opened.state), opened.state.origin) == (fingerprint(editor.state), (20, 40))
+    assert (fingerprint(opened.state), opened.state.placement) == (fingerprint(editor.state), Placement.shift(20, 40))
     assert np.array_equal(opened.source.photo.pixels, editor.photo)
     editor.canvas.split = 0.02  # only the new margin is to its left
     editor.canvas.zoom_to(4, QPointF(editor.at(0, 0)))
     editor.canvas.pan(-QPointF(editor.at(0, 0)))
     assert np.array_equal(editor.shown(30, 30), editor.pixels[30, 30])
     editor.keys("Ctrl+Z")
-    assert fingerprint(editor.state) == before and editor.window.filler.variants is None
+    assert fingerprint(editor.state) == before and editor.window.workspace.filler.variants is None
 
 
 def test_dust_becomes_a_mask_and_is_handed_to_the_batch(launch, qtbot):
@@ -62,10 +65,13 @@ def test_dust_becomes_a_mask_and_is_handed_to_the_batch(launch, qtbot):
     save(editor.folder / "other.png", dusty([(200, 150, 10)], 1))
     editor.open(dusty([(200, 150, 10), (500, 400, 10)]))
     for command, both in (("find_dust", True), ("find_dust_in_folder", False)):
-        editor.window.document.go_to(0)
+        editor.window.workspace.document.go_to(0)
         editor.window.commands[command].trigger()
         editor.settle()
         assert editor.mask[150, 200] and editor.mask[400, 500] == both
     editor.window.commands["batch_with_mask"].trigger()
-    qtbot.waitUntil(lambda: editor.window.batch.plan is not None)
-    assert len(editor.window.batch.plan.waiting) == 2 and editor.window.batch.plan.request.settings.anchor == "sensor"
+    qtbot.waitUntil(lambda: editor.window.files.batch_window.plan is not None)
+    assert (
+        len(editor.window.files.batch_window.plan.waiting) == 2
+        and editor.window.files.batch_window.plan.request.settings.anchor == "sensor"
+    )

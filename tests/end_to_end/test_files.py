@@ -74,14 +74,14 @@ def test_a_failed_save_keeps_the_window_and_the_work(editor):
     assert (
         "work.ora: cannot be written" in editor.notice()
         and editor.window.isVisible()
-        and editor.window.document.modified
+        and editor.window.workspace.document.modified
     )
 
 
 def test_a_bad_file_is_named_and_the_open_one_stays(editor):
     (editor.folder / "<b>bad.jpg").write_text("hello")
     editor.window.files.open_path(editor.folder / "<b>bad.jpg")
-    assert "<b>bad.jpg: not a JPEG" in editor.notice() and editor.window.document.name == "photo.png"
+    assert "<b>bad.jpg: not a JPEG" in editor.notice() and editor.window.workspace.document.name == "photo.png"
 
 
 def test_next_and_previous_photo_go_in_natural_order(editor):
@@ -91,7 +91,7 @@ def test_next_and_previous_photo_go_in_natural_order(editor):
     for key in ("PgUp", "PgUp", "PgUp", "PgDown"):
         editor.keys(key)
         editor.settle()
-        seen.append(editor.window.document.name)
+        seen.append(editor.window.workspace.document.name)
     assert seen == ["IMG_10.png", "img_9.PNG", "img_9.PNG", "IMG_10.png"]
 
 
@@ -101,7 +101,7 @@ def test_files_named_together_are_paged_through_in_their_order(launch):
     editor.window.files.begin([paths[0], paths[2]])
     for _ in range(3):
         editor.settle()
-        seen.append(editor.window.document.name)
+        seen.append(editor.window.workspace.document.name)
         editor.keys("PgDown")
     assert seen == ["z.png", "b.png", "b.png"]
 
@@ -132,7 +132,7 @@ from daftgan_editor.places import data_folder
 def act(window):
     if any(data_folder("recovery").glob("*/work.zip")):
         os.kill(os.getpid(), signal.SIGKILL)
-    if window.document and not window.document.modified:
+    if window.workspace.document and not window.workspace.document.modified:
         window.commands["duplicate_layer"].trigger()
     QTimer.singleShot(20, lambda: act(window))
 
@@ -150,18 +150,21 @@ def test_work_comes_back_after_kill_9(launch, tmp_path, qtbot):
     editor = launch()
     editor.window.files.begin([save(tmp_path / "other.png", scene())])
     editor.settle()
-    assert editor.window.document.name == "other.png" and "unsaved work" in editor.window.statusBar().currentMessage()
+    assert (
+        editor.window.workspace.document.name == "other.png"
+        and "unsaved work" in editor.window.statusBar().currentMessage()
+    )
     editor.answering("Recover")
     editor.window.files.begin([photo])
     editor.settle()
-    document = editor.window.document
+    document = editor.window.workspace.document
     assert (
         [layer.name for layer in editor.state.layers] == ["Photo", "Photo copy"]
         and document.modified
         and document.path == photo
     )
     assert not launch().window.files.offer_recovery()  # it is open here, so not abandoned
-    editor.window.set_document(None)
+    editor.window.workspace.set_document(None)
     qtbot.waitUntil(lambda: not any(data_folder("recovery").iterdir()))
 
 
@@ -172,7 +175,7 @@ def test_the_batch_window(editor, qtbot, inpainter):
     editor.drag((100, 100))
     expected = inpainter.fill(scene(300, 400), editor.mask)
     editor.keys("Ctrl+B")
-    batch = editor.window.batch
+    batch = editor.window.files.batch_window
     QTest.keyClicks(batch.form.photos, str(photos))
     QTest.keyClicks(batch.form.output, str(editor.folder / "out"))
     QTest.mouseClick(batch.form.current_mask, LEFT)

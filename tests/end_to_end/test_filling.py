@@ -18,7 +18,7 @@ def test_paint_type_fill_undo_redo(editor, inpainter):
     editor.settle()
     expected = inpainter.fill(editor.photo, hole, "blue bird")
     assert np.array_equal(editor.pixels, expected) and not editor.mask.any()
-    assert [layer.name for layer in editor.state.layers] == ["Photo", "blue bird"]
+    assert [layer.name for layer in editor.state.layers] == ["Photo", "blue bird 1"]
     assert np.array_equal(editor.shown(175, 155), expected[155, 175])
     editor.keys("Ctrl+Z")
     assert np.array_equal(editor.pixels, editor.photo) and np.array_equal(editor.mask, hole)
@@ -26,7 +26,7 @@ def test_paint_type_fill_undo_redo(editor, inpainter):
     assert np.array_equal(editor.pixels, expected)
     history = editor.window.history_panel
     QTest.mouseClick(history.viewport(), LEFT, pos=history.visualItemRect(history.item(0)).center())
-    assert not editor.window.document.modified
+    assert not editor.window.workspace.document.modified
 
 
 def test_variants_preview_choose_and_more(editor, inpainter):
@@ -37,14 +37,14 @@ def test_variants_preview_choose_and_more(editor, inpainter):
     editor.settle()
     place = variants.visualItemRect(variants.item(1)).center()
     QTest.mouseMove(variants.viewport(), place)
-    assert np.array_equal(editor.window.document.shown.flattened().pixels, second) and not np.array_equal(
+    assert np.array_equal(editor.window.workspace.document.shown.flattened().pixels, second) and not np.array_equal(
         editor.pixels, second
     )
     QTest.mouseClick(variants.viewport(), LEFT, pos=place)
     QTest.mouseClick(editor.panel.buttons["more_variants"], LEFT)
     editor.settle()
     assert np.array_equal(editor.pixels, second) and len(editor.state.layers) == 2
-    assert [variants.item(n).text() for n in range(variants.count())] == [f"Seed {n}" for n in range(4)]
+    assert [variants.item(n).toolTip()[:6] for n in range(variants.count())] == [f"Seed {n}" for n in range(4)]
 
 
 def test_a_layer_is_filled_again_from_what_is_below_it(editor, inpainter):
@@ -55,21 +55,23 @@ def test_a_layer_is_filled_again_from_what_is_below_it(editor, inpainter):
     assert np.array_equal(editor.pixels, inpainter.fill(editor.photo, hole, seed=1)) and len(editor.state.layers) == 2
 
 
-def test_spot_heals_queue_and_each_reads_the_ones_before(editor, inpainter, gate):
-    editor.drag((330, 250))
-    painted, expected = editor.mask, editor.photo
+def test_spot_heals_queue_gather_on_one_layer_and_undo_one_by_one(editor, inpainter, gate):
+    holes = []
+    for place in ((100, 100), (125, 100)):
+        editor.keys("Ctrl+D")
+        editor.drag(place)
+        holes.append(editor.mask)
+    painted = editor.mask
     editor.keys("J")
     editor.drag((100, 100))
     editor.drag((125, 100))
     gate.set()
     editor.settle()
-    for layer in editor.state.layers[1:]:
-        expected = inpainter.fill(expected, layer.fill.mask.read())
-    assert (
-        len(editor.state.layers) == 3
-        and np.array_equal(editor.pixels, expected)
-        and np.array_equal(editor.mask, painted)
-    )
+    assert len(editor.state.layers) == 2 and np.array_equal(editor.mask, painted)
+    first = inpainter.fill(editor.photo, holes[0])
+    for pixels in (inpainter.fill(first, holes[1]), first, editor.photo):
+        assert np.array_equal(editor.pixels, pixels)
+        editor.keys("Ctrl+Z")
 
 
 def test_a_result_waits_for_the_stroke_and_keeps_what_was_painted_since(editor, gate, qtbot):
@@ -77,7 +79,7 @@ def test_a_result_waits_for_the_stroke_and_keeps_what_was_painted_since(editor, 
     editor.keys("Ctrl+Return")
     editor.drag((300, 200), (320, 200), release=False)
     gate.set()
-    qtbot.waitUntil(lambda: not editor.window.filler._worker.pending, timeout=60_000)
+    qtbot.waitUntil(lambda: not editor.window.workspace.filler._worker.pending, timeout=60_000)
     assert len(editor.state.layers) == 1
     QTest.mouseRelease(editor.canvas, LEFT)
     assert len(editor.state.layers) == 2 and editor.mask[200, 310] and not editor.mask[100, 100]
@@ -88,15 +90,15 @@ def test_interrupting_a_fill(editor, gate, interruption):
     editor.drag((100, 100))
     hole = editor.mask
     editor.keys("Ctrl+Return")
-    assert editor.panel.buttons["cancel_fill"].isEnabled() and not editor.panel.buttons["fill"].isEnabled()
+    assert editor.panel.buttons["cancel_fill"].isEnabled()
     if interruption in ("cancel", "undo"):
         editor.keys({"cancel": "Esc", "undo": "Ctrl+Z"}[interruption])
     else:
         editor.answering("Discard")
         if interruption == "quit":
             editor.keys("Ctrl+Q")
-            assert not editor.window.isVisible() and editor.window.filler._worker.isFinished()
-            editor.window.filler.busy = False
+            assert not editor.window.isVisible() and editor.window.workspace.filler._worker.isFinished()
+            editor.window.workspace.filler.busy = False
             return
         editor.open(scene(120, 90, seed=4), "other.png")
     gate.set()
@@ -130,7 +132,8 @@ def test_the_prompt_completes_marks_unknown_words_and_is_remembered(editor):
     editor.activate()
     editor.fill()
     field.recent.aboutToShow.emit()
-    assert '"zeppelin"' in editor.panel.notice.text() and field.recent.actions()[0].text() == "red flower by a zeppelin"
+    assert "zeppelin" in field.message.text() and not editor.panel.notice.isVisible()
+    assert field.recent.actions()[0].text() == "red flower by a zeppelin"
 
 
 def test_what_cannot_be_drawn_is_refused_as_it_is_typed_and_fills_nothing(editor):
@@ -158,12 +161,12 @@ def test_layer_commands(editor):
     panel.list.item(0).setCheckState(Qt.CheckState.Unchecked)
     assert np.array_equal(editor.pixels, editor.photo)
     editor.keys("Ctrl+Z")
-    steps = editor.window.document.history.position
+    steps = editor.window.workspace.document.history.position
     for percent in (80, 50):
         panel.opacity.setValue(percent)
     assert (
         np.abs(editor.pixels - (filled / 2 + editor.photo / 2)).max() <= 0.51
-        and editor.window.document.history.position == steps + 1
+        and editor.window.workspace.document.history.position == steps + 1
     )
     faded = editor.pixels
     editor.keys("Ctrl+E")

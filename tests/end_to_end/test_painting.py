@@ -90,7 +90,7 @@ def test_clone_paints_on_its_own_layer_and_erases(editor):
     editor.drag((50, 60), modifier=ALT)
     editor.drag((200, 200), (230, 200))
     editor.drag((300, 250))
-    assert [layer.name for layer in editor.state.layers] == ["Photo", "Retouch"]
+    assert [layer.name for layer in editor.state.layers] == ["Photo", "Retouch 1"]
     assert np.array_equal(editor.pixels[200, 200:230], editor.photo[60, 50:80]) and np.array_equal(
         editor.pixels[250, 300], editor.photo[110, 150]
     )
@@ -110,7 +110,7 @@ def test_zoom_stays_under_the_cursor_and_panning_does_not_paint(editor):
     QTest.keyPress(editor.canvas, Qt.Key.Key_Space)
     editor.drag((100, 80), (110, 85))
     QTest.keyRelease(editor.canvas, Qt.Key.Key_Space)
-    assert editor.at(100, 80) == place.toPoint() + QPoint(80, 40) and not editor.window.document.modified
+    assert editor.at(100, 80) == place.toPoint() + QPoint(80, 40) and not editor.window.workspace.document.modified
     assert np.array_equal(editor.shown(100.5, 80.5), editor.photo[80, 100])
 
 
@@ -132,7 +132,7 @@ def test_the_canvas_obeys_the_profile_and_shows_transparency(launch):
     editor, pixels = launch(), np.full((300, 400, 4), (255, 0, 0, 255), np.uint8)
     pixels[:, 200:, 3] = 0
     editor.open(pixels, icc_profile=Image.open(FORMATS / "icc" / "rgb-to-gbr-test.jpg").info["icc_profile"])
-    expected = editor.window.document.source.photo.preview(400)[100, 100]
+    expected = editor.window.workspace.document.source.photo.preview(400)[100, 100]
     assert expected.argmax() != 0 and np.abs(editor.shown(100, 100) - expected).max() <= 4
     assert {editor.shown(x, 100)[0] for x in (300, 308)} == {204, 255}
 
@@ -142,14 +142,15 @@ import sys, numpy as np
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
 from daftgan_core.formats.projects.documents import open_document
-from daftgan_editor.canvas.pictures import from_image
+from daftgan_editor.pictures import from_image
 from daftgan_editor.main_window import MainWindow
 from daftgan_editor.workspace.document import Document
 application, opened = QApplication([]), open_document(Path(sys.argv[1]))
 window = MainWindow()
-window.filler.warm_up = lambda: None
 window.show()
-window.set_document(Document(opened.source, opened.state, None))
+window.workspace.set_document(Document(opened.source, opened.state, None))
+application.processEvents()
+window.canvas.zoom_to(1)
 for _ in range(20):
     application.processEvents()
 screen, photo = from_image(window.grab().toImage()).pixels, opened.source.photo.pixels

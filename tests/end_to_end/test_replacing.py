@@ -26,7 +26,10 @@ def reading(texts, button):
 def test_save_and_return_asks_then_replaces_the_file_keeps_the_old_one_and_quits(launch, qtbot):
     editor = launch()
     editor.open(scene(300, 400), "handed over.tif", dpi=(240, 240))
-    command, before = editor.window.commands["save_and_return"], (path := editor.window.document.path).read_bytes()
+    command, before = (
+        editor.window.commands["save_and_return"],
+        (path := editor.window.workspace.document.path).read_bytes(),
+    )
     assert not any(command in bar.actions() for bar in editor.window.findChildren(QToolBar))
     editor.fill()
     editor.answering("Cancel", "Replace")

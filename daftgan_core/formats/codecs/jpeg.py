@@ -1,13 +1,16 @@
 """JPEG."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from daftgan_core.formats import extras
 from daftgan_core.formats.codecs import gain_map, jpeg_blocks, jpeg_metadata
 from daftgan_core.formats.metadata import exif, segments
 from daftgan_core.formats.samples import model_of
-from daftgan_core.formats.source import Output, Source
+from daftgan_core.formats.source import Edit, Output, Source
 from daftgan_core.imaging.colour import ColourSpace, adobe_rgb_profile
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo
 
@@ -32,25 +35,33 @@ def read(data: bytes) -> Source:
     return Source(photo, "JPEG", data, metadata, metadata.orientation, lossless=False, extras=tuple(found))
 
 
-def can_rewrite(source: Source) -> bool:
-    return jpeg_blocks.can_rewrite(segments.split(source.data)[0])
+def can_rewrite(source: Source, edit: Edit, canvas: Box) -> bool:
+    """Whether its untouched blocks can be kept: the canvas must be a part of it that starts on their grid."""
+    parts, crop = segments.split(source.data)[0], edit.stored_crop(source, canvas)
+    if edit.quality is not None or crop is None or not jpeg_blocks.can_rewrite(parts):
+        return False
+    return not np.any(np.mod(crop[0][:2], jpeg_blocks.unit(parts)))
 
 
 def write(output: Output) -> bytes:
-    source, new, icc, strip = output.source, output.stored, output.photo.space.icc, output.edit.strip_metadata
+    source, edit, icc = output.source, output.edit, output.photo.space.icc
     parts, end = segments.split(source.data) if output.same_kind else ([], 0)
-    private = [] if strip else jpeg_metadata.private(parts)[0]
-    if parts and not strip and not jpeg_metadata.read(parts)[1]:  # its EXIF names the space
+    private = [] if edit.strip_metadata else jpeg_metadata.private(parts)[0]
+    if parts and not edit.strip_metadata and not jpeg_metadata.read(parts)[1]:  # its EXIF names the space
         icc = None
-    if not (parts and output.photo.box == source.photo.box and jpeg_blocks.can_rewrite(parts)):
-        parts = jpeg_blocks.encode(new, output.edit.quality or 95)
+    crop = edit.stored_crop(source, output.photo.box)
+    if not (parts and crop and can_rewrite(source, edit, output.photo.box)):
+        parts = jpeg_blocks.encode(output.stored, edit.quality or 95)
         header = jpeg_metadata.write(output.metadata(), icc, parts, fresh=True)
         return segments.join([*header, *private, *(part for part in parts if not part.is_metadata)])
 
-    coded = jpeg_blocks.rewrite(parts, as_stored(source.photo.pixels, source.orientation), new)
-    gain = None if strip else gain_map.find(source.data, parts, end)[0]  # its settings are metadata
+    output = replace(output, turn=crop[1])  # turning and flipping change only the orientation
+    new = output.stored
+    coded = jpeg_blocks.rewrite(parts, as_stored(source.photo.pixels, source.orientation), new, part=crop[0])
+    keeps_gain = edit.keeps_frame(source, output.photo.box) and not edit.strip_metadata  # its settings are metadata
+    gain = gain_map.find(source.data, parts, end)[0] if keeps_gain else None
     refilled = gain_map.refill(gain, as_stored(output.hole, source.orientation), new) if gain else None
-    header = jpeg_metadata.write(output.metadata(len(refilled) if refilled else None), icc, parts, fresh=False)
+    header = jpeg_metadata.write(output.metadata(len(refilled) if refilled else None), icc, parts, fresh=bool(edit.ppi))
     if refilled is None:
         return segments.join([*header, *private, *coded])
     output.dropped.remove(extras.GAIN_MAP)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from daftgan_core.formats.codecs.jpeg_scans import HUFFMAN, PROGRESSIVE, SEQUENTIAL, Coefficients
+from daftgan_core.formats.codecs.jpeg_scans import HUFFMAN, PROGRESSIVE, SEQUENTIAL, Coefficients, samplings
 from daftgan_core.formats.metadata import segments
 from daftgan_core.formats.metadata.segments import Segment
 from daftgan_core.imaging.geometry import Box
@@ -40,15 +40,27 @@ def can_rewrite(parts: list[Segment]) -> bool:
     return next(part.marker for part in parts if part.is_frame) in (*SEQUENTIAL, PROGRESSIVE)
 
 
-def rewrite(parts: list[Segment], old: np.ndarray, new: np.ndarray, ycc: bool | None = None) -> list[Segment]:
+def unit(parts: list[Segment]) -> np.ndarray:
+    """The height and width of the grid that its blocks lie on."""
+    return np.asarray(8 * np.max(samplings(next(part for part in parts if part.is_frame)), 0))
+
+
+def rewrite(
+    parts: list[Segment], old: np.ndarray, new: np.ndarray, ycc: bool | None = None, part: Box | None = None
+) -> list[Segment]:
     """Return the tables and scans of `parts`, which decode to `old`, with new blocks where `new` differs.
 
-    `ycc` is for a stream whose container says whether it holds luma and chroma.
+    `ycc` is for a stream whose container says whether it holds luma and chroma. If `new` shows only a `part`, that must
+    start on the grid.
     """
+    cropped = part is not None and part != Box.of(old)
+    old = old if part is None else old[part.slices]
     touched, channels = Box.around((old != new).reshape(len(old), -1)), old.shape[2]
-    if not touched.area:
-        return [part for part in parts if not part.is_metadata]
+    if not (touched.area or cropped):
+        return [each for each in parts if not each.is_metadata]
     coefficients = _coefficients(parts)
+    if part and cropped:
+        coefficients.crop(part)
     unit, luma_and_chroma = coefficients.unit, _is_ycc(parts, coefficients) if ycc is None else ycc
     left, right = touched.left // channels // unit[1] * unit[1], -(-touched.right // (channels * unit[1])) * unit[1]
     for top in range(touched.top // unit[0] * unit[0], touched.bottom, 16 * unit[0]):

@@ -6,12 +6,12 @@ jpeglib would do this, but it never writes a CMYK file's black channel, and ends
 import heapq
 import re
 import struct
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from daftgan_core.formats.metadata.segments import SCAN, Segment
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.kernels import huffman
 
 SEQUENTIAL, PROGRESSIVE, HUFFMAN, QUANTISERS, RESTART = (0xC0, 0xC1), 0xC2, 0xC4, 0xDB, 0xDD
@@ -34,20 +34,10 @@ class Coefficients:
     def __init__(self, parts: list[Segment]) -> None:
         self._frame = frame = next(part for part in parts if part.is_frame)
         self._quantisers = [part for part in parts if part.marker == QUANTISERS]
-        self._size, count = np.array(struct.unpack_from(">HH", frame.payload, 1)), frame.payload[5]
-        described = list(struct.iter_unpack("3B", frame.payload[6 : 6 + 3 * count]))
-        samplings = [(factors & 15, factors >> 4) if count > 1 else (1, 1) for _, factors, _ in described]
-        self.unit = 8 * np.max(samplings, 0)
+        self._size = np.array(struct.unpack_from(">HH", frame.payload, 1))
+        self.unit = 8 * np.max(samplings(frame), 0)
         """Pixels down and across in one unit."""
-        tables, units = _quantisers(self._quantisers), -(-self._size // self.unit)
-        starts = np.cumsum([0, *(np.prod(units * sampling) for sampling in samplings)]).tolist()
-        self._blocks = np.zeros((starts[-1], 64), np.int16)
-        self.planes = [
-            Plane(identifier, sampling, tables[table], self._blocks[start:end].reshape(*(units * sampling), 64), start)
-            for (identifier, _, table), sampling, (start, end) in zip(
-                described, samplings, pairwise(starts), strict=True
-            )
-        ]
+        self._make_planes()
         lookups, interval = np.zeros((2 * TABLES, 1 << 16), np.int32), 0
         for part in parts:
             if part.marker == HUFFMAN:
@@ -56,6 +46,16 @@ class Coefficients:
                 interval = int.from_bytes(part.payload)
             elif part.marker == SCAN:
                 self._decode(part, lookups, interval)
+
+    def crop(self, part: Box) -> None:
+        """`part` starts at a whole unit."""
+        old, self._size = self.planes, np.array(part.shape)
+        payload = self._frame.payload
+        self._frame = self._frame._replace(payload=payload[:1] + struct.pack(">HH", *part.shape) + payload[5:])
+        self._make_planes()
+        for plane, whole in zip(self.planes, old, strict=True):
+            top, left = part[:2] // self.unit * plane.sampling
+            plane.blocks[:] = whole.blocks[top : top + plane.blocks.shape[0], left : left + plane.blocks.shape[1]]
 
     def segments(self) -> list[Segment]:
         """Return the file's own quantisers and frame, then new scans with the shortest codes for them."""
@@ -69,6 +69,15 @@ class Coefficients:
         else:
             scans = [(planes, 0, 63) for planes in together]
         return [*self._quantisers, self._frame, *(part for scan in scans for part in self._encode(*scan))]
+
+    def _make_planes(self) -> None:
+        tables, units, factors = _quantisers(self._quantisers), -(-self._size // self.unit), samplings(self._frame)
+        starts = np.cumsum([0, *(np.prod(units * sampling) for sampling in factors)]).tolist()
+        self._blocks, self.planes = np.zeros((starts[-1], 64), np.int16), list[Plane]()
+        for number, sampling in enumerate(factors):
+            identifier, _, table = self._frame.payload[6 + 3 * number : 9 + 3 * number]
+            blocks = self._blocks[starts[number] : starts[number + 1]].reshape(*(units * sampling), 64)
+            self.planes.append(Plane(identifier, sampling, tables[table], blocks, starts[number]))
 
     def _unit(self, planes: list[Plane], tables: list[tuple[int, int]]) -> tuple[np.ndarray, int, int]:
         """Describe a scan's unit for the kernel, and count its rows and columns of units.
@@ -116,6 +125,12 @@ class Coefficients:
             for byte in (plane.identifier, n << 4 | n * (last > 0))
         ]
         return [Segment(HUFFMAN, definitions), Segment(SCAN, bytes([len(planes), *chosen, first, last, 0]), coded)]
+
+
+def samplings(frame: Segment) -> list[tuple[int, int]]:
+    """Each plane's blocks down and across in one unit."""
+    count = frame.payload[5]
+    return [(factors & 15, factors >> 4) if count > 1 else (1, 1) for factors in frame.payload[7 : 7 + 3 * count : 3]]
 
 
 def _quantisers(parts: list[Segment]) -> dict[int, np.ndarray]:

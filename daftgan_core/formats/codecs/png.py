@@ -76,7 +76,7 @@ def write(output: Output) -> bytes:
     elif space.needs_code_points and len(chunks) == 1:
         chunks.append((b"cICP", bytes([space.primaries, space.transfer, 0, 1])))
     chunks += [c for c in old if c[0] in _LAYOUT and output.same_kind]
-    if b"pHYs" in dict(old):
+    if b"pHYs" in dict(old) and not output.edit.ppi:
         chunks.append((b"pHYs", dict(old)[b"pHYs"]))
     elif metadata.dpi:
         chunks.append((b"pHYs", struct.pack(">IIB", *(round(d / 0.0254) for d in metadata.dpi), 1)))

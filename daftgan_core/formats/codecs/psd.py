@@ -13,13 +13,14 @@ import numpy as np
 from daftgan_core.errors import InputError
 from daftgan_core.formats import extras
 from daftgan_core.formats.metadata import photoshop
+from daftgan_core.formats.metadata.photoshop import RESOLUTION
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.source import Source
 from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_unit
 from daftgan_core.imaging.photo import Photo, check_size
 
 MODES: dict[int, Model] = {1: "gray", 3: "rgb", 4: "cmyk"}
-RESOLUTION, ICC, EXIF, XMP = 0x03ED, 0x040F, 0x0422, 0x0424
+ICC, EXIF, XMP = 0x040F, 0x0422, 0x0424
 _DTYPES: dict[int, np.dtype] = {8: np.dtype(np.uint8), 16: np.dtype(np.uint16), 32: np.dtype(np.float32)}
 
 logging.getLogger("psd_tools").addHandler(logging.NullHandler())

@@ -18,7 +18,7 @@ from daftgan_core.formats.codecs.tiff_tags import BITS, COLOUR_MAP, COMPRESSION,
 from daftgan_core.formats.metadata import ifd, photoshop
 from daftgan_core.formats.metadata.ifd import Directory, Tag
 from daftgan_core.formats.samples import narrow, pack_bits, to_indices, widen
-from daftgan_core.formats.source import Output, Source
+from daftgan_core.formats.source import Edit, Output, Source
 from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_unit, to_unit
 from daftgan_core.imaging.filters import spread
 from daftgan_core.imaging.geometry import Box
@@ -76,12 +76,12 @@ def read(data: bytes) -> Source:
     )
 
 
-def keeps_channels(source: Source) -> bool:
-    return 256 in ifd.parse(source.data).tags
+def keeps_channels(source: Source, edit: Edit, canvas: Box) -> bool:
+    return 256 in ifd.parse(source.data).tags and edit.placement.is_exact and edit.size(canvas) == canvas
 
 
-def can_rewrite(source: Source) -> bool:
-    return tiff_jpeg.can_rewrite(ifd.parse(source.data))
+def can_rewrite(source: Source, edit: Edit, canvas: Box) -> bool:
+    return edit.quality is None and edit.keeps_frame(source, canvas) and tiff_jpeg.can_rewrite(ifd.parse(source.data))
 
 
 def write(output: Output) -> bytes:
@@ -91,7 +91,7 @@ def write(output: Output) -> bytes:
     tiff_tags.move_georeference(root, output.move)
     old = ifd.parse(source.data) if output.same_kind else Directory(root.order)
     strips: Sequence[bytes | memoryview]
-    if tiff_jpeg.can_rewrite(old) and output.photo.box == source.photo.box:
+    if output.same_kind and can_rewrite(source, output.edit, output.photo.box):
         strips = tiff_jpeg.rewrite(source.data, old, as_stored(source.photo.pixels, source.orientation), output.stored)
         coding = {code: old.tag_in(code, root.order) for code in _JPEG_CODING & old.tags.keys()}
     else:
@@ -189,7 +189,9 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
     source, hole = output.source, output.hole
     original = upright(_samples(source.data, old), source.orientation)
     samples = np.zeros((*hole.shape, original.shape[2]), np.uint8 if original.dtype == bool else original.dtype)
-    samples[output.move.old.slices] = original
+    placement = output.edit.placement
+    inner = placement.bounds(Box.of(original)) & Box.of(hole)
+    samples[inner.slices] = placement.turned(original[placement.inverse.bounds(inner).slices])
     box, used = Box.around(hole).grown(8) & Box.of(hole), _used(old, original.shape[2])
     part, filled = samples[box.slices], hole[box.slices]
     if filled.any():
@@ -211,7 +213,7 @@ def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], S
     photometric = {"gray": 1, "rgb": 2, "cmyk": 5}[photo.space.model]
     if _is_converted(old) or old.numbers(PHOTOMETRIC) in ((WHITE_IS_ZERO,), (PALETTE,)):
         photometric = old.numbers(PHOTOMETRIC)[0]
-    whole = 256 in old.tags and not tiff_jpeg.can_rewrite(old)
+    whole = 256 in old.tags and output.edit.placement.is_exact and not tiff_jpeg.can_rewrite(old)
     samples = _patched(output, old, bits) if whole else _from_pixels(output.stored, output, old, bits)
     _, width, channels = samples.shape
     lossy = compression in _LOSSY and bits == 8 and channels in (1, 3) and photometric in (1, 2)

@@ -40,6 +40,9 @@ def described(root: Directory, raw: bool = False) -> tuple[dict[int, Tag], list[
     return kept, private
 
 
+PIXEL_SCALE = 33550
+
+
 def value(root: Directory, code: int) -> bytes | None:
     return root.tags[code].value if code in root.tags else None
 
@@ -56,6 +59,11 @@ def read_metadata(root: Directory, raw: bool = False) -> Metadata:
 
 def move_georeference(root: Directory, move: Move) -> None:
     """Keep each pixel of a GeoTIFF at its place on the ground."""
+    if not move.placement.is_shift and {PIXEL_SCALE, TIE_POINTS} <= root.tags.keys():  # a scale cannot say that
+        scale, tie = (np.frombuffer(root.tags.pop(code).value, f"{root.order}f8") for code in (PIXEL_SCALE, TIE_POINTS))
+        matrix = np.diag([scale[0], -scale[1], 0, 1])
+        matrix[:3, 3] = tie[3:6] - matrix[:3, :3] @ tie[:3]
+        root.tags[TRANSFORMATION] = ifd.Tag(DOUBLE, struct.pack(f"{root.order}16d", *matrix.ravel()))
     for code, width in ((TIE_POINTS, 6), (TRANSFORMATION, 4)):
         tag = root.tags.get(code)
         if not (tag and tag.kind == DOUBLE and move.moves) or len(tag.value) % (8 * width):

@@ -58,6 +58,9 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
 
     Also return whether a preview was blanked that cannot be made again.
     """
+    if turn != 1 and ifd.ORIENTATION not in (bare := ifd.parse(exif)).tags:  # written anew, without its thumbnail
+        bare.set(ifd.ORIENTATION, ifd.SHORT, turn)
+        exif = ifd.serialise(bare)
     root, out = ifd.parse(exif), bytearray(exif)
     old, spans = None, list[tuple[int, int]]()
     with suppress(ValueError, struct.error):
@@ -81,11 +84,19 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
         for code in SUBJECT_PLACES:
             if len(numbers := details.numbers(code)) >= 2:
                 centre = np.rint(move.pixels(np.array([numbers[:2]]))[0]).astype(int).tolist()
-                _overwrite(out, details, code, [*centre, *numbers[2:][:: 1 if move.matrix[0, 0] else -1]])
+                sides = [round(side * move.placement.scale) for side in numbers[2:]]
+                _overwrite(out, details, code, [*centre, *sides[:: 1 if move.matrix[0, 0] else -1]])
     out[root.link : root.link + 4] = bytes(4)
     if old and spans:
         _add_thumbnail(out, root, old, spans, thumbnail)
     return bytes(out), blanked
+
+
+def with_resolution(exif: bytes, ppi: int) -> bytes:
+    root, out = ifd.parse(exif), bytearray(exif)
+    for code, numbers in {282: [ppi, 1], 283: [ppi, 1], 296: [2]}.items():
+        _overwrite(out, root, code, numbers)
+    return bytes(out)
 
 
 def _overwrite(out: bytearray, directory: ifd.Directory, code: int, numbers: list[int]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import upright_matrix
+from daftgan_core.imaging.placement import UNMOVED, Placement
 
 FILLED_SHARE = 0.5
 """A region is gone when this much of its middle was filled."""
@@ -17,7 +18,9 @@ class Move:
     """Metadata names places in the picture as it is stored, before its orientation is applied."""
 
     old: Box
-    """The upright photo, on the upright new canvas."""
+    """The upright photo."""
+    placement: Placement
+    """Where that lies on the upright new canvas."""
     new: Box
     old_orientation: int
     new_orientation: int
@@ -35,7 +38,7 @@ class Move:
 
     @property
     def moves(self) -> bool:
-        return (self.old, self.old_orientation) != (self.new, self.new_orientation)
+        return (self.old, self.placement, self.old_orientation) != (self.new, UNMOVED, self.new_orientation)
 
     @property
     def matrix(self) -> np.ndarray:
@@ -44,8 +47,7 @@ class Move:
 
     @property
     def _to_canvas(self) -> np.ndarray:
-        shift = np.array([[1, 0, self.old.left], [0, 1, self.old.top], [0, 0, 1]])
-        return shift @ upright_matrix(self.old_orientation, *self.old_size)
+        return self.placement.matrix @ upright_matrix(self.old_orientation, *self.old_size)
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Move N x 2 points, in pixels."""
@@ -56,9 +58,12 @@ class Move:
         return self.pixels(points * self.old_size) / self.new_size
 
     def filled_over(self, corners: np.ndarray) -> bool:
-        """Whether the box between two old `corners`, as shares, is gone. Its own corners are mostly background."""
+        """Whether the box between two old `corners`, as shares, is gone or cropped off.
+
+        Its own corners are mostly background.
+        """
         middle = (corners + (corners.mean(0) - corners) / 3) * self.old_size
         points = middle @ self._to_canvas[:2, :2].T + self._to_canvas[:2, 2]
         (left, top), (right, bottom) = np.floor(points.min(0)).astype(int), np.floor(points.max(0)).astype(int) + 1
         box = Box(top, left, bottom, right) & self.new
-        return bool(box.area and self.hole()[box.slices].mean() >= FILLED_SHARE)
+        return bool(not box.area or self.hole()[box.slices].mean() >= FILLED_SHARE)

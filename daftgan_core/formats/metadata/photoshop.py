@@ -13,6 +13,7 @@ from daftgan_core.formats.metadata.geometry import Move
 IPTC, THUMBNAIL, IPTC_DIGEST = 0x0404, 0x040C, 0x0425
 _PATHS = (0x0401, *range(0x07D0, 0x0BB6))
 _CLIPPING_PATH = 0x0BB7
+RESOLUTION = 1005
 _KEYWORD = b"\x1c\x02\x19"
 _COPIES = (0x0409, 0x0422, 0x0423, 0x0424)
 """The old BGR thumbnail, and second copies of EXIF and XMP with their own previews."""
@@ -60,6 +61,15 @@ def replacing_iptc(block: bytes, records: bytes) -> bytes:
         number: _md5(records) for number, _, data in parse(block) if number == IPTC_DIGEST and data in matching
     }
     return pack([(number, name, new.get(number, data)) for number, name, data in parse(block)])
+
+
+def resolution(across: float, down: float) -> bytes:
+    """The content of the RESOLUTION resource, from dots an inch."""
+    return b"".join(struct.pack(">IHH", round(65536 * min(dots, 30_000)), 1, 1) for dots in (across, down))
+
+
+def with_resolution(block: bytes, ppi: int) -> bytes:
+    return pack([(n, name, resolution(ppi, ppi) if n == RESOLUTION else data) for n, name, data in parse(block)])
 
 
 def refreshed(block: bytes, thumbnail: Thumbnailer, move: Move | None, names: set[str]) -> bytes:

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from xml.parsers.expat import ExpatError
@@ -40,6 +41,15 @@ class Metadata:
         except UNREADABLE:
             return False
 
+    def with_resolution(self, ppi: int) -> "Metadata":
+        """In every place that states one. What cannot be read is dropped later."""
+        new = replace(self, dpi=(ppi, ppi))
+        with suppress(*UNREADABLE):
+            new = replace(new, exif=self.exif and exif.with_resolution(self.exif, ppi))
+        with suppress(*UNREADABLE):
+            new = replace(new, xmp=self.xmp and xmp.with_resolution(self.xmp, ppi))
+        return replace(new, photoshop=self.photoshop and photoshop.with_resolution(self.photoshop, ppi))
+
     def stripped(self, turn: int) -> "Metadata":
         """Keep only what is needed to show and print the picture properly."""
         return Metadata(exif.only_orientation(turn) if turn != 1 else None, dpi=self.dpi)
@@ -58,6 +68,8 @@ class Metadata:
             return out.getvalue()
 
         new, dropped, names = self, list[str](), set[str]()
+        if not self.exif and turn != self.orientation:
+            new = replace(new, exif=exif.only_orientation(turn))
         if self.exif:
             try:
                 block, blanked = exif.refreshed(self.exif, turn, thumbnail, move)

@@ -101,7 +101,7 @@ def _is_gone(region: Element, move: Move) -> bool:
             points = np.array([[float(text_of(item)) for item in items] for items in boxes]) / old
             gone = move.filled_over(np.array([points.min(0), points.max(0)]))
     if "pixel" not in units:  # a circle's radius is a share of the width
-        scale = move.old_size[0] / move.new_size[0]
+        scale = move.placement.scale * move.old_size[0] / move.new_size[0]
         changes += [(item, f"{float(text_of(item)) * scale:.7g}") for item in fields.get("rbRx", ())]
     for item, text in changes if move.moves else ():
         set_text(item, text)

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from xml.dom import minidom
 from xml.dom.minidom import Attr, Document, Element
@@ -74,8 +75,8 @@ def refreshed(
             set_text(
                 item, {"image": base64.b64encode(picture).decode(), "width": str(width), "height": str(height)}[name]
             )
-        elif (space, name) == (_TIFF, "Orientation") and turn == 1:
-            set_text(item, "1")
+        elif (space, name) == (_TIFF, "Orientation") and (turn == 1 or (move and move.old_orientation != turn)):
+            set_text(item, str(turn))
         elif space.startswith(_EMBEDDED) or (_is_blob(text_of(item)) and (space, name) not in _CAMERA_LOGS):
             remove(item)
             dropped = True
@@ -146,17 +147,30 @@ def is_full_panorama(packet: bytes) -> bool:
 
 
 def _move_panorama(document: Document, move: Move) -> None:
-    """Keep the picture at its place on the sphere."""
-    changes = {
-        "CroppedAreaLeftPixels": -move.old.left,
-        "CroppedAreaTopPixels": -move.old.top,
-        "CroppedAreaImageWidthPixels": move.new.width - move.old.width,
-        "CroppedAreaImageHeightPixels": move.new.height - move.old.height,
+    """Keep the picture at its place on the sphere. One that is turned or flipped has none."""
+    across, lean, left, _, down, top = move.placement
+    changes: dict[str, Callable[[int], float]] = {
+        "CroppedAreaLeftPixels": lambda value: value * across - left,
+        "CroppedAreaTopPixels": lambda value: value * down - top,
+        "CroppedAreaImageWidthPixels": lambda value: (value - move.old.width) * across + move.new.width,
+        "CroppedAreaImageHeightPixels": lambda value: (value - move.old.height) * down + move.new.height,
+        "FullPanoWidthPixels": lambda value: value * across,
+        "FullPanoHeightPixels": lambda value: value * down,
     }
-    for item in properties(document):
-        if item.namespaceURI == _PANORAMA and item.localName in changes:
+    for item in [item for item in properties(document) if item.namespaceURI == _PANORAMA]:
+        if lean or min(across, down) < 0:
+            remove(item)
+        elif change := changes.get(item.localName or ""):
             with suppress(ValueError):
-                set_text(item, str(int(text_of(item)) + changes[item.localName]))
+                set_text(item, str(round(change(int(text_of(item))))))
+
+
+def with_resolution(packet: bytes, ppi: int) -> bytes:
+    document, texts = parse(packet), {"XResolution": f"{ppi}/1", "YResolution": f"{ppi}/1", "ResolutionUnit": "2"}
+    for item in properties(document):
+        if item.namespaceURI == _TIFF and item.localName in texts:
+            set_text(item, texts[item.localName])
+    return serialise(document)
 
 
 def _self_contained(document: Document, element: Element) -> Element:

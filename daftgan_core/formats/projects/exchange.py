@@ -9,11 +9,17 @@ from daftgan_core.document import layer_edits
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Layer, State, strips
 from daftgan_core.errors import InputError
+from daftgan_core.formats.codecs import jpeg_blocks
+from daftgan_core.formats.export import Export
+from daftgan_core.formats.metadata import segments
 from daftgan_core.formats.photos import plain_source
 from daftgan_core.formats.source import Edit, Source
+from daftgan_core.imaging.blending import NORMAL
 from daftgan_core.imaging.colour import ColourSpace, convert_depth, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.orientation import upright_matrix
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo
+from daftgan_core.imaging.placement import Placement
 
 MOST_LAYERS = 1_000
 MOST_LAYER_PIXELS = 8 * MOST_PIXELS
@@ -29,15 +35,25 @@ class Opened:
     """Whether it is one of our own projects, which saving again loses nothing of."""
 
 
-def edit_of(source: Source, state: State, strip_metadata: bool = False) -> Edit:
+def edit_of(state: State, export: Export | None = None) -> Edit:
     """What a document's visible layers have done to its source."""
-    mask, original = None, source.photo.box.moved(*state.origin)
+    mask = None
     for layer in state.layers:
         for raster in (layer.coverage, layer.merged) if layer.visible and layer.opacity > 0 else ():
-            if raster is not None and (box := raster.extent & original).area:
-                mask = np.zeros(original.shape, bool) if mask is None else mask
-                mask[box.within(original)] |= raster.read(box) > 0
-    return Edit(mask, state.origin, strip_metadata)
+            if raster is not None and (box := raster.extent).area:
+                mask = np.zeros(state.box.shape, bool) if mask is None else mask
+                mask[box.slices] |= raster.read(box) > 0
+    return Edit(mask=mask, placement=state.placement, **(export or Export()).choices)
+
+
+def lossless_crop(source: Source, state: State, box: Box) -> Box:
+    """`box` of the canvas, moved by a few pixels onto the grid of a JPEG's blocks, if there is one."""
+    edit = Edit(placement=state.placement.then(Placement.shift(-box.top, -box.left)))
+    if source.format != "JPEG" or not (crop := edit.stored_crop(source, Box(0, 0, *box.shape))):
+        return box
+    down, right = np.mod(crop[0][:2], jpeg_blocks.unit(segments.split(source.data)[0]))
+    x, y = state.placement.matrix[:2, :2] @ upright_matrix(source.orientation, 0, 0)[:2, :2] @ (right, down)
+    return box.moved(-int(y), -int(x))
 
 
 def check_layers(count: int, pixels: int) -> None:
@@ -53,9 +69,9 @@ def layer_box(layer: Layer) -> Box:
 
 
 def layer_strips(layer: Layer, space: ColourSpace) -> Iterator[np.ndarray]:
-    """Yield the layer's box from the top. Every strip has alpha, unless the layer is opaque all over."""
+    """Yield the layer's box from the top, adjusted. Every strip has alpha, unless the layer is opaque all over."""
     for strip in strips(layer_box(layer)):
-        pixels = layer.pixels.read(strip)
+        pixels = layer.adjustment.apply(layer.pixels.read(strip), space)
         if layer.coverage is not None:
             alpha = to_unit(layer.coverage.read(strip))
             if pixels.shape[2] > space.channels:
@@ -68,13 +84,15 @@ class Importer:
     """Builds a document from another program's layers, bottom first."""
 
     def __init__(self, box: Box, space: ColourSpace, dtype: np.dtype) -> None:
-        self.state = State(space, dtype, (), Raster(box.shape), Raster(box.shape))
+        self.state = State.blank(box, space, dtype)
         self.notes: dict[str, bool] = {}
 
     def note(self, feature: str, changes_look: bool = True) -> None:
         self.notes[feature] = changes_look or self.notes.get(feature, False)
 
-    def add(self, name: str, picture: Photo, top: int, left: int, visible: bool, opacity: float) -> None:
+    def add(
+        self, name: str, picture: Photo, top: int, left: int, visible: bool, opacity: float, blend: str = NORMAL
+    ) -> None:
         box, state = picture.box.moved(top, left), self.state
         opaque = not picture.has_alpha or to_unit(picture.pixels[..., -1].min()) == 1
         if box == state.box and opaque and picture.space == state.space:
@@ -82,9 +100,9 @@ class Importer:
             layer = Layer(name, Raster.over(np.ascontiguousarray(pixels)), None)
         else:
             layer = layer_edits.picture_layer(state, name, picture, top, left)
-        if (box & state.box) != box:
-            self.note("parts of layers outside the canvas", changes_look=False)
-        self.state = layer_edits.add(state, replace(layer, visible=visible, opacity=min(max(opacity, 0), 1)))
+        self.state = layer_edits.add(
+            state, replace(layer, visible=visible, opacity=min(max(opacity, 0), 1), blend=blend)
+        )
 
     @property
     def looks_different(self) -> bool:

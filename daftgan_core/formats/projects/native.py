@@ -8,17 +8,20 @@ from zipfile import ZipFile
 import numpy as np
 
 from daftgan_core.document.raster import Raster
-from daftgan_core.document.state import Fill, Layer, State, strips
+from daftgan_core.document.state import Fill, Layer, Original, State, strips
 from daftgan_core.errors import InputError
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.projects import archive as parts
 from daftgan_core.formats.projects.exchange import check_layers, layer_box
 from daftgan_core.formats.source import Source
+from daftgan_core.imaging.adjustments import LIMITS, Adjustment
+from daftgan_core.imaging.blending import MODES, NORMAL
 from daftgan_core.imaging.colour import ColourSpace, convert_depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo, check_size
+from daftgan_core.imaging.placement import Placement
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "daftgan/project.json"
 _DTYPES = {name: np.dtype(name) for name in ("uint8", "uint16", "float32")}
 _SOURCE_FIELDS = {"format": str, "orientation": int, "bits": int, "lossless": bool, "frames": int, "suffix": str}
@@ -40,11 +43,12 @@ class Writer:
         manifest = {
             "version": FORMAT_VERSION,
             "size": state.box.shape,
-            "origin": state.origin,
+            "placement": state.placement,
             "dtype": state.dtype.name,
             "space": asdict(state.space) | {"icc": self._blob(state.space.icc)},
             "mask": self._raster(state.mask),
             "source_mask": self._raster(state.source),
+            "sketch": self._raster(state.sketch, png=True),
             "layers": layers,
         }
         if with_original:
@@ -60,10 +64,11 @@ class Writer:
 
     def _layer(self, layer: Layer, file: str | None) -> dict[str, Any]:
         entry: dict[str, Any] = {"name": layer.name, "visible": layer.visible, "opacity": layer.opacity}
-        untouched = layer.pixels.base is self.source.photo.pixels and not layer.pixels.tiles
+        entry |= {"blend": layer.blend, "adjustment": layer.adjustment._asdict()}
+        file = None if any(layer.adjustment) else file  # that has the adjustment in it
         plain = layer.coverage is None or layer.pixels.shape[2] == self.state.space.channels
         in_png = {"file": file, "box": layer_box(layer), "channels": layer.pixels.shape[2]}
-        if untouched:
+        if self._is_the_photo(layer.pixels):
             entry["pixels"] = "original"
             if file and fits_png(self.state) and layer.coverage is None:
                 self.original = in_png
@@ -74,15 +79,26 @@ class Writer:
             for name in ("coverage", "unerased", "merged")
             if (raster := getattr(layer, name))
         }
+        if original := layer.original:
+            entry["original"] = {
+                "size": original.pixels.box.shape,
+                "pixels": "original" if self._is_the_photo(original.pixels) else self._raster(original.pixels),
+                "coverage": original.coverage and self._raster(original.coverage),
+                "placement": original.placement,
+            }
         if fill := layer.fill:
             masks = {"mask": self._raster(fill.mask), "source_mask": self._raster(fill.source)}
+            masks["sketch"] = self._raster(fill.sketch, png=True)
             entry["fill"] = {"prompt": fill.prompt, "seed": fill.seed, **masks}
         return entry
 
-    def _raster(self, raster: Raster) -> dict[str, Any]:
+    def _is_the_photo(self, pixels: Raster) -> bool:
+        return pixels.base is self.source.photo.pixels and not pixels.tiles
+
+    def _raster(self, raster: Raster, png: bool = False) -> dict[str, Any]:
         box, channels = raster.extent, raster.shape[2] if len(raster.shape) > 2 else 0
         file, rows = None, (raster.read(strip) for strip in strips(box))
-        if box.area and channels and not fits_png(self.state):
+        if box.area and channels and not (png or fits_png(self.state)):
             parts.write_samples(self.archive, file := self._name("raw"), rows)
         elif box.area:
             parts.write_png(self.archive, file := self._name("png"), box, rows)
@@ -104,11 +120,16 @@ class Reader:
         self.archive, self.manifest = archive, json.loads(parts.read_entry(archive, MANIFEST))
         if (version := int(self.manifest["version"])) > FORMAT_VERSION:
             raise InputError(f"it was saved by a newer version of this program (project format {version})")
-        height, width = map(int, self.manifest["size"])
-        check_size(width, height)
-        boxes = [layer["pixels"]["box"] for layer in self.manifest["layers"] if layer["pixels"] != "original"]
+        if version == 1:
+            _migrate_from_1(self.manifest)
+        self.box, self.dtype, space = (
+            _canvas(self.manifest["size"]),
+            _DTYPES[self.manifest["dtype"]],
+            self.manifest["space"],
+        )
+        pictures = [each for layer in self.manifest["layers"] for each in (layer, layer.get("original")) if each]
+        boxes = [picture["pixels"]["box"] for picture in pictures if picture["pixels"] != "original"]
         check_layers(len(self.manifest["layers"]), sum(abs(Box(*box).area) for box in boxes))
-        self.box, self.dtype, space = Box(0, 0, height, width), _DTYPES[self.manifest["dtype"]], self.manifest["space"]
         self.space = ColourSpace(
             space["model"], self._blob(space["icc"]), int(space["primaries"]), int(space["transfer"])
         )
@@ -118,7 +139,9 @@ class Reader:
         dpi = entry["dpi"] and (float(entry["dpi"][0]), float(entry["dpi"][1]))
         fields: dict[str, Any] = {name: kind(entry[name]) for name, kind in _SOURCE_FIELDS.items()}
         return Source(
-            Photo(self._array(entry["pixels"], colour=True), self.space),
+            Photo(
+                self._array(entry["pixels"], _canvas(entry["pixels"]["box"][2:]), self.dtype, colour=True), self.space
+            ),
             data=self._blob(entry["data"]) or b"",
             metadata=Metadata(self._blob(entry["exif"]), self._blob(entry["xmp"]), self._blob(entry["photoshop"]), dpi),
             palette=entry["palette"] and np.array(entry["palette"], np.uint8),
@@ -129,43 +152,91 @@ class Reader:
     def state(self, source: Source) -> State:
         layers = tuple(self._layer(entry, source) for entry in self.manifest["layers"])
         mask, allowed = (self._raster(self.manifest[name]) for name in ("mask", "source_mask"))
-        top, left = map(int, self.manifest["origin"])
-        return State(self.space, self.dtype, layers, mask, allowed, (top, left))
+        sketch, placement = self._sketch(self.manifest["sketch"]), _placement(self.manifest["placement"])
+        return State(self.space, self.dtype, layers, mask, allowed, sketch, placement)
 
     def _layer(self, entry: dict[str, Any], source: Source) -> Layer:
-        pixels = (
-            Raster.over(source.photo.pixels) if entry["pixels"] == "original" else self._raster(entry["pixels"], True)
+        pixels = self._pixels(entry["pixels"], self.box, source)
+        coverage, unerased, merged = (
+            self._raster(entry[n]) if n in entry else None for n in ("coverage", "unerased", "merged")
         )
-        coverage, unerased = (self._raster(entry[name]) if name in entry else None for name in ("coverage", "unerased"))
-        if pixels.box != self.box or not 0 <= entry["opacity"] <= 1:
-            raise ValueError("a layer does not fit the canvas")
+        adjustment = Adjustment(**{name: float(value) for name, value in entry["adjustment"].items()})
+        sane = 0 <= entry["opacity"] <= 1 and all(
+            abs(value) <= LIMITS[name] for name, value in adjustment._asdict().items()
+        )
+        if not sane or entry["blend"] not in MODES:
+            raise ValueError("a layer has impossible settings")
         layer = Layer(str(entry["name"]), pixels, coverage, unerased, bool(entry["visible"]), float(entry["opacity"]))
-        if "merged" in entry:
-            layer = replace(layer, merged=self._raster(entry["merged"]))
+        layer = replace(layer, merged=merged, blend=entry["blend"], adjustment=adjustment)
+        if first := entry.get("original"):
+            box = _canvas(first["size"])
+            covered = first["coverage"] and self._raster(first["coverage"], box)
+            original = Original(self._pixels(first["pixels"], box, source), covered, _placement(first["placement"]))
+            layer = replace(layer, original=original)
         if fill := entry.get("fill"):
             masks = self._raster(fill["mask"]), self._raster(fill["source_mask"])
-            return replace(layer, fill=Fill(*masks, str(fill["prompt"]), int(fill["seed"])))
+            layer = replace(
+                layer, fill=Fill(*masks, str(fill["prompt"]), int(fill["seed"]), self._sketch(fill["sketch"]))
+            )
         return layer
 
-    def _raster(self, entry: dict[str, Any], colour: bool = False) -> Raster:
-        blank = Raster((*self.box.shape, int(entry["channels"])), self.dtype) if colour else Raster(self.box.shape)
+    def _pixels(self, entry: dict[str, Any] | str, canvas: Box, source: Source) -> Raster:
+        if isinstance(entry, str):
+            if source.photo.box != canvas:
+                raise ValueError("a layer does not fit the canvas")
+            return Raster.over(source.photo.pixels)
+        blank = Raster((*canvas.shape, int(entry["channels"])), self.dtype)
         if entry["file"] is None:
             return blank
-        box, array = Box(*entry["box"]), self._array(entry, colour)
-        if colour and box == self.box and array[::64, ::64].any(2).mean() > 0.5:
-            return Raster.over(array)
-        return blank.written(box, array if colour else array[..., 0])
+        box, array = Box(*entry["box"]), self._array(entry, canvas, self.dtype, colour=True)
+        return (
+            Raster.over(array) if box == canvas and array[::64, ::64].any(2).mean() > 0.5 else blank.written(box, array)
+        )
 
-    def _array(self, entry: dict[str, Any], colour: bool) -> np.ndarray:
-        box, channels = Box(*map(int, entry["box"])), int(entry["channels"]) if colour else 1
-        if (box & self.box) != box or (colour and channels - self.space.channels not in (0, 1)):
+    def _raster(self, entry: dict[str, Any], canvas: Box | None = None) -> Raster:
+        """A mask."""
+        blank = Raster((canvas or self.box).shape)
+        if entry["file"] is None:
+            return blank
+        return blank.written(Box(*entry["box"]), self._array(entry | {"channels": 1}, blank.box, blank.dtype)[..., 0])
+
+    def _sketch(self, entry: dict[str, Any]) -> Raster:
+        blank = Raster((*self.box.shape, 4))
+        if entry["file"] is None:
+            return blank
+        return blank.written(Box(*entry["box"]), self._array(entry | {"channels": 4}, self.box, blank.dtype))
+
+    def _array(self, entry: dict[str, Any], canvas: Box, dtype: np.dtype, colour: bool = False) -> np.ndarray:
+        box, channels = Box(*map(int, entry["box"])), int(entry["channels"])
+        if (box & canvas) != box or (colour and channels - self.space.channels not in (0, 1)):
             raise ValueError("a layer does not fit the canvas")
         if entry["file"].endswith(".raw"):
-            return parts.read_samples(self.archive, entry["file"], (*box.shape, channels), self.dtype)
+            return parts.read_samples(self.archive, entry["file"], (*box.shape, channels), dtype)
         if parts.png_size(self.archive, entry["file"]) != box.shape[::-1]:
             raise ValueError("a layer is not the size that it claims")
         pixels = parts.read_png(self.archive, entry["file"]).pixels[..., :channels].reshape(*box.shape, channels)
-        return convert_depth(np.ascontiguousarray(pixels), self.dtype if colour else np.uint8)
+        return convert_depth(np.ascontiguousarray(pixels), dtype)
 
     def _blob(self, name: str | None) -> bytes | None:
         return parts.read_entry(self.archive, name, 1 << 30) if name else None
+
+
+def _canvas(size: list[int]) -> Box:
+    height, width = map(int, size)
+    check_size(width, height)
+    return Box(0, 0, height, width)
+
+
+def _placement(numbers: list[float]) -> Placement:
+    placement = Placement(*map(float, numbers))
+    if not (np.abs(placement).max() < 1e9 and placement.scale > 1e-6):
+        raise ValueError("a layer lies at an impossible place")
+    return placement
+
+
+def _migrate_from_1(manifest: dict[str, Any]) -> None:
+    """Format 1 could only extend the canvas, and had no blend modes, adjustments or sketches."""
+    manifest |= {"placement": Placement.shift(*map(int, manifest["origin"])), "sketch": {"file": None}}
+    for layer in manifest["layers"]:
+        layer |= {"blend": NORMAL, "adjustment": {}}
+        layer.get("fill", {})["sketch"] = {"file": None}

@@ -15,11 +15,17 @@ from daftgan_core.formats.projects import archive as parts
 from daftgan_core.formats.projects import native
 from daftgan_core.formats.projects.exchange import Importer, Opened, check_layers, layer_box, layer_strips
 from daftgan_core.formats.source import Source
+from daftgan_core.imaging.blending import MODES, NORMAL
 from daftgan_core.imaging.colour import ColourSpace, convert_depth, srgb_profile, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo, check_size
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_OPERATIONS = {mode: "svg:" + mode.replace(" ", "-") for mode in MODES} | {
+    NORMAL: "svg:src-over",
+    "colour": "svg:color",
+}
+_BLENDS = {operation: mode for mode, operation in _OPERATIONS.items()}
 
 
 def save(path: Path, source: Source, state: State) -> None:
@@ -33,7 +39,7 @@ def save(path: Path, source: Source, state: State) -> None:
         for number, layer in enumerate(state.layers):
             if eraser := _eraser(layer, state):
                 _write_layer(archive, stack, f"data/erase{number}.png", eraser, state, "svg:dst-out")
-            _write_layer(archive, stack, file := f"data/layer{number}.png", layer, state, "svg:src-over")
+            _write_layer(archive, stack, file := f"data/layer{number}.png", layer, state, _OPERATIONS[layer.blend])
             files.append(file)
         archive.writestr("stack.xml", ElementTree.tostring(root, "UTF-8", xml_declaration=True))
         _write_picture(archive, "mergedimage.png", state.box, map(state.read, strips(state.box)), state, np.uint8)
@@ -53,7 +59,7 @@ def load(path: Path) -> Opened:
 
 def _eraser(layer: Layer, state: State) -> Layer | None:
     """A layer with alpha replaces what is below it. Other programs need that erased first."""
-    if layer.coverage is None or layer.pixels.shape[2] == state.space.channels:
+    if layer.coverage is None or layer.blend != NORMAL or layer.pixels.shape[2] == state.space.channels:
         return None
     own = (to_unit(layer.pixels.read(s)[..., -1][layer.coverage.read(s) > 0]) for s in strips(layer.coverage.extent))
     if all((alpha == 1).all() for alpha in own):
@@ -109,7 +115,15 @@ def _import(archive: ZipFile) -> Opened:
         if (name := element.get("src", "")) in files:
             top, left = (round(float(element.get(axis, 0))) for axis in "yx")
             picture = bottom if name == files[-1] else parts.read_png(archive, name)
-            importer.add(element.get("name") or "Layer", picture, top, left, visible, opacity)
+            importer.add(
+                element.get("name") or "Layer",
+                picture,
+                top,
+                left,
+                visible,
+                opacity,
+                _BLENDS.get(element.get("composite-op", ""), NORMAL),
+            )
         else:
             importer.note("text, vector or filter layers", visible)
     merged = "mergedimage.png" in archive.namelist() and parts.png_size(archive, "mergedimage.png") == box.shape[::-1]
@@ -123,11 +137,14 @@ def _flatten(
 ) -> Iterator[tuple[Element, bool, float]]:
     for child in reversed(parent):
         shown, own = visible and child.get("visibility") != "hidden", float(child.get("opacity", 1))
-        if (operation := child.get("composite-op", "svg:src-over")) != "svg:src-over":
+        operation = child.get("composite-op", _OPERATIONS[NORMAL])
+        if operation not in (_BLENDS if child.tag != "stack" else [_OPERATIONS[NORMAL]]):
             importer.note(f"the blend mode {operation.split(':')[-1]}", shown)
         if child.tag != "stack":
             yield child, shown, opacity * own
             continue
         if parent.tag == "stack":
-            importer.note("layer groups", shown and own < 1 and len(child) > 1)
+            blends = any(x.get("composite-op", "svg:src-over") != "svg:src-over" for x in child.iter("layer"))
+            isolated = blends and child.get("isolation") != "auto"
+            importer.note("layer groups", shown and (isolated or (own < 1 and len(child) > 1)))
         yield from _flatten(child, importer, shown, opacity * own)

@@ -22,10 +22,26 @@ from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 
 _LONGEST_SIDE = 30_000
+_KEYS = {
+    "normal": b"norm",
+    "darken": b"dark",
+    "multiply": b"mul ",
+    "lighten": b"lite",
+    "screen": b"scrn",
+    "overlay": b"over",
+    "soft light": b"sLit",
+    "hard light": b"hLit",
+    "difference": b"diff",
+    "colour": b"colr",
+    "luminosity": b"lum ",
+}
+_BLENDS = {key: mode for mode, key in _KEYS.items()}
 
 
 def losses(state: State) -> list[str]:
-    lost = ["PSD keeps the layers' pixels, but not the mask, the prompts or what erased parts held"]
+    lost = ["PSD keeps the layers' pixels, but not the mask, the prompts or what was erased or cropped"]
+    if any(any(layer.adjustment) for layer in state.layers):
+        lost.append("in a PSD, adjustments become part of their layers' pixels")
     if any(layer.coverage and layer.pixels.shape[2] > state.space.channels for layer in state.layers):
         lost.append("in a PSD, a fill cannot make the layers below it transparent")
     return lost
@@ -101,19 +117,20 @@ def _code_layer(layer: Layer, space: ColourSpace) -> tuple[bytes, list[bytes]]:
     extra += b"8BIMluni" + len(unicode).to_bytes(4) + unicode
     record = struct.pack(">4iH", *layer_box(layer), len(planes))
     record += b"".join(struct.pack(">hI", n, len(p)) for n, p in zip([*range(space.channels), -1], planes, strict=True))
-    record += b"8BIMnorm" + struct.pack(
-        ">BBBxI", round(255 * layer.opacity), 0, 8 | 2 * (not layer.visible), len(extra)
+    record += (
+        b"8BIM"
+        + _KEYS[layer.blend]
+        + struct.pack(">BBBxI", round(255 * layer.opacity), 0, 8 | 2 * (not layer.visible), len(extra))
     )
     return record + extra, planes
 
 
 def _resources(source: Source, state: State) -> bytes:
-    edit = edit_of(source, state)
+    edit = edit_of(state)
     move = edit.move(source, state.box, 1, cache(lambda: edit.hole(source, state.flattened())))
     metadata = source.metadata.refreshed(state.preview(state.box, 512), 1, move=move)[0]
-    dots = [round(65536 * min(d, 30_000)) for d in metadata.dpi or (72, 72)]
     blocks = {
-        codec.RESOLUTION: struct.pack(">IHHIHH", dots[0], 1, 1, dots[1], 1, 1),
+        photoshop.RESOLUTION: photoshop.resolution(*metadata.dpi or (72, 72)),
         codec.ICC: state.space.icc,
         codec.EXIF: metadata.exif,
         codec.XMP: metadata.xmp,
@@ -138,7 +155,8 @@ def _import(group: Iterable[Any], psd: codec.Psd, importer: Importer, visible: b
     for layer in group:
         shown, own = visible and layer.visible, layer.opacity / 255 * layer.fill_opacity / 255
         features = {
-            f"the blend mode {layer.blend_mode.name.lower()}": layer.blend_mode.name not in ("NORMAL", "PASS_THROUGH"),
+            f"the blend mode {layer.blend_mode.name.lower()}": layer.blend_mode.value
+            not in ((b"norm", b"pass") if layer.is_group() else _BLENDS),
             "layer effects": layer.has_effects(),
             "layer masks": layer.has_mask() or layer.has_vector_mask(),
             "clipping masks": layer.clipping,
@@ -146,11 +164,21 @@ def _import(group: Iterable[Any], psd: codec.Psd, importer: Importer, visible: b
         for feature in (name for name, present in features.items() if present):
             importer.note(feature, shown)
         if layer.is_group():
-            importer.note("layer groups", shown and own < 1 and len(layer) > 1)
+            blends = any(child.blend_mode.value not in (b"norm", b"pass") for child in layer.descendants())
+            isolated = blends and layer.blend_mode.value != b"pass"
+            importer.note("layer groups", shown and (isolated or (own < 1 and len(layer) > 1)))
             _import(layer, psd, importer, shown, opacity * own)
             continue
         if layer.kind != "pixel":
             importer.note(f"editable {layer.kind} layers", shown and not layer.has_pixels())
         if layer.has_pixels():
             picture = psd.picture(layer.numpy("color"), layer.numpy("shape"))
-            importer.add(layer.name, picture, layer.top, layer.left, shown, opacity * own)
+            importer.add(
+                layer.name,
+                picture,
+                layer.top,
+                layer.left,
+                shown,
+                opacity * own,
+                _BLENDS.get(layer.blend_mode.value, "normal"),
+            )

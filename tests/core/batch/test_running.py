@@ -14,8 +14,9 @@ import pytest
 from PIL import Image
 
 from daftgan_core.batch import pools
-from daftgan_core.batch.jobs import Status
+from daftgan_core.batch.jobs import Job, Settings, Status
 from daftgan_core.batch.plan import Request, make_plan
+from daftgan_core.batch.review import as_document
 from daftgan_core.batch.run import run_plan
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.formats.sensor import sensor_orientation
@@ -239,3 +240,14 @@ def test_a_dask_cluster_finishes_though_a_worker_is_killed(inpainter):
         assert np.array_equal(
             Image.open(f"o/{n:02}.png"), inpainter.fill(scene(seed=n), disc((96, 128), radius=24), "red flower")
         )
+
+
+def test_a_result_opens_as_the_original_with_the_fill_as_a_layer(daftgan, tmp_path):
+    (shoot := tmp_path / "shoot").mkdir()
+    photo, hole = scene(120, 160), disc((120, 160), radius=25)
+    path, mask = save(shoot / "a.png", photo), save(tmp_path / "mask.png", hole)
+    assert daftgan("batch", "--image", shoot, "--mask", mask, "--output", tmp_path, "--extend", 10)[0] == 0
+    state = as_document(Job("a.png", str(path), str(mask), str(tmp_path / "a.png")), Settings(extend="10")).state
+    assert np.array_equal(state.flattened().pixels, read_photo(tmp_path / "a.png").photo.pixels)
+    assert np.array_equal(state.layers[0].pixels.read()[10:-10, 10:-10], photo)
+    assert np.array_equal(state.layers[1].fill.mask.read()[10:-10, 10:-10] > 0, hole)

@@ -41,7 +41,7 @@ def worked_on(photo):
     state, (channels, dtype) = State.of(photo), (photo.pixels.shape[2], photo.pixels.dtype)
     mask = mask_edits.widened(mask_edits.stroke(state.mask, Dab(150, 140, 20), Dab(170, 150, 20), True), feather=5)
     patch = Patch(Box(100, 110, 190, 220), scene(90, 110, channels, dtype, 5), mask.read()[100:190, 110:220])
-    fill = state.layer_of(NAME, [patch], Fill(mask, mask_edits.inverted(mask), "red <flower>", 2**40))
+    fill = state.layer_of(NAME, [patch], Fill(mask, mask_edits.inverted(mask), "red <flower>", 2**40, state.sketch))
     state = brushes.Erase(layer_edits.add(state, fill), fill, 0.3, 1, False).extend(Dab(150, 140, 9), Dab(150, 150, 9))
     pasted = layer_edits.picture_layer(state, "pasted", Photo(scene(50, 60, 4, seed=7)), 10, 20)
     for layer in (replace(pasted, opacity=0.6), pasted.twin(visible=False), state.layer_of("empty", [])):
@@ -179,12 +179,12 @@ def foreign(path, stack, size=(30, 20), **pictures):
     return path
 
 
-def test_a_blend_mode_is_named_and_the_merged_picture_shown(tmp_path):
-    stack = '<layer src="a.png" composite-op="svg:multiply"/><layer src="a.png"/>'
+def test_a_rare_blend_mode_is_named_and_the_merged_picture_shown(tmp_path):
+    stack = '<layer src="a.png" composite-op="svg:color-dodge"/><layer src="a.png"/>'
     opened = open_document(
         foreign(tmp_path / "a.ora", stack, a=scene(20, 30), mergedimage=(merged := scene(20, 30, seed=1)))
     )
-    assert opened.notes == ("the blend mode multiply",) and np.array_equal(opened.state.flattened().pixels, merged)
+    assert opened.notes == ("the blend mode color-dodge",) and np.array_equal(opened.state.flattened().pixels, merged)
 
 
 def rezipped(path, change):
@@ -203,7 +203,7 @@ def rezipped(path, change):
         (lambda p: p.write_bytes(p.read_bytes()[:5000]), "damaged"),
         (lambda p: rezipped(p, lambda entries, _: entries.pop("data/layer1.png")), "damaged"),
         (lambda p: rezipped(p, lambda _, m: m["layers"][1]["pixels"].update(box=[0, 0, 5, 5])), "damaged"),
-        (lambda p: rezipped(p, lambda _, m: m.update(version=2)), "newer version"),
+        (lambda p: rezipped(p, lambda _, m: m.update(version=3)), "newer version"),
         (lambda p: rezipped(p, lambda _, m: m.update(size=[20_000, 20_000])), "250 megapixels"),
         (
             lambda p: rezipped(p, lambda e, _: e.update({"data/layer1.png": e["data/layer1.png"] + bytes(20 << 20)})),

@@ -1,0 +1,59 @@
+"""Exposure, contrast and colour."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daftgan_core.imaging.blending import as_light
+from daftgan_core.imaging.colour import LINEAR, ColourSpace, from_unit, to_unit
+
+_CASTS = np.array([[1, 1, 1], [0.5, 0, -0.5], [0.25, -0.5, 0.25]])
+"""Stops of red, green and blue for one unit of exposure, of warmth and of tint."""
+MIDDLE_GREY = 0.18
+LIMITS = {"exposure": 4.0, "contrast": 1.0, "saturation": 1.0, "warmth": 3.0, "tint": 3.0}
+
+
+class Adjustment(NamedTuple):
+    """Each is 0 for no change, and within plus or minus its `LIMITS`."""
+
+    exposure: float = 0
+    """In stops."""
+    contrast: float = 0
+    saturation: float = 0
+    warmth: float = 0
+    """Stops between red and blue."""
+    tint: float = 0
+    """Toward magenta."""
+
+    def apply(self, pixels: np.ndarray, space: ColourSpace) -> np.ndarray:
+        if not any(self):
+            return pixels
+        values, gamma = as_light(to_unit(pixels[..., : space.channels]), space), _gamma(space)
+        colours, middle = values[..., :3], MIDDLE_GREY ** (1 / gamma)
+        stops = np.array([self.exposure, self.warmth, self.tint]) @ _CASTS if space.channels > 1 else self.exposure
+        colours *= np.exp2(np.divide(stops, gamma), dtype=np.float32)
+        if self.contrast:
+            colours[:] = middle + (colours - middle) * 2**self.contrast
+        if self.saturation:
+            colours += self.saturation * (colours - colours.mean(2, keepdims=True))
+        return np.dstack([from_unit(as_light(values, space), pixels.dtype), pixels[..., space.channels :]])
+
+    def matching(self, own: np.ndarray, wanted: np.ndarray, space: ColourSpace) -> "Adjustment":
+        """Change the exposure, warmth and tint so that the N x channels pixels `own` average as those `wanted` do."""
+        goal, found = _stops(wanted, space), self
+        for _ in range(4):  # contrast and clipping make it not quite linear
+            missing = goal - _stops(found.apply(own[None], space)[0], space)
+            steps = np.linalg.solve(_CASTS.T, missing) if len(missing) == 3 else (missing[0], 0, 0)
+            for name, step in zip(("exposure", "warmth", "tint"), steps, strict=True):
+                value = np.clip(getattr(found, name) + step, -LIMITS[name], LIMITS[name])
+                found = found._replace(**{name: round(float(value), 2)})
+        return found
+
+
+def _gamma(space: ColourSpace) -> float:
+    return 1 if space.transfer == LINEAR and not space.icc else 2.2
+
+
+def _stops(pixels: np.ndarray, space: ColourSpace) -> np.ndarray:
+    light = as_light(np.nan_to_num(to_unit(pixels[:, : space.channels])), space)[:, :3]
+    return np.asarray(np.log2(np.maximum(light.mean(0), 1e-3)) * _gamma(space))

@@ -1,0 +1,130 @@
+"""The Fill menu, and the tools that end in a fill."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from daftgan_core.document import mask_edits, masked_area
+from daftgan_core.document.raster import Raster
+from daftgan_core.document.state import Fill
+from daftgan_core.fill.options import Options, wrap_of
+from daftgan_editor.commands.base import Commands
+from daftgan_editor.panels.prompt import PromptPanel
+from daftgan_editor.places import remember, settings
+from daftgan_editor.widgets import reveal
+from daftgan_editor.workspace.document import Document
+from daftgan_editor.workspace.variants import Variants
+from daftgan_editor.workspace.workspace import Workspace
+
+
+class FillCommands(Commands):
+    def __init__(self, workspace: Workspace, parent: QWidget, panel: PromptPanel, actions: dict[str, QAction]) -> None:
+        super().__init__(workspace, parent)
+        self._panel, self._filler = panel, workspace.filler
+        self._fringe, self._wrap = actions["take_fringe"], actions["wrap_edges"]
+        self._fringe.setChecked(bool(settings().value("take_fringe", True, bool)))
+
+    def fill(self) -> None:
+        """What an earlier fill has yet to deal with is left to it. If that is all, this one takes its place."""
+        state, prompt = self.document.state, self._panel.prompt.line.text().strip()
+        mask = state.mask
+        for earlier in self._filler.unfinished:
+            mask = mask_edits.without(mask, earlier.fill.mask)
+        if mask.empty and not state.mask.empty:
+            self._filler.cancel(only=lambda earlier: earlier.fill.mask is state.mask)
+            mask = state.mask
+        if mask.empty:
+            self.workspace.hint("Paint over something first.")
+        elif prompt and not state.sketch.empty:
+            self.workspace.hint("A sketch already shows what to put there: clear it, or the prompt.")
+        else:
+            if prompt:
+                remember("prompts", prompt)
+            self.request(mask, prompt, sketch=state.sketch)
+            self._panel.hand_focus_back()  # so that Ctrl+Z undoes the fill, and not the typing
+
+    def fill_from_layer(self) -> None:
+        """The active layer is a second photo of the scene."""
+        if self.document.state.mask.empty:
+            self.workspace.hint("Paint over something first.")
+        else:
+            self.request(self.document.state.mask, count=1, second_photo=self.document.active)
+
+    def heal_spot(self, spot: Raster) -> None:
+        self.request(spot, count=1, label="Spot heal", gathers=True)
+
+    def move_area(self, down: int, right: int) -> None:
+        state = self.document.state
+        self.request(state.mask, label="Move", on_top=lambda ground: masked_area.moved(state, ground, down, right))
+
+    def request(
+        self, mask: Raster, prompt: str = "", count: int = 0, sketch: Raster | None = None, **details: Any
+    ) -> None:
+        state = self.document.state
+        fill = Fill(mask, state.source, prompt, self._panel.seed.value(), sketch or state.sketch.cleared())
+        details = {"options": self._options()} | details
+        self._filler.request(Variants(self.document, fill, **details), count or self._panel.count.value())
+
+    def more_variants(self) -> None:
+        if variants := self._filler.variants:
+            self._filler.request(variants, self._panel.count.value())
+
+    def next_variant(self) -> None:
+        self._panel.variants.step(1)
+
+    def previous_variant(self) -> None:
+        self._panel.variants.step(-1)
+
+    def cancel_fill(self) -> None:
+        self._filler.cancel()
+        self.workspace.give_up_saving()
+
+    def edit_prompt(self) -> None:
+        reveal(self._panel)
+        self._panel.prompt.line.setFocus()
+        self._panel.prompt.line.selectAll()
+
+    def take_fringe(self) -> None:
+        settings().setValue("take_fringe", self._fringe.isChecked())
+
+    def wrap_edges(self) -> None:
+        self.workspace.hint("Fills now treat the photo as a tile." * self._wrap.isChecked())
+
+    def fill_again(self) -> None:
+        """With the next seeds, from what now lies below the layer."""
+        state, layer = self.document.state, self.document.active
+        if layer and layer.fill:
+            below, fill = state.only(*state.layers[: state.layers.index(layer)]), layer.fill
+            variants = Variants(
+                self.document, replace(fill, seed=fill.seed + 1), layer.identity, below, self._options()
+            )
+            self._filler.request(replace(variants, label="Fill again"), self._panel.count.value())
+
+    def reuse_fill(self) -> None:
+        if (layer := self.document.active) and (fill := layer.fill):
+            self._panel.prompt.line.setText(fill.prompt)
+            self._panel.seed.setValue(min(fill.seed, self._panel.seed.maximum()))
+            self.document.edit(
+                "Reuse mask", lambda s: replace(s, mask=fill.mask, source=fill.source, sketch=fill.sketch)
+            )
+
+    def available(self, document: Document) -> dict[str, bool]:
+        layer, variants = document.active, self._filler.variants
+        return {
+            "more_variants": variants is not None,
+            **dict.fromkeys(("next_variant", "previous_variant"), bool(variants and len(variants.results) > 1)),
+            "cancel_fill": self._filler.busy,
+            **dict.fromkeys(("fill_again", "reuse_fill"), bool(layer and layer.fill)),
+            "fill_from_layer": layer is not None and layer is not document.state.layers[0],
+        }
+
+    def _options(self) -> Options:
+        """A panorama's edges meet only while it is whole."""
+        state, source, tile = self.document.state, self.document.source, self._wrap.isChecked()
+        placed = state.placement.bounds(source.photo.box)
+        whole = state.placement.b == 0 and (placed.left, placed.right) == (0, state.box.width)
+        return Options(
+            "auto" if self._fringe.isChecked() else 0, wrap=wrap_of(source.metadata, tile) if whole else tile
+        )
