@@ -151,6 +151,8 @@ def main(folder):
         frames(f"dragging {name}", lambda n, start=start: QTest.mouseMove(canvas, start + QPoint(n, n // 2)), 16)
         QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
         longest_stall(working)
+        if not layer:
+            document.step(-(tool == "transform"))
     window.commands["brush"].trigger()
     raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
     row(

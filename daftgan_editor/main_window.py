@@ -142,6 +142,7 @@ class MainWindow(QMainWindow):
         self.tabifyDockWidget(self.docks["Layers"], self.docks["History"])
         self.docks["Layers"].raise_()
         self.resizeDocks([self.docks["Fill"], self.docks["Layers"]], [440, 300], Qt.Orientation.Vertical)
+        self.resizeDocks([self.docks["Fill"]], [330], Qt.Orientation.Horizontal)
         self.statusBar().addPermanentWidget(self._facts)
         self.statusBar().addPermanentWidget(self._zoom)
 

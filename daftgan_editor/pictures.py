@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from PySide6.QtGui import QColorSpace, QColorTransform, QImage, QPixmap
+from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPixmap
 
 from daftgan_core.imaging.colour import ColourSpace, convert_depth
 from daftgan_core.imaging.photo import Photo
@@ -48,3 +48,10 @@ def _transform(icc: bytes) -> QColorTransform | None:
     space = QColorSpace.fromIccProfile(icc)
     usable = space.isValid() and space.colorModel() == QColorSpace.ColorModel.Rgb
     return space.transformationToColorSpace(QColorSpace(_SRGB)) if usable else None
+
+
+def untinted_icon(picture: QPixmap) -> QIcon:
+    """Qt would tint it while it is selected, which is when its colours are being judged."""
+    icon = QIcon(picture)
+    icon.addPixmap(picture, QIcon.Mode.Selected)
+    return icon

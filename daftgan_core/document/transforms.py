@@ -77,6 +77,12 @@ def _sparse(pixels: Raster, coverage: Raster, placement: Placement, canvas: Box)
         return np.dstack([np.nan_to_num(to_unit(pixels.read(box))) * share, share])
 
     new_pixels, new_coverage = Raster((*canvas.shape, pixels.shape[2]), pixels.dtype), Raster(canvas.shape)
+    if placement.is_exact and pixels.base is not None and not pixels.tiles:  # whole tiles need no copy
+        sources = {key: placement.inverse.bounds(tile_box(key) & canvas) for key in keys_in(canvas)}
+        views = {
+            key: placement.turned(pixels.base[box.slices]) for key, box in sources.items() if box & pixels.box == box
+        }
+        new_pixels = replace(new_pixels, tiles=views)
     for block in _blocks(coverage, placement, canvas):
         if placement.is_exact:
             colours, covered = (placement.sample(x.read, x.box, block) for x in (pixels, coverage))

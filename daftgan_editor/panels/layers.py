@@ -20,7 +20,7 @@ from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Layer, State
 from daftgan_core.imaging.blending import MODES, NORMAL
 from daftgan_editor.actions import LAYER_BUTTONS
-from daftgan_editor.pictures import to_pixmap
+from daftgan_editor.pictures import to_pixmap, untinted_icon
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.document import Document
 
@@ -34,6 +34,8 @@ class LayersPanel(QWidget):
         self._document: Document | None = None
         self._icons: dict[tuple[Raster, Raster | None], QIcon] = {}
         self.list = configured(QListWidget(), accessibleName="Layers", iconSize=QSize(SIDE, SIDE))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.opacity = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, accessibleName="Layer opacity")
         column, form, buttons = QVBoxLayout(self), QFormLayout(), configured(QToolBar(), iconSize=QSize(18, 18))
@@ -139,4 +141,4 @@ def _thumbnail(state: State, layer: Layer) -> QIcon:
         picture = to_pixmap(shown.preview(box.squared(1.6) & state.box, 2 * SIDE).preview(2 * SIDE))
         with QPainter(square) as painter:
             painter.drawPixmap(SIDE - picture.width() // 2, SIDE - picture.height() // 2, picture)
-    return QIcon(square)
+    return untinted_icon(square)

@@ -1,10 +1,10 @@
 """The variants of the last fill: one large, and a row to choose from."""
 
 from PySide6.QtCore import QEvent, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from daftgan_editor.pictures import to_pixmap
+from daftgan_editor.pictures import to_pixmap, untinted_icon
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.filler import Filler
 
@@ -58,9 +58,7 @@ class VariantList(QListWidget):
         self.blockSignals(True)
         self.clear()
         for (layer, _), picture in zip(results, self._pictures, strict=True):
-            icon = QIcon(picture)
-            icon.addPixmap(picture, QIcon.Mode.Selected)  # not tinted: its colours are being judged
-            self.addItem(item := QListWidgetItem(icon, ""))
+            self.addItem(item := QListWidgetItem(untinted_icon(picture), ""))
             item.setToolTip(f"Seed {layer.fill.seed if layer.fill else ''}. Comma and full stop step through them.")
         self.blockSignals(False)
         self.mark_shown()
