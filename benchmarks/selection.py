@@ -75,4 +75,8 @@ if __name__ == "__main__":
     if len(sys.argv) > 2:
         from daftgan_core.selection.sam import SegmentAnything
 
-        overlap("Segment Anything", Path(sys.argv[1], "objects"), lambda rgb: SegmentAnything(rgb, Path(sys.argv[2])))
+        overlap(
+            "Segment Anything",
+            Path(sys.argv[1], "objects"),
+            lambda rgb: SegmentAnything(rgb, Path(sys.argv[2], "model.safetensors")),
+        )

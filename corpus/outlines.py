@@ -16,13 +16,17 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from tqdm import tqdm, trange
+from transformers import SamModel
 
+from daftgan_core.downloads.published import SEGMENT_ANYTHING
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.networks.backbones import ResNet18, pretrained, standardise
 from daftgan_core.networks.devices import has_bfloat16
 from daftgan_core.networks.finder import Finder
-from daftgan_core.selection import sam_files, sam_network
+from daftgan_core.selection import sam as segment_anything
+from daftgan_core.selection.objects import Hints
+from daftgan_core.tasks import Control
 from daftgan_core.training.corpus import Entry
 from daftgan_core.training.cutouts import cut_out
 
@@ -37,8 +41,7 @@ LISTED = set(Path(__file__).with_name("subjects.txt").read_text(encoding="ascii"
 
 def of_all(entries: list[Entry]) -> Iterator[tuple[Entry, np.ndarray]]:
     """Yield each photo's boolean matte, at its own size."""
-    tensors = load_file(hf_hub_download(sam_files.REPOSITORY, sam_files.FILE))
-    sam = sam_network.Weights({k: v.to(PRECISION) if k.startswith("vision_encoder") else v for k, v in tensors.items()})
+    sam = segment_anything.load(Path(hf_hub_download(SEGMENT_ANYTHING.repository, SEGMENT_ANYTHING.file)))
     exact = {
         entry: _largest_piece(_in_frame(entry.read(), sam) if entry.group == "birds" else _of_flower(entry.read()))
         for entry in tqdm([entry for entry in entries if entry.path.stem in LISTED], "listed subjects")
@@ -61,10 +64,10 @@ def _batch(photos: list[np.ndarray]) -> torch.Tensor:
 
 
 @torch.inference_mode()
-def _in_frame(rgb: np.ndarray, sam: sam_network.Weights) -> np.ndarray:
+def _in_frame(rgb: np.ndarray, sam: SamModel) -> np.ndarray:
     """Segment Anything finds what fills the frame. GrabCut would lose a bird's head and tail."""
-    features = sam_network.embed(sam, standardise(_batch([rgb])).to(PRECISION), lambda _: None).float()
-    masks, _ = sam_network.decode(sam, features, torch.tensor([[0.05] * 2, [0.95] * 2]), [2, 3])
+    features = segment_anything.embed(sam, standardise(_batch([rgb])), Control(), torch.device("cpu"))
+    masks, _ = segment_anything.decode(sam, features, Hints(Box(51, 51, 973, 973)), 1, several=False)
     logits = cv2.resize(masks[0].numpy(), rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     return cv2.GaussianBlur(logits, (0, 0), 1) > 0
 

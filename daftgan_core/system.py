@@ -2,18 +2,33 @@
 
 import ctypes
 import os
+import platform
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from platformdirs import user_data_path
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4
 _ODD_NAMES = {
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
     "libglib-2.0.so.0": "libglib2.0-0",
     "libgthread-2.0.so.0": "libglib2.0-0",
 }
+
+
+def data_folder() -> Path:
+    """For the program's own files, such as downloaded models. It may not exist yet."""
+    return user_data_path("daftgan", appauthor=False)
+
+
+def bytes_in(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def own_command() -> list[str]:
@@ -28,6 +43,23 @@ def preload_torch() -> None:
     if sys.platform == "linux" and (spec := find_spec("torch")) and spec.origin:
         library = Path(spec.origin).parent / "lib" / "libtorch_cpu.so"
         ctypes.CDLL(None).dlopen(os.fsencode(library), os.RTLD_NOW)
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """glibc gives every large block back as it is freed. A large network then spends a quarter of its time on pages."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    for option, value in ((_MMAP_MAX, 0), (_TRIM_THRESHOLD, 2**31 - 1), (_MMAP_THRESHOLD, 32 << 20)):
+        libc.mallopt(option, value)
+    try:
+        yield
+    finally:
+        libc.mallopt(_MMAP_MAX, 65_536)
+        libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
+        libc.malloc_trim(0)
 
 
 def debian_package(library: str) -> str:

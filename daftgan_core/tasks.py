@@ -28,7 +28,7 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
 @dataclass(frozen=True)
 class Control:
-    progress: Callable[[float], None] = lambda share: None
+    progress: Callable[[float], object] = lambda share: None
     cancelled: Callable[[], bool] = lambda: False
     """Polled often, from any thread. Once it is true the work raises `Cancelled`."""
     notify: Callable[[str], None] = lambda text: warnings.warn(text, DaftganWarning, stacklevel=2)

@@ -12,6 +12,7 @@ from daftgan_editor.canvas.widget import Canvas
 from daftgan_editor.commands.assists import AssistCommands
 from daftgan_editor.commands.files import FileCommands
 from daftgan_editor.commands.fills import FillCommands
+from daftgan_editor.commands.finding import FindCommands
 from daftgan_editor.commands.image import ImageCommands
 from daftgan_editor.commands.layers import LayerCommands
 from daftgan_editor.commands.masks import MaskCommands
@@ -47,12 +48,13 @@ class MainWindow(QMainWindow):
 
         self.saving = SaveCommands(workspace, self)
         self.files = FileCommands(workspace, self, self.saving, self.prompt_panel)
-        self.fills = FillCommands(workspace, self, self.prompt_panel, self.commands)
+        self.finds = FindCommands(workspace, self, self.toolbox.review, self.commands)
+        self.fills = FillCommands(workspace, self, self.prompt_panel, self.finds, self.commands)
         self.image = ImageCommands(workspace, self, self.toolbox.crop, self.fills, self.commands)
         self.assists = AssistCommands(workspace, self, self.canvas)
         self.views = ViewCommands(workspace, self, self.canvas, self.tool_options, self.commands)
         self._groups = (
-            *(self.saving, self.files, self.fills, self.image, self.assists, self.views),
+            *(self.saving, self.files, self.finds, self.fills, self.image, self.assists, self.views),
             LayerCommands(workspace, self, self.layers_panel),
             MaskCommands(workspace, self, self.toolbox.options),
         )
@@ -179,6 +181,8 @@ class MainWindow(QMainWindow):
         toolbox.spot_heal.stroked.connect(self.fills.heal_spot)
         toolbox.move_area.dropped.connect(self.fills.move_area)
         toolbox.select.marked.connect(self.assists.select)
+        toolbox.wire.clicked.connect(self.finds.trace_wire)
+        self.commands["select_object"].triggered.connect(self.assists.prepare_selection)
         toolbox.crop.confirmed.connect(self.image.reframe)
 
     def _use_tool(self, name: str) -> None:

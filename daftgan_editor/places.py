@@ -4,7 +4,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
 
-from daftgan_core import resources
+from daftgan_core import resources, system
+
+MODEL_FOLDER = "segment_anything"
+"""The setting's stored name. It exists once the user has been asked about that model."""
 
 
 def settings() -> QSettings:
@@ -22,11 +25,18 @@ def remember(key: str, item: str, most: int = 10) -> None:
 
 
 def data_folder(*parts: str) -> Path:
-    folder = Path(
-        QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation), "daftgan", *parts
-    )
+    folder = system.data_folder().joinpath(*parts)
     folder.mkdir(0o700, parents=True, exist_ok=True)  # it holds copies of photos
     return folder
+
+
+def model_folder() -> Path | None:
+    """The user's own folder of models, if one was chosen."""
+    return Path(name) if (name := str(settings().value(MODEL_FOLDER, ""))) else None
+
+
+def set_model_folder(folder: Path | None) -> None:
+    settings().setValue(MODEL_FOLDER, str(folder or ""))
 
 
 def log_file() -> Path:

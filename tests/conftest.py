@@ -32,6 +32,25 @@ def daftgan(capsys):
 
 
 @pytest.fixture
+def no_models(monkeypatch, tmp_path):
+    """As on a computer where nothing has been downloaded. Returns the folder that downloads go to."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setattr("daftgan_core.system.user_data_path", lambda *_, **__: tmp_path / "data" / "daftgan")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "data" / "daftgan"
+
+
+@pytest.fixture
+def hub(monkeypatch, no_models):
+    from tests.hub import Hub
+
+    with Hub() as hub:
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.address)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield hub
+
+
+@pytest.fixture
 def faked(monkeypatch):
     """Makes every fill in this process use the fake engine. Returns an Inpainter that does."""
     from daftgan_core import Inpainter

@@ -1,6 +1,7 @@
 """Pictures and readers that several test modules use."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,8 +11,10 @@ import numpy as np
 import pytest
 import tifffile
 import torch
+from huggingface_hub import hf_hub_download
 from PIL import Image
 
+from daftgan_core.downloads import store
 from daftgan_core.imaging.colour import from_unit
 
 FORMATS = Path(__file__).resolve().parents[2] / "shared" / "formats"
@@ -82,3 +85,10 @@ def clutter(seed=0):
     ).tolist():
         cv2.circle(picture, (x, y), radius, colour, -1)
     return cv2.GaussianBlur(picture, (0, 0), 1)
+
+
+def published(model):
+    """Its file. Only CI downloads it; elsewhere the test is skipped without it."""
+    if os.environ.get("CI") and not store.locate(model):
+        hf_hub_download(model.repository, model.file)
+    return store.locate(model) or pytest.skip(f"{model.title} has not been downloaded")

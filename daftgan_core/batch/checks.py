@@ -4,28 +4,46 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from daftgan_core.batch import anchors
 from daftgan_core.batch.jobs import Job, Settings, Status
 from daftgan_core.batch.plan import Plan
+from daftgan_core.batch.work import mask_at
 from daftgan_core.errors import InputError
 from daftgan_core.formats.capabilities import check_holds, format_for
 from daftgan_core.formats.in_place import check_output
 from daftgan_core.formats.photos import blaming_input, read_photo, read_shape
 from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit
 
 
 def check_files(plan: Plan) -> None:
-    """Mark as failed the waiting jobs that would be refused."""
+    """Mark as failed the waiting jobs that would be refused, and note where an anchored mask lands."""
     settings, shape_of_mask = plan.request.settings, lru_cache(1)(read_shape)
     for number, result in enumerate(plan.results):
         if result.status == Status.WAITING:
             job = result.job
             try:
-                _check(job, settings, shape_of_mask(Path(job.mask)) if job.mask else None)
+                if job.mask and settings.anchor in anchors.PLACES:
+                    plan.results[number] = replace(result, notes=_landing(job, settings))
+                    _check(job, settings, None)
+                else:
+                    _check(job, settings, shape_of_mask(Path(job.mask)) if job.mask else None)
             except InputError as error:
                 plan.results[number] = replace(result, status=Status.FAILED, error=str(error))
+
+
+def _landing(job: Job, settings: Settings) -> list[str]:
+    mask, canvas = mask_at(job.mask, stamp(job.mask), settings.invert_mask), Box(0, 0, *read_shape(Path(job.photo)))
+    if not (painted := Box.around(mask)).area:
+        return []
+    with blaming_input(job.mask):
+        whole = anchors.landing(painted, Box.of(mask), canvas, settings)
+    box = whole & canvas
+    place = f"x {box.left} to {box.right} of {canvas.width}, y {box.top} to {box.bottom} of {canvas.height}"
+    return [f"the mask lands at {place}" + ", and is cut by the edge" * (box != whole)]
 
 
 def _check(job: Job, settings: Settings, mask: tuple[int, int] | None) -> None:

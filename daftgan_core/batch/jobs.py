@@ -19,11 +19,16 @@ class Settings(Export):
     feather: int = 0
     invert_mask: bool = False
     anchor: str | None = None
-    """What one mask for all is fixed to: the `upright` picture or the `sensor`."""
+    """What one mask for all is fixed to: the `upright` picture, the `sensor`, a corner or the centre."""
     model: str | None = None
     device: str = "auto"
     extend: str | None = None
     wrap: bool = False
+    scale_mask: str | None = None
+    """The side of the photo that an anchored mask scales with: `short`, `long` or `width`."""
+    remove: str | None = None
+    """Words for what to find and fill."""
+    model_dir: str | None = None
 
     def edit(self, margins: Margins) -> Edit:
         return Edit(placement=Placement.shift(margins.top, margins.left), **self.choices)
@@ -40,6 +45,8 @@ class Job:
     seed: int = 0
     prompt_from: str = ""
     """The option or the file that gave the prompt."""
+    found: str = ""
+    """Where the mask of what is found is kept, for review."""
 
     @property
     def in_place(self) -> bool:

@@ -40,7 +40,7 @@ class Ledger:
         """`engine` is its fingerprint."""
         self.folder, self.path = folder, os.path.join(folder, NAME)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._common = __version__, engine, replace(settings, model=None, device="")
+        self._common = __version__, engine, replace(settings, model=None, device="", model_dir=None)
         self._extends = bool(settings.extend)
         if os.path.exists(self.path):
             self._read()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from daftgan_core.batch import pairing, prompts
+from daftgan_core.batch import anchors, pairing, prompts, work
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.batch.ledger import Ledger
 from daftgan_core.batch.scan import File, fold, scan
@@ -19,7 +19,9 @@ from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.selection.things.words import read_words
 
+FOUND = ".daftgan-found"
 _READABLE = frozenset(READABLE_SUFFIXES)
 
 
@@ -27,7 +29,7 @@ _READABLE = frozenset(READABLE_SUFFIXES)
 class Request:
     images: Path
     masks: Path | None
-    """A folder, one mask for every photo, or none when the batch only extends."""
+    """A folder, one mask for every photo, or none when the batch only finds or extends."""
     output: Path
     prompt: str | None = None
     """If given, even empty, it outranks a text file beside a photo."""
@@ -62,6 +64,10 @@ class Plan:
 def make_plan(request: Request) -> Plan:
     images, masks, output = (os.path.realpath(p) if p else "" for p in (request.images, request.masks, request.output))
     parse_margins(request.settings.extend or "0", Box(0, 0, 1, 1))
+    if request.settings.remove:
+        work.finder_for(request.settings).check(read_words(request.settings.remove))
+    if request.settings.scale_mask and request.settings.anchor not in anchors.PLACES:
+        raise InputError("--scale-mask needs a corner or the centre as --anchor")
     for given in (request.images, request.masks):
         if given and not given.exists():
             raise InputError(f"{given}: no such file or folder")
@@ -93,6 +99,8 @@ def make_plan(request: Request) -> Plan:
             plan.results.append(Result(Job(photo.name, photo.path), Status.NO_MASK))
             continue
         job = Job(photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), seed=request.seed)
+        if request.settings.remove:
+            job = replace(job, found=os.path.join(output, FOUND, *f"{name}.png".split("/")))
         try:
             if len(found) > 1:
                 raise InputError(f"more than one mask fits it: {', '.join(mask.name for mask in found)}")
@@ -109,7 +117,7 @@ def make_plan(request: Request) -> Plan:
             elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
                 job = replace(job, prompt=" ".join(prompts.read_text(Path(text)).split()))
                 job = replace(job, prompt_from=os.path.basename(text))
-            if job.mask:
+            if job.mask or job.found:
                 check_prompt(job.prompt)
             plan.results.append(_resume(plan, job) if begun else Result(job, Status.WAITING))
         except InputError as error:
@@ -140,6 +148,8 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
         return photos, [[File.at(masks, os.path.basename(masks))]] * len(photos), texts
     candidates, orphans = pairing.pair(photos, mask_files, shared_folder=masks == folder)
     plan.notes += [f"{mask.name}: this mask has no photo" for mask in orphans if not single]
+    if request.settings.remove:  # a photo needs no mask of its own
+        candidates = [found or [File.at("", "")] for found in candidates]
     return photos, candidates, texts
 
 
@@ -159,7 +169,7 @@ def _check_anchor(photos: list[File], settings: Settings) -> None:
         if len(seen) > 1:
             raise InputError(
                 f"{' and '.join(seen.values())} were shot in different orientations; say what the mask is fixed to: "
-                "--anchor upright (a watermark) or --anchor sensor (dust)"
+                "--anchor upright or a corner (a watermark), or --anchor sensor (dust)"
             )
 
 

@@ -11,21 +11,21 @@ from pathlib import Path
 
 import numpy as np
 
+from daftgan_core.batch import anchors
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.errors import DaftganError
 from daftgan_core.fill.inpainter import Inpainter
 from daftgan_core.fill.options import Options, wrap_of
-from daftgan_core.formats.atomic import create_beside
+from daftgan_core.formats.atomic import create_beside, write_bytes
 from daftgan_core.formats.capabilities import format_for
 from daftgan_core.formats.export import Export
 from daftgan_core.formats.in_place import check_output
-from daftgan_core.formats.photos import blaming, blaming_input, encode_photo, read_mask, read_photo
-from daftgan_core.formats.sensor import sensor_orientation
+from daftgan_core.formats.photos import blaming, blaming_input, encode_mask, encode_photo, read_mask, read_photo
 from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging.extend import parse_margins
-from daftgan_core.imaging.masks import check_fit, grown
-from daftgan_core.imaging.orientation import upright
+from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.selection.finder import Finder
 from daftgan_core.tasks import Control, cores
 
 STAGED_SUFFIX = ".daftgan-staged"
@@ -41,15 +41,14 @@ def inpainter_for(settings: Settings) -> Inpainter:
     return load(settings.model, settings.model and stamp(settings.model), settings.device)
 
 
+def finder_for(settings: Settings) -> Finder:
+    return Finder(Path(settings.model_dir) if settings.model_dir else None, settings.device)
+
+
 def hole_for(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
-    if not job.mask:
-        return np.zeros(photo.box.shape, bool)
-    hole = _mask(job.mask, stamp(job.mask), settings.invert_mask)
-    if settings.anchor == "sensor":
-        hole = upright(hole, sensor_orientation(job.photo) or 1)
-    with blaming_input(job.mask):
-        check_fit(hole.shape, photo.box.shape)
-    return hole
+    """With what the last run found in it."""
+    hole = _given_hole(job, photo, settings)
+    return hole | read_mask(Path(job.found), photo.box) if os.path.exists(job.found) else hole
 
 
 def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Result:
@@ -73,20 +72,30 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
 def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float, tuple[int, int]]:
     source = read_photo(Path(job.photo))
     photo, name = source.photo, format_for(Path(job.output), source)
-    hole, margins = hole_for(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
-    idle, waited, data = not (hole.any() or any(margins)), 0.0, None
+    hole, margins = _given_hole(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
+    waited, data = 0.0, None
+    if settings.remove:
+        asked = time.perf_counter()
+        with _filling:
+            waited = time.perf_counter() - asked
+            found = finder_for(settings).mask(photo, settings.remove, control)
+        with blaming(job.found):
+            os.makedirs(os.path.dirname(job.found), exist_ok=True)
+        write_bytes(Path(job.found), encode_mask(found))
+        hole = hole | found
+    idle = not (hole.any() or any(margins))
     options = Options(settings.grow, settings.feather, wrap=wrap_of(source.metadata, settings.wrap))
     edit = replace(settings.edit(margins), mask=margins.around(grown(hole, options.widening)))
-    if idle:
+    if idle and not settings.remove:
         control.notify("the mask is empty" if job.mask else "it already has that shape")
     if not (idle and name == source.format and settings.choices == Export().choices):
         for warning in check_output(source, name, edit, margins.canvas(photo.box), job.in_place):
             control.notify(warning)
         asked = time.perf_counter()
         with _filling:
-            inpainter, waited = inpainter_for(settings), time.perf_counter() - asked
+            inpainter, waited = inpainter_for(settings), waited + time.perf_counter() - asked
             if hole.any():
-                with blaming_input(job.mask):
+                with blaming_input(job.mask or job.photo):
                     (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
             photo = inpainter.extend(photo, margins, job.seed, control)
         with blaming(job.output, "cannot be encoded"):
@@ -102,6 +111,14 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
     return Status.COPIED if idle else Status.FILLED, waited, photo.box.shape
 
 
+def _given_hole(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
+    if not job.mask:
+        return np.zeros(photo.box.shape, bool)
+    mask = mask_at(job.mask, stamp(job.mask), settings.invert_mask)
+    with blaming_input(job.mask):
+        return anchors.placed(mask, job, photo.box, settings)
+
+
 @lru_cache(1)
-def _mask(path: str, changed: str | None, invert: bool) -> np.ndarray:
+def mask_at(path: str, changed: str | None, invert: bool) -> np.ndarray:
     return read_mask(Path(path), invert=invert)

@@ -7,6 +7,11 @@ from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 
 IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
+ANCHORS = ("upright", "sensor", "top-left", "top-right", "bottom-left", "bottom-right", "centre")
+
+
+def _anchor(text: str) -> str:
+    return "-".join(text.lower().replace("_", " ").replace("center", "centre").split())
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +20,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--mask", type=common.path, metavar="DIR|FILE", help="masks named after the photos, or one for all")
     add("--output", type=common.path, required=True, metavar="DIR")
     add("--prompts", type=common.path, metavar="CSV", help="columns file, prompt and optionally seed")
-    add("--anchor", type=str.lower, choices=("upright", "sensor"), help="what one mask for all is fixed to")
+    add("--anchor", type=_anchor, choices=ANCHORS, help="what one mask for all is fixed to")
+    add(
+        "--scale-mask",
+        nargs="?",
+        const="short",
+        choices=("short", "long", "width"),
+        help="with a corner or the centre as anchor: scale it with that side of each photo (default: short)",
+    )
     add("--format", metavar="EXT", help="write this format in place of each photo's own")
     add("--recursive", action="store_true", help="mirror subfolders")
     add("--dry-run", action="store_true", help="show the plan and write nothing")
@@ -34,8 +46,12 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.batch.jobs import Result, Settings, Status
     from daftgan_core.batch.plan import Request, make_plan
     from daftgan_core.batch.run import run_plan
+    from daftgan_core.cli.models import finder_for
 
     require_work(options)
+    if options.remove:
+        finder_for(options.remove, options)
+    options.model_dir = options.model_dir and str(options.model_dir)
     model = options.model and str(options.model)
     if model in IOPAINT_MODELS and not options.model.exists():
         say(f"{model} is one of IOPaint's models; the built-in model is used")
@@ -59,7 +75,8 @@ def run(options: argparse.Namespace) -> int:
     if options.dry_run:
         for job in plan.waiting:
             prompt = f' "{job.prompt}" (from {job.prompt_from})' * bool(job.prompt_from)
-            print(printable(f"{job.name} + {job.mask} -> {job.output}{prompt}"))
+            hole = " + ".join(filter(None, [job.mask, options.remove and f'"{options.remove}"']))
+            print(printable(f"{job.name} + {hole} -> {job.output}{prompt}"))
     else:
         if options.report:
             report.check_report(options.report, plan)

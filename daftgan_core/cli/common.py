@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from daftgan_core.errors import InputError
 from daftgan_core.limits import MOST_SEED, MOST_WIDENING
 
 
@@ -40,16 +41,42 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_model_store(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--model-dir", type=lambda text: path(text).expanduser().absolute(), metavar="DIR", help="where models are kept"
+    )
+    add("--download", action="store_true", help="fetch a model that is needed, from huggingface.co")
+
+
+def add_mask_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=path, required=True, metavar="MASK", help="a .png")
+    parser.add_argument("--overwrite", action="store_true", help="replace MASK if it exists")
+
+
+def check_mask_output(options: argparse.Namespace) -> None:
+    from daftgan_core.formats.atomic import check_writable
+
+    if options.output.suffix.lower() != ".png":
+        raise InputError(f"{options.output}: a mask's name must end in .png")
+    if options.output.exists() and options.output.resolve() == options.photo.resolve():
+        raise InputError(f"{options.output}: is the photo itself; give the mask another name")
+    if options.output.exists() and not options.overwrite:
+        raise InputError(f"{options.output}: exists; add --overwrite to replace it")
+    check_writable(options.output)
+
+
 def require_work(options: argparse.Namespace) -> None:
-    if not (options.mask or options.extend):
-        options.parser.error("give --mask, --extend or both")
-    if options.prompt and not options.mask:
+    if not (options.mask or options.extend or options.remove):
+        options.parser.error("give --mask, --remove or --extend")
+    if options.prompt and not (options.mask or options.remove):
         options.parser.error("--prompt says what to put in the mask, so it needs --mask")
 
 
 def add_fill_options(parser: argparse.ArgumentParser) -> None:
     pixels = whole_number(0, MOST_WIDENING)
     add = parser.add_argument
+    add("--remove", metavar="WORDS", help='find and fill these, such as "background people" or "wires"')
     add("--prompt", metavar="TEXT", help="what to put there; without it, the background continues")
     add("--seed", type=whole_number(0, MOST_SEED), default=0, metavar="N", help="another seed gives another variant")
     add(
@@ -70,4 +97,5 @@ def add_fill_options(parser: argparse.ArgumentParser) -> None:
     add("--depth", type=int, choices=(8, 16), help="bits a channel")
     add("--ppi", type=whole_number(1, 30_000), metavar="N", help="the resolution to state, for printing")
     add("--model", type=path, metavar="WEIGHTS", help="a weights file from `daftgan train`")
+    add_model_store(parser)
     add_device(parser)

@@ -44,6 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from daftgan_core.cli.models import finder_for
     from daftgan_core.fill.inpainter import Inpainter
     from daftgan_core.fill.options import Options, wrap_of
     from daftgan_core.fill.request import read_request
@@ -61,12 +62,13 @@ def run(options: argparse.Namespace) -> int:
     require_work(options)
     if sum(map(bool, (options.prompt, options.guide, options.source))) > 1:
         options.parser.error("--prompt, --guide and --source each say what to put there: give only one")
-    if options.source and not options.mask:
+    if options.source and not (options.mask or options.remove):
         options.parser.error("--source shows what is behind the mask, so it needs --mask")
     if (seeds := range(options.seed, options.seed + options.variants))[-1] > MOST_SEED:
         options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
     inpainter, prompt, outputs = Inpainter(options.model, options.device), options.prompt or "", _outputs(options)
     stamps, drawn = list(map(stamp, outputs)), read_request(prompt, inpainter.engine).text
+    finder = finder_for(options.remove, options) if options.remove else None
     with Control().meanwhile(partial(_read, options)) as files:
         if drawn:
             inpainter.engine.load()
@@ -81,13 +83,15 @@ def run(options: argparse.Namespace) -> int:
         say(f"warning: {options.image if warning in source.notices else options.output}: {warning}")
 
     control, variants = Control(notify=lambda text: say(f"warning: {text}")), None
+    if finder and (found := finder.mask(source.photo, options.remove, control)).any():
+        hole = found if hole is None else hole | found
     if hole is not None:
         inner = guide and within_margins(guide, source.photo.box, margins)
         chosen = Options(options.grow, options.feather, allowed, inner, other, wrap_of(source.metadata, options.wrap))
         variants = inpainter.variants(source.photo, hole, prompt, seeds, chosen, control)
         edit = replace(edit, mask=margins.around(grown(hole, chosen.widening)))
     for path, seed, before in zip(outputs, seeds, stamps, strict=True):
-        with blaming_input(options.source or options.mask):
+        with blaming_input(options.source or options.mask or options.image):
             filled = next(variants) if variants else source.photo
         with blaming_input(options.image):
             filled = inpainter.extend(filled, margins, seed, control, guide)

@@ -8,13 +8,14 @@ import sys
 from collections.abc import Sequence
 
 from daftgan_core import __version__
-from daftgan_core.cli import batch, doctor, dust, evaluate, fill, pipe, train
+from daftgan_core.cli import batch, doctor, dust, evaluate, fill, find, pipe, train
 from daftgan_core.cli.common import say
 from daftgan_core.errors import DaftganError
 
 COMMANDS = {
     "fill": fill,
     "batch": batch,
+    "find": find,
     "dust": dust,
     "train": train,
     "evaluate": evaluate,
@@ -56,7 +57,10 @@ def program() -> int:
     """`main`, for a process of its own. That collects cycles seldom, and need not tidy its memory before it ends."""
     gc.set_threshold(200_000, 50, 50)
     status = main()
-    if sys.argv[1:2] == ["fill"]:  # its files are closed, and unloading torch would take a tenth of its time
+    if sys.argv[1:2] in (
+        ["fill"],
+        ["find"],
+    ):  # its files are closed, and unloading torch would take a tenth of its time
         sys.stdout.flush()
         os._exit(status)
     return status

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +19,8 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.selection.finder import Finder
+from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import Control
 
 Picture = TypeVar("Picture", np.ndarray, Image.Image)
@@ -27,7 +31,16 @@ BRIGHTEST_FLOAT = 4
 class Inpainter:
     """Holds a model. Use one from one thread at a time."""
 
-    def __init__(self, weights: str | os.PathLike[str] | None = None, device: str = "auto") -> None:
+    def __init__(
+        self,
+        weights: str | os.PathLike[str] | None = None,
+        device: str = "auto",
+        *,
+        model_dir: str | os.PathLike[str] | None = None,
+        download: bool = False,
+    ) -> None:
+        """Other models than the built-in one are looked for in `model_dir`, and fetched only with `download`."""
+        self._finder, self._download = Finder(Path(model_dir) if model_dir else None, device), download
         self.engine = catalogue.open_engine(weights, device)
         # The built-in model waits until a prompt needs it. Any other choice is checked now.
         if weights or device not in ("auto", "cpu"):
@@ -72,6 +85,19 @@ class Inpainter:
         if isinstance(image, Image.Image):
             return pillow_images.from_photo(filled, photo, image)
         return filled.pixels.reshape(np.shape(image))
+
+    def find(self, image: np.ndarray | Image.Image, words: str, *, control: Control | None = None) -> np.ndarray:
+        """Return a boolean mask of what `words` name, such as "background people" or "cars and wires"."""
+        control = control or Control()
+        if self._download:
+            self._finder.download(read_words(words), replace(control.part(0, 0), notify=lambda text: None))
+        return self._finder.mask(_with_white_at_one(_photo(image))[0], words, control)
+
+    def remove(self, image: Picture, words: str, seed: int = 0, *, control: Control | None = None) -> Picture:
+        """Return a copy of `image` without what `words` name."""
+        control = control or Control()
+        mask = self.find(image, words, control=control.part(0, 0.9))
+        return self.fill(image, mask, seed=seed, control=control.part(0.9, 1)) if mask.any() else image.copy()
 
     def variants(
         self,

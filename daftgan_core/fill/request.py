@@ -82,6 +82,12 @@ def read_request(prompt: str, engine: Engine) -> Request:
     return Request(reading.text, None, reading.unknown, (*notes, *reading.notes))
 
 
+def names_what_to_remove(prompt: str) -> bool:
+    """As "remove the people" does. Such a prompt can make its own mask."""
+    text = " ".join(all_words(prompt))
+    return bool(_REMOVING.search(text)) and not _wanted(text)
+
+
 def _wanted(text: str) -> str:
     """Return the part of `text` that says what should be there afterwards."""
     if _REMOVING.search(text) and (then := _THEN_DRAWING.search(text)):

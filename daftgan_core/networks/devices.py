@@ -1,10 +1,18 @@
-"""Choosing where the network runs."""
+"""Choosing where a network runs, and carrying on when a GPU cannot."""
 
+import warnings
 from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
 
 import torch
 
 from daftgan_core.errors import InputError
+from daftgan_core.tasks import Control
+
+Result = TypeVar("Result")
+CPU = torch.device("cpu")
+NO_KERNELS = "this build of torch cannot run on the NVIDIA card"
 
 
 def choose_device(name: str) -> torch.device:
@@ -15,12 +23,33 @@ def choose_device(name: str) -> torch.device:
         "cpu": lambda: True,
     }
     if name == "auto":
-        return torch.device(next(kind for kind, available in present.items() if available()))
+        name = next(kind for kind, available in present.items() if available())
     if name not in present:
         raise InputError(f"unknown device {name!r}: choose auto, cpu, cuda or mps")
     if not present[name]():
         raise InputError(f"device {name} is not available on this computer; use auto or cpu")
     return torch.device(name)
+
+
+def usable(device: torch.device) -> torch.device:
+    """torch finds an older NVIDIA card available, though it has no kernels for it."""
+    return CPU if device.type == "cuda" and not _cuda_runs() else device
+
+
+def run_on(device: torch.device, work: Callable[[torch.device], Result], control: Control) -> Result:
+    """Do `work` on the device or, with a notice, on the CPU."""
+    if usable(device) != device:
+        control.notify(f"{NO_KERNELS}, so the CPU is used")
+        return work(CPU)
+    try:
+        return work(device)
+    except RuntimeError as error:
+        if "can't allocate memory" in str(error) or "not enough memory" in str(error):  # the CPU's allocator
+            raise MemoryError from error
+        if device == CPU or "out of memory" not in str(error).lower():
+            raise
+    control.notify(f"the {device.type} device ran out of memory, so the work was finished on the CPU")
+    return run_on(CPU, work, control)
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -30,11 +59,27 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def quickly(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, has_bfloat16(device))
+
+
 def why_chosen(name: str) -> str:
+    device = choose_device(name)
+    if usable(device) != device:
+        return NO_KERNELS
     if name != "auto":
         return "it was asked for"
-    kind = choose_device(name).type
-    if kind == "cuda":
+    if device.type == "cuda":
         return f"CUDA found {torch.cuda.get_device_name()}"
     no_cuda = "CUDA found no GPU or driver" if torch.version.cuda else "this build of torch has no CUDA"
-    return f"{no_cuda}, and Apple's MPS is {'available' if kind == 'mps' else 'not available'}"
+    return f"{no_cuda}, and Apple's MPS is {'available' if device.type == 'mps' else 'not available'}"
+
+
+@cache
+def _cuda_runs() -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.nn.functional.conv2d(*torch.ones(2, 1, 1, 3, 3, device="cuda")).item()
+    except RuntimeError as error:
+        return "out of memory" in str(error).lower()
+    return True

@@ -1,28 +1,28 @@
 """Commands that make the mask for the user: select an object, or find dust."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
+from daftgan_core.downloads import store
+from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.errors import InputError
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit
 from daftgan_core.imaging.orientation import upright
-from daftgan_core.selection import dust, sam_files
+from daftgan_core.selection import dust
 from daftgan_core.selection.objects import Click
 from daftgan_core.tasks import Control
 from daftgan_editor.canvas.widget import Canvas
 from daftgan_editor.commands.base import Commands
-from daftgan_editor.dialogs import messages
-from daftgan_editor.places import data_folder, settings
+from daftgan_editor.dialogs.downloading import offer_download
+from daftgan_editor.dialogs.progress import run_with_progress
+from daftgan_editor.places import MODEL_FOLDER, model_folder, set_model_folder, settings
 from daftgan_editor.workspace.selector import Request
 from daftgan_editor.workspace.workspace import Workspace
 
@@ -33,36 +33,26 @@ class AssistCommands(Commands):
         self._canvas = canvas
 
     def select(self, mark: Box | Click) -> None:
-        workspace, folder = self.workspace, Path(str(settings().value("segment_anything", "")))
+        workspace = self.workspace
         visible = self._canvas.view.visible(QRectF(self._canvas.rect())) & self.document.state.box
-        model = folder if folder.is_absolute() and (folder / sam_files.FILE).exists() else None
-        if not settings().contains("segment_anything"):
+        if not (store.locate(SEGMENT_ANYTHING, model_folder()) or settings().contains(MODEL_FOLDER)):
             self.set_up_selection()
         if workspace.document:
+            model = store.locate(SEGMENT_ANYTHING, model_folder())
             workspace.selector.request(Request(workspace.document, mark, visible, model, workspace.filler.device))
 
+    def prepare_selection(self) -> None:
+        if model := store.locate(SEGMENT_ANYTHING, model_folder()):
+            self.workspace.selector.warm_up(model)
+
     def set_up_selection(self) -> None:
-        question = (
-            "Selecting with a click, and following outlines closely, needs Meta's Segment Anything (Apache 2.0): "
-            f"a {sam_files.SIZE // 10**6} MB download from huggingface.co. Your photos stay on this computer.\n\n"
-            "Without it, drag a box around the object. You can change this under Mask > Set Up Click to Select."
-        )
-        answer = messages.ask(self.parent, question, "Download", "Choose a Folder…", refusal="Not Now")
-        settings().setValue("segment_anything", settings().value("segment_anything", ""))
-
-        def use(folder: Path) -> None:
-            settings().setValue("segment_anything", str(folder))
-            self.workspace.hint("Click to select is ready.")
-
-        if answer == "Download":
-            folder = data_folder("segment-anything")
-            self._slowly("Downloading Segment Anything", partial(sam_files.download, folder), lambda _: use(folder))
-        elif answer and (
-            name := QFileDialog.getExistingDirectory(self.parent, f"The folder of {sam_files.REPOSITORY}")
-        ):
-            self.workspace.run(
-                "Checking the model", partial(sam_files.weights_in, Path(name)), lambda path: use(path.parent)
-            )
+        ready = partial(self.workspace.hint, "Click to select is ready.")
+        if store.locate(SEGMENT_ANYTHING, model_folder()):
+            ready()
+            return
+        set_model_folder(model_folder())
+        purpose = "You can drag a box around an object now. Selecting with a click, and following outlines closely,"
+        offer_download(self.parent, self.workspace, [SEGMENT_ANYTHING], purpose, ready)
 
     def find_dust(self) -> None:
         state = self.document.state
@@ -97,21 +87,4 @@ class AssistCommands(Commands):
                 document.edit("Find dust", lambda state: replace(state, mask=state.mask.painted(state.box, hole)))
                 self.workspace.hint(f"{count} spots found. Check them, then fill, or use Mask > Batch with This Mask.")
 
-        self._slowly("Looking for dust", job, found)
-
-    def _slowly(self, doing: str, job: Callable[[Control], Any], done: Callable[[Any], object]) -> None:
-        """Run a job beside the editor's work, with a progress window that can cancel it."""
-        dialog, worker, stop = (
-            QProgressDialog(f"{doing}…", "Cancel", 0, 101, self.parent),
-            self.workspace.slow_thread,
-            threading.Event(),
-        )
-        dialog.setWindowTitle(messages.TITLE)
-        dialog.setMinimumDuration(300)
-        dialog.canceled.connect(stop.set)
-        control = Control(
-            lambda share: worker.post(lambda: None if stop.is_set() else dialog.setValue(round(100 * share))),
-            lambda: stop.is_set() or worker.stopping,
-            partial(worker.post, self.workspace.hint),
-        )
-        worker.submit(partial(job, control), done, partial(messages.tell, self.parent), dialog.deleteLater)
+        run_with_progress(self.parent, self.workspace.slow_thread, "Looking for dust", job, found, self.workspace.hint)

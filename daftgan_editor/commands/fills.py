@@ -10,7 +10,9 @@ from daftgan_core.document import mask_edits, masked_area
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Fill
 from daftgan_core.fill.options import Options, wrap_of
+from daftgan_core.fill.request import names_what_to_remove
 from daftgan_editor.commands.base import Commands
+from daftgan_editor.commands.finding import FindCommands
 from daftgan_editor.panels.prompt import PromptPanel
 from daftgan_editor.places import remember, settings
 from daftgan_editor.widgets import reveal
@@ -20,9 +22,16 @@ from daftgan_editor.workspace.workspace import Workspace
 
 
 class FillCommands(Commands):
-    def __init__(self, workspace: Workspace, parent: QWidget, panel: PromptPanel, actions: dict[str, QAction]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        parent: QWidget,
+        panel: PromptPanel,
+        finds: FindCommands,
+        actions: dict[str, QAction],
+    ) -> None:
         super().__init__(workspace, parent)
-        self._panel, self._filler = panel, workspace.filler
+        self._panel, self._filler, self._finds = panel, workspace.filler, finds
         self._fringe, self._wrap = actions["take_fringe"], actions["wrap_edges"]
         self._fringe.setChecked(bool(settings().value("take_fringe", True, bool)))
 
@@ -35,7 +44,9 @@ class FillCommands(Commands):
         if mask.empty and not state.mask.empty:
             self._filler.cancel(only=lambda earlier: earlier.fill.mask is state.mask)
             mask = state.mask
-        if mask.empty:
+        if mask.empty and names_what_to_remove(prompt):
+            self._finds.find_named(prompt)
+        elif mask.empty:
             self.workspace.hint("Paint over something first.")
         elif prompt and not state.sketch.empty:
             self.workspace.hint("A sketch already shows what to put there: clear it, or the prompt.")

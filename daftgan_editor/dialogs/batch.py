@@ -55,7 +55,7 @@ class BatchWindow(QWidget):
             for name in ("Mask", "Before", "After")
         ]
         self.status, self.progress = (
-            messages.plain_label("Choose the three folders."),
+            messages.plain_label("Choose the photos, their masks or what to find, and the output."),
             configured(QProgressBar(), accessibleName="Batch progress"),
         )
         self.buttons = {name: QPushButton(name) for name in ("Try a Few", "Run", "Pause", "Cancel", "Open Result")}

@@ -16,11 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from daftgan_core.batch.anchors import PLACES
 from daftgan_core.batch.jobs import Settings
 from daftgan_core.batch.plan import Request
 from daftgan_core.formats.capabilities import FORMATS
 from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.dialogs import messages
+from daftgan_editor.places import model_folder
 from daftgan_editor.widgets import configured
 
 
@@ -48,11 +50,19 @@ class BatchForm(QWidget):
         self.sidecars = configured(
             QCheckBox(".txt prompts"), toolTip="Take each photo's prompt from the text file beside it"
         )
+        self.scale = configured(
+            QCheckBox("Scale"), toolTip="Scale the mask with each photo's short side", enabled=False
+        )
+        self.anchor.currentIndexChanged.connect(lambda: self.scale.setEnabled(self.anchor.currentData() in PLACES))
+        self.remove = configured(
+            QLineEdit(), placeholderText="Optional: background people, wires", accessibleName="Find"
+        )
         self.sidecars.toggled.connect(self.prompt.setDisabled)
         for label, anchor in (
             ("Anchor: not chosen", None),
             ("Anchor: upright (watermark)", "upright"),
             ("Anchor: sensor (dust)", "sensor"),
+            *((f"Anchor: {place}", place) for place in PLACES),
         ):
             self.anchor.addItem(label, anchor)
         self.format.addItem("Same format", None)
@@ -71,27 +81,30 @@ class BatchForm(QWidget):
             for column, widget in enumerate((QLabel(label), line, browse)):
                 grid.addWidget(widget, n, column)
         grid.addWidget(self.current_mask, 1, 3)
-        grid.addWidget(QLabel("Prompt"), 4, 0)
-        grid.addLayout(row, 4, 1, 1, 3)
+        grid.addWidget(QLabel("Find"), 4, 0)
+        grid.addWidget(self.remove, 4, 1)
+        grid.addWidget(QLabel("Prompt"), 5, 0)
+        grid.addLayout(row, 5, 1, 1, 3)
         checks = self.recursive, self.strip, self.overwrite
-        for option in (self.prompt, self.sidecars, self.anchor, self.format, self.grow, *checks):
+        for option in (self.prompt, self.sidecars, self.anchor, self.scale, self.format, self.grow, *checks):
             row.addWidget(option)
-        lines = (self.photos, self.masks, self.output, self.table, self.prompt)
+        lines = (self.photos, self.masks, self.output, self.table, self.prompt, self.remove)
         for signal in (
             *(line.textChanged for line in lines),
             *(box.currentIndexChanged for box in (self.anchor, self.format)),
-            *(check.toggled for check in (*checks, self.sidecars)),
+            *(check.toggled for check in (*checks, self.sidecars, self.scale)),
             self.grow.valueChanged,
         ):
             signal.connect(self.changed)
 
     def request(self, model: Path | None, device: str, seed: int) -> Request | None:
-        """None until the three folders are given."""
+        """None until the photos, the output, and masks or something to find are given."""
         photos, masks, output, table = (
             Path(text).expanduser() if (text := line.text().strip()) else None
             for line in (self.photos, self.masks, self.output, self.table)
         )
-        if not (photos and masks and output):
+        remove, folder = self.remove.text().strip() or None, model_folder()
+        if not (photos and output and (masks or remove)):
             return None
         settings = Settings(
             "auto" if self.grow.value() < 0 else self.grow.value(),
@@ -99,6 +112,9 @@ class BatchForm(QWidget):
             anchor=self.anchor.currentData(),
             model=str(model) if model else None,
             device=device,
+            scale_mask="short" if self.scale.isChecked() and self.anchor.currentData() in PLACES else None,
+            remove=remove,
+            model_dir=str(folder) if folder else None,
         )
         choices = self.format.currentData(), self.recursive.isChecked(), self.overwrite.isChecked()
         prompt = None if self.sidecars.isChecked() else self.prompt.text().strip()

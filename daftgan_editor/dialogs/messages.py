@@ -8,6 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 TITLE = "DAFT-GAN Editor"
 
 
+def sentence(text: str) -> str:
+    """The core's messages start small, and have no full stop."""
+    return text and f"{text[:1].upper()}{text[1:].removesuffix('.')}."
+
+
 def plain_label(text: str = "") -> QLabel:
     return QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
 

@@ -2,6 +2,7 @@
 
 from daftgan_editor.tools.base import Options, Tool
 from daftgan_editor.tools.cropping import Crop
+from daftgan_editor.tools.finding import Review, TraceWire
 from daftgan_editor.tools.masking import Curve, MaskBrush, Shape, SpotHeal
 from daftgan_editor.tools.moving import MoveArea, Patch, Transform
 from daftgan_editor.tools.painting import CloneBrush, EraseBrush
@@ -16,12 +17,15 @@ class Toolbox:
         self.select = Select("Select", options)
         self.crop = Crop("Crop", options)
         self.move_area = MoveArea("Move", options)
+        self.wire, self.review = TraceWire("Trace wire", options), Review("Review", options)
         self.tools: dict[str, Tool] = {
             "brush": MaskBrush("Mask brush", options, adds=True),
             "eraser": MaskBrush("Mask eraser", options, adds=False),
             **{kind: Shape(kind.title(), options, kind) for kind in ("lasso", "rectangle", "ellipse")},
             "curve": Curve("Curve", options),
             "select_object": self.select,
+            "trace": self.wire,
+            "review_finds": self.review,
             "sketch": SketchBrush("Sketch", options),
             "spot_heal": self.spot_heal,
             "clone": CloneBrush("Clone", options, heals=False),

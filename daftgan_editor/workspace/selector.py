@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,9 +16,12 @@ from daftgan_core.document.state import State
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.selection import objects
+from daftgan_core.selection.finder import LONGEST
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Click, Hints, Segmenter
+from daftgan_core.system import preload_torch
 from daftgan_core.tasks import Control
+from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker
 
@@ -28,7 +32,7 @@ class Request:
     mark: Box | Click
     visible: Box
     model: Path | None
-    """Segment Anything's folder, or None for GrabCut."""
+    """Segment Anything's weights, or None for GrabCut."""
     device: str
 
 
@@ -50,20 +54,34 @@ class Selector(QObject):
         self.worker, self._cancel, self._queue = Worker(self), threading.Event(), deque[Request]()
         self._last: Selection | None = None
         self._seen: tuple[object, Box, Segmenter] | None = None
+        self._whole: tuple[object, np.ndarray] | None = None
 
     def request(self, request: Request) -> None:
         self._queue.append(request)
-        self._next()
+        self.go_on()
+
+    def warm_up(self, model: Path) -> None:
+        """Load it while the user aims. The click that needs it reports any fault."""
+        self.worker.submit(lambda: _sam().load(model), lambda _: collector.set_aside(), lambda _: None, self.go_on)
+
+    def whole_picture(self, state: State) -> np.ndarray:
+        """On the worker. It is kept, since one wire is seldom alone."""
+        key = state.layers, state.frame
+        if (whole := self._whole) is None or whole[0] != key:
+            self._whole = whole = key, state.preview(state.box, LONGEST * 2 // 3).preview(LONGEST)
+        return whole[1]
 
     def cancel(self) -> None:
         self._queue.clear()
         self._cancel.set()
+        self._whole = None
 
     def stop(self) -> None:
         self.cancel()
         self.worker.stop()
 
-    def _next(self) -> None:
+    def go_on(self) -> None:
+        """Whoever gives the worker another job calls this when that ends."""
         if not self._queue or self.worker.pending:
             return
         request, self._cancel = self._queue.popleft(), threading.Event()
@@ -79,11 +97,11 @@ class Selector(QObject):
             hints, last = Hints(clicks=(mark,)), None
         else:
             self.hinted.emit("Select something first; then Alt-click takes away from it.")
-            self._next()
+            self.go_on()
             return
         done = partial(self._receive, request.document, state, hints, last, self._cancel)
         job = partial(self._select, request, state, hints, self._cancel)
-        settled = partial(request.document.when_settled, self._next)
+        settled = partial(request.document.when_settled, self.go_on)
         self.worker.submit(
             job, lambda found: request.document.when_settled(partial(done, *found)), self.hinted.emit, settled
         )
@@ -122,11 +140,15 @@ class Selector(QObject):
                     lambda share: self.worker.post(self.hinted.emit, f"Looking at the photo… {share:.0%}"),
                     cancel.is_set,
                 )
-                sam = import_module("daftgan_core.selection.sam")  # this loads torch
-                self._seen = seen = key, region, sam.SegmentAnything(rgb, request.model, request.device, control)
+                self._seen = seen = key, region, _sam().SegmentAnything(rgb, request.model, request.device, control)
             else:
                 self._seen = seen = key, region, GrabCut(rgb)
         return objects.select(seen[2], seen[1], hints)
+
+
+def _sam() -> ModuleType:
+    preload_torch()
+    return import_module("daftgan_core.selection.sam")
 
 
 def _spot(click: Click) -> Box:

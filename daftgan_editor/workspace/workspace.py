@@ -43,7 +43,7 @@ class Workspace(QObject):
         collector.collect_on_this_thread()
         self.document: Document | None = None
         self.filler, self.selector, self.autosave = Filler(self), Selector(self), Autosave(self)
-        self.file_thread, self.slow_thread = Worker(self), Worker(self)
+        self.file_thread, self.slow_thread, self.download_thread = Worker(self), Worker(self), Worker(self)
         self._frame: object = None
         self._waiting: list[Callable[[], object]] = []
         self._changes = deque[tuple[Document, Change]]()
@@ -109,7 +109,14 @@ class Workspace(QObject):
             self.hint("Nothing was saved or changed, since the work in hand was not finished.")
 
     def stop(self) -> None:
-        for part in (self.filler, self.selector, self.slow_thread, self.file_thread, self.autosave):
+        for part in (
+            self.filler,
+            self.selector,
+            self.slow_thread,
+            self.download_thread,
+            self.file_thread,
+            self.autosave,
+        ):
             part.stop()
 
     def _start_change(self) -> None:

@@ -63,6 +63,7 @@ class Driver:
         workers = (
             self.window.workspace.file_thread,
             self.window.workspace.slow_thread,
+            self.window.workspace.download_thread,
             self.window.workspace.selector.worker,
         )
         self.qtbot.waitUntil(
@@ -154,8 +155,7 @@ def gate(monkeypatch):
 
 
 @pytest.fixture
-def launch(qtbot, tmp_path, monkeypatch, faked):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+def launch(qtbot, tmp_path, no_models, faked):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     drivers = []
     yield lambda: drivers.append(Driver(qtbot, tmp_path)) or drivers[-1]

@@ -26,14 +26,10 @@ def test_box_an_object_then_click_to_take_away_and_undo(launch):
     assert np.array_equal(editor.mask, boxed)
 
 
-def test_a_failed_download_leaves_the_editor_working(editor, monkeypatch):
-    def offline(*_, **__):
-        raise OSError("no network")
-
-    monkeypatch.setattr("daftgan_core.selection.sam_files.urlopen", offline)
+def test_a_failed_download_leaves_the_editor_working(editor, hub):
     editor.answering("Download")
     editor.window.commands["set_up_selection"].trigger()
-    assert "no network" in editor.notice()
+    assert "could not be downloaded: Not Found" in editor.notice()
     editor.fill()
     assert len(editor.state.layers) == 2
 

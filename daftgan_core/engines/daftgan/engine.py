@@ -39,7 +39,7 @@ class DaftGan:
         return reading.read(description, self._header.vocabulary, self._header.config.words)
 
     def load(self) -> str:
-        return self.network.device.type
+        return self.network.device_name
 
     @property
     def network(self) -> "Network":

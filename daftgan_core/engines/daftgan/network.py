@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor
 
 from daftgan_core.networks.damsm import Text
-from daftgan_core.networks.devices import choose_device
+from daftgan_core.networks.devices import choose_device, run_on, usable
 from daftgan_core.networks.model import load_model
 from daftgan_core.networks.prior import Noise
 from daftgan_core.tasks import Control
@@ -31,6 +32,10 @@ class Network:
     def __init__(self, weights: Path, device: str) -> None:
         self.device = choose_device(device)
         self.model = load_model(weights).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @property
+    def device_name(self) -> str:
+        return usable(self.device).type
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -64,13 +69,7 @@ class Network:
             noises.append(self.model.prior.noise(layout(seed, random), shape, random))
         image, region = _tensors(rgb, hole)
         base, context = self.model.prepare(image, region)
-        try:
-            return self._generate([base, region, *context], text, noises, control, self.device)
-        except RuntimeError as error:
-            if self.device.type == "cpu" or "out of memory" not in str(error).lower():
-                raise
-            control.notify(f"the {self.device.type} device ran out of memory, so the fill was finished on the CPU")
-            return self._generate([base, region, *context], text, noises, control, torch.device("cpu"))
+        return run_on(self.device, partial(self._generate, [base, region, *context], text, noises, control), control)
 
     def _generate(
         self, inputs: list[Tensor], text: Text, noises: list[Noise], control: Control, device: torch.device

@@ -1,25 +1,19 @@
-import hashlib
-import os
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from daftgan_core import DaftganError, InputError
-from daftgan_core.errors import Cancelled
+from daftgan_core import InputError
+from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.formats.photos import read_mask, read_photo
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.selection import dust, sam_files
+from daftgan_core.selection import dust
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Hints, select
-from daftgan_core.tasks import Control
-from tests.helpers import disc, save, scene
+from tests.helpers import disc, published, save, scene
 
 BALL = disc((240, 320), (110, 180), 50)
 PHOTO = np.where(
@@ -43,45 +37,12 @@ def test_a_box_selects_the_object_and_its_fringe():
 
 
 def test_segment_anything_selects_from_a_click_and_a_box():
-    from huggingface_hub import hf_hub_download
-
     from daftgan_core.selection.sam import SegmentAnything
 
-    try:
-        path = Path(hf_hub_download(sam_files.REPOSITORY, sam_files.FILE, local_files_only=not os.environ.get("CI")))
-    except OSError:
-        pytest.skip("Segment Anything has not been downloaded")
-    segmenter = SegmentAnything(PHOTO, path.parent, "cpu")
+    segmenter = SegmentAnything(PHOTO, published(SEGMENT_ANYTHING), "cpu")
     for hints in (Hints(clicks=((640, 430, True),)), Hints(Box(270, 480, 590, 800))):
         mask = selected(segmenter, hints)
         assert mask[BALL].all() and not mask[~disc(BALL.shape, (110, 180), 62)].any()
-
-
-@pytest.mark.parametrize("ending", ["whole", "cut", "cancelled"])
-def test_only_a_whole_download_is_kept(tmp_path, monkeypatch, ending):
-    data, shares = bytes(range(256)) * 20_000, []
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.request.send(data[:1000]) if ending != "whole" else self.wfile.write(data)
-
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.handle_request).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(sam_files, "SIZE", len(data))
-        monkeypatch.setattr(sam_files, "SHA256", hashlib.sha256(data).hexdigest())
-        if ending == "whole":
-            sam_files.download(tmp_path, Control(shares.append))
-            assert (tmp_path / sam_files.FILE).read_bytes() == data and shares[-1] == 1
-        else:
-            with pytest.raises({"cut": DaftganError, "cancelled": Cancelled}[ending]):
-                sam_files.download(tmp_path, Control(cancelled=lambda: ending == "cancelled"))
-            assert not any(tmp_path.iterdir())
-    with pytest.raises(InputError, match="does not hold"):
-        sam_files.weights_in(tmp_path)
 
 
 def dusty(spots, seed=0):

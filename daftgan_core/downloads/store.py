@@ -1,0 +1,60 @@
+"""Where downloaded models lie."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from daftgan_core.downloads.published import PIPELINE_INDEX, Published, pipeline_at
+from daftgan_core.system import data_folder
+from daftgan_core.tasks import Control
+
+
+def locate(model: Published, folder: Path | None = None) -> Path | None:
+    """Return the model's file, if it is in the user's `folder`, in ours, or in Hugging Face's cache."""
+    for place in _places(model, folder):
+        if (path := place / model.file).is_file() and (not model.sha256 or path.stat().st_size == model.size):
+            return path
+    return None
+
+
+def download_all(models: Sequence[Published], folder: Path | None, control: Control) -> None:
+    from daftgan_core.downloads.fetching import download  # its imports would slow every start
+
+    for number, model in enumerate(models):
+        control.notify(f"downloading {model.description} from {model.repository}")
+        part = control.part(number / len(models), (number + 1) / len(models))
+        download(model, unfinished(model, folder), home(model, folder), part)
+
+
+def home(model: Published, folder: Path | None = None) -> Path:
+    """Where a download goes."""
+    return (folder or data_folder()) / model.name
+
+
+def unfinished(model: Published, folder: Path | None = None) -> Path:
+    return home(model, folder).with_name(f".{model.name}.partial")
+
+
+def remove(model: Published) -> None:
+    """Only our own copy goes: other programs may need the others."""
+    for folder in (home(model), unfinished(model)):
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
+def other_pipelines() -> list[Published]:
+    """Those that were downloaded by their name at the hub."""
+    return [pipeline_at(p.parent.name.replace("--", "/", 1)) for p in data_folder().glob(f"[!.]*--*/{PIPELINE_INDEX}")]
+
+
+def _places(model: Published, folder: Path | None) -> Iterator[Path]:
+    snapshots = f"models--{model.repository.replace('/', '--')}/snapshots/*"
+    if folder:
+        yield from (folder / model.name, folder / model.repository.split("/")[-1])
+        yield from [folder] * (model.file != PIPELINE_INDEX)  # any pipeline has a file of that name
+        for cache in (folder, folder / "hub", folder / "huggingface" / "hub"):  # the last is IOPaint's
+            yield from cache.glob(snapshots)
+    yield home(model)
+    from huggingface_hub import constants
+
+    yield from Path(constants.HF_HUB_CACHE).glob(snapshots)
