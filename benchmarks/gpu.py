@@ -22,7 +22,7 @@ def measure(device, photo, hole):
     inpainter.fill(photo, hole, "red flower")
     seconds = {"loading, and the first flower": time.perf_counter() - start}
     engine = inpainter.engine
-    (window,) = cut_windows(Photo(photo), hole, reach=engine.reach)
+    (window,) = cut_windows(Photo(photo), hole, reach=engine.reach, prompted=True)
     calls = {
         "one guide": lambda: engine.draw(window, "red flower", [0], Control()),
         "four guides of a flower": lambda: engine.draw(window, "red flower", range(4), Control()),

@@ -111,7 +111,7 @@ def scaling(photo):
     small, big = (cost(large, disc(large.shape, 4000, 6000, area)) for area in (2e5, 2e6))
     row("holes of 0.2 MP and 2 MP", f"{small:.2f} s, {big:.2f} s", "12 x", big <= 12 * small)
     hole = disc(photo.shape, 1300, 1900, 4e5)
-    (window,) = cut_windows(Photo(photo), hole, reach=inpainter.engine.reach)
+    (window,) = cut_windows(Photo(photo), hole, reach=inpainter.engine.reach, prompted=True)
     seconds = timed(lambda: inpainter.engine.draw(window, "red flower", [0], Control()), 5)[0]
     row("the engine's picture of a flower", f"{seconds:.2f} s", "0.3 s", seconds <= 0.3)
     holes = {

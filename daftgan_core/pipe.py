@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -11,7 +12,6 @@ import numpy as np
 from daftgan_core import __version__
 from daftgan_core.document.raster import tile_box
 from daftgan_core.document.state import State
-from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import Cancelled, DaftganError, InputError
 from daftgan_core.fill import pipeline
@@ -63,10 +63,13 @@ class Remote:
 
 
 class Server:
-    def __init__(self, requests: BinaryIO, answers: BinaryIO, model: str | None, device: str) -> None:
-        self._requests, self._answers, self._choice = requests, answers, (model, device)
+    def __init__(
+        self, requests: BinaryIO, answers: BinaryIO, open_engine: Callable[[str | None, Control], Engine]
+    ) -> None:
+        """`open_engine` gets the model that a request names, if it names one."""
+        self._requests, self._answers, self._open_engine = requests, answers, open_engine
         self._inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
-        self._engine: Engine | None = None
+        self._engine: tuple[str | None, Engine] | None = None
         self._asked = self._cancelled = self._served = 0
         self._closed = False
 
@@ -131,10 +134,11 @@ class Server:
             lambda: self._cancelled >= self._served,
             lambda text: self.send({"type": "notice", "text": text}),
         )
-        self._engine = engine = self._engine or catalogue.open_engine(*self._choice)
+        if self._engine is None or self._engine[0] != request.get("model"):
+            self._engine = request.get("model"), self._open_engine(request.get("model"), control.part(0, 0))
         control.check()
         options = Options(request.get("grow", "auto"))
-        variants = pipeline.fill(engine, picture, coverage, prompt, seeds, options, control)
+        variants = pipeline.fill(self._engine[1], picture, coverage, prompt, seeds, options, control)
         for seed, patches in zip(seeds, variants, strict=True):
             boxes, pixels = picture.tiles(canvas, patches)
             self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)

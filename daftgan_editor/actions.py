@@ -115,6 +115,8 @@ MENUS: dict[str, list[Command | None]] = {
         None,
         Command("take_fringe", "&Take In the Fringe", needs_document=False, checkable=True),
         Command("wrap_edges", "&Wrap Around the Edges", checkable=True),
+        None,
+        Command("show_models", "M&odels…", needs_document=False),
     ],
     "&Layer": [
         Command("fill_again", "Fill &Again", "Ctrl+R", "refresh"),

@@ -16,6 +16,13 @@ def inpainter():
     return Inpainter(device="cpu")
 
 
+@pytest.fixture(scope="session")
+def small_pipeline(tmp_path_factory):
+    from tests import small_models
+
+    return small_models.pipeline_folder(tmp_path_factory.mktemp("pipeline"))
+
+
 @pytest.fixture
 def daftgan(capsys):
     """Run the command line. Returns its exit status and standard error."""

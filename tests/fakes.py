@@ -15,6 +15,8 @@ class FakeEngine:
 
     reach, fingerprint, words = 2.0, "fake", (*DYES, "flower", "bird", "small")
 
+    removes = slow = False
+
     def read(self, description):
         words = content_words(description)
         if not (known := [word for word in words if word in self.words]):

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from daftgan_core.engines.sampling import Sampling
 from daftgan_core.fill.options import Grow
 from daftgan_core.formats.export import Export
 from daftgan_core.formats.source import Edit
@@ -29,6 +30,14 @@ class Settings(Export):
     remove: str | None = None
     """Words for what to find and fill."""
     model_dir: str | None = None
+    steps: int | None = None
+    guidance: float | None = None
+    negative_prompt: str | None = None
+    concat: bool = False
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling.of(self.steps, self.guidance, self.negative_prompt)
 
     def edit(self, margins: Margins) -> Edit:
         return Edit(placement=Placement.shift(margins.top, margins.left), **self.choices)

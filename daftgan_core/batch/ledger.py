@@ -33,6 +33,8 @@ class Entry(NamedTuple):
     """Of the output's content. Records from before 0.5.0 have none."""
     extended: list[int] | None = None
     """The output's height and width, if it is the photo itself on a larger canvas."""
+    engine: str = ""
+    """The fingerprint of the model that filled it."""
 
 
 class Ledger:
@@ -41,7 +43,7 @@ class Ledger:
         self.folder, self.path = folder, os.path.join(folder, NAME)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
         self._common = __version__, engine, replace(settings, model=None, device="", model_dir=None)
-        self._extends = bool(settings.extend)
+        self._extends, self._engine = bool(settings.extend), engine
         if os.path.exists(self.path):
             self._read()
 
@@ -68,7 +70,9 @@ class Ledger:
     def add(self, job: Job, result: Result, photo: str, recipe: str) -> None:
         extended = result.shape if self._extends and job.in_place and result.status == Status.FILLED else None
         written = stamp(result.staged) or ""
-        entry = Entry(self._key(job.output), written, photo, recipe, job.name, digest(result.staged), extended)
+        entry = Entry(
+            self._key(job.output), written, photo, recipe, job.name, digest(result.staged), extended, self._engine
+        )
         try:
             with open(self.path, "a", encoding="ascii") as file:
                 file.write("\n" + json.dumps({"version": FORMAT_VERSION, **entry._asdict()}))  # after a torn line too

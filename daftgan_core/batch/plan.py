@@ -49,6 +49,7 @@ class Plan:
     """One a photo, in order. Running the plan replaces those that are waiting."""
     notes: list[str]
     """Masks and prompts that fit no photo."""
+    slow_engine: bool = False
 
     @property
     def waiting(self) -> list[Job]:
@@ -77,10 +78,10 @@ def make_plan(request: Request) -> Plan:
     if suffix and suffix not in WRITABLE_SUFFIXES:
         raise InputError(f"cannot write the format {request.format}: choose one of {CHOICES}")
     model = request.settings.model and os.path.abspath(request.settings.model)
-    engine = catalogue.open_engine(model)
+    engine = catalogue.open_engine(model, "auto", request.settings.sampling)
     check_prompt = cache(partial(read_request, engine=engine))
     request = replace(request, settings=replace(request.settings, model=model))
-    plan = Plan(request, Ledger(output, request.settings, engine.fingerprint), [], [])
+    plan = Plan(request, Ledger(output, request.settings, engine.fingerprint), [], [], engine.slow)
 
     photos, candidates, texts = _gather(plan, images, masks, output)
     rows: dict[str, prompts.Row] = {}
@@ -109,6 +110,8 @@ def make_plan(request: Request) -> Plan:
             if fold(job.output) in inputs and not (request.overwrite and job.output == job.photo):
                 advice = "add --overwrite to replace it" if job.output == job.photo else "choose another output folder"
                 raise InputError(f"{job.output} is one of the input files; {advice}")
+            if request.settings.concat and job.in_place:
+                raise InputError("--concat would replace the photo with a comparison; choose another output folder")
             if row := rows.get(photo.name):
                 seed = job.seed if row.seed is None else row.seed
                 job = replace(job, prompt=row.prompt, seed=seed, prompt_from=os.path.basename(request.table or ""))

@@ -34,7 +34,9 @@ def previews(job: Job, settings: Settings, side: int, done: bool) -> Previews:
 
     def shown(whole: Photo) -> np.ndarray:
         return (
-            whole if settings.extend or settings.long_side else Photo(whole.pixels[box.slices], whole.space)
+            whole
+            if settings.extend or settings.long_side or settings.concat
+            else Photo(whole.pixels[box.slices], whole.space)
         ).preview(side)
 
     return Previews(masked, shown(photo), shown(read_photo(Path(job.output)).photo) if done else None)

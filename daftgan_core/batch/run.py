@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.batch.jobs import Job, Result, Status
 from daftgan_core.batch.plan import Plan
 from daftgan_core.batch.pools import DaskPool, LocalPool, Pool
 from daftgan_core.batch.work import STAGED_SUFFIX
@@ -18,9 +18,9 @@ from daftgan_core.formats.stamps import stamp
 from daftgan_core.tasks import cores
 
 
-def default_workers(settings: Settings) -> int:
+def default_workers(plan: Plan) -> int:
     """One a core keeps them all busy; more than four would take much memory. A large network is loaded only once."""
-    return 1 if settings.remove else min(cores(), 4)
+    return 1 if plan.request.settings.remove or plan.slow_engine else min(cores(), 4)
 
 
 def run_plan(
@@ -56,7 +56,7 @@ def run_plan(
     with _owning(folder):
         if not todo:
             return
-        count = min(workers or default_workers(settings), len(todo))
+        count = min(workers or default_workers(plan), len(todo))
         pool: Pool = DaskPool(settings, folder, scheduler) if scheduler else LocalPool(settings, folder, count)
         with closing(pool):
             while (todo or started) and not cancelled():

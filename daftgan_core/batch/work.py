@@ -5,14 +5,15 @@ import secrets
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from daftgan_core.batch import anchors
+from daftgan_core.batch import anchors, side_by_side
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import DaftganError
 from daftgan_core.fill.inpainter import Inpainter
 from daftgan_core.fill.options import Options, wrap_of
@@ -20,9 +21,18 @@ from daftgan_core.formats.atomic import create_beside, write_bytes
 from daftgan_core.formats.capabilities import format_for
 from daftgan_core.formats.export import Export
 from daftgan_core.formats.in_place import check_output
-from daftgan_core.formats.photos import blaming, blaming_input, encode_mask, encode_photo, read_mask, read_photo
+from daftgan_core.formats.photos import (
+    blaming,
+    blaming_input,
+    encode_mask,
+    encode_photo,
+    plain_source,
+    read_mask,
+    read_photo,
+)
+from daftgan_core.formats.source import Edit
 from daftgan_core.formats.stamps import stamp
-from daftgan_core.imaging.extend import parse_margins
+from daftgan_core.imaging.extend import new_area, padded, parse_margins
 from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.selection.finder import Finder
@@ -33,12 +43,12 @@ _filling = threading.Lock()
 
 
 @lru_cache(1)
-def load(model: str | None, changed: str | None, device: str) -> Inpainter:
-    return Inpainter(model, device)
+def load(model: str | None, changed: str | None, device: str, sampling: Sampling) -> Inpainter:
+    return Inpainter(model, device, **asdict(sampling))
 
 
 def inpainter_for(settings: Settings) -> Inpainter:
-    return load(settings.model, settings.model and stamp(settings.model), settings.device)
+    return load(settings.model, settings.model and stamp(settings.model), settings.device, settings.sampling)
 
 
 def finder_for(settings: Settings) -> Finder:
@@ -66,6 +76,7 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
         with suppress(OSError):
             os.unlink(staged)
         text = str(error) if isinstance(error, DaftganError) else f"{type(error).__name__}: {error}"
+        text = "not enough memory" if isinstance(error, MemoryError) else text
         return Result(job, Status.FAILED, time.perf_counter() - started, text, notes)
 
 
@@ -88,7 +99,7 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
     edit = replace(settings.edit(margins), mask=margins.around(grown(hole, options.widening)))
     if idle and not settings.remove:
         control.notify("the mask is empty" if job.mask else "it already has that shape")
-    if not (idle and name == source.format and settings.choices == Export().choices):
+    if not (idle and name == source.format and settings.choices == Export().choices and not settings.concat):
         for warning in check_output(source, name, edit, margins.canvas(photo.box), job.in_place):
             control.notify(warning)
         asked = time.perf_counter()
@@ -98,6 +109,10 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
                 with blaming_input(job.mask or job.photo):
                     (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
             photo = inpainter.extend(photo, margins, job.seed, control)
+        if settings.concat:
+            new = margins.around(hole) | new_area(source.photo.box, margins)
+            photo = side_by_side.joined(padded(source.photo, margins), new, photo)
+            source, edit = plain_source(photo), Edit(**settings.choices)
         with blaming(job.output, "cannot be encoded"):
             data, dropped = encode_photo(photo, source, name, edit)
         if dropped:

@@ -6,7 +6,6 @@ from dataclasses import fields
 from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
 
-IOPAINT_MODELS = ("lama", "migan", "mat", "zits", "fcf", "ldm", "cv2")
 ANCHORS = ("upright", "sensor", "top-left", "top-right", "bottom-left", "bottom-right", "centre")
 
 
@@ -35,7 +34,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--report", type=common.path, metavar="FILE", help="a .csv, .json or .html report")
     add("--workers", type=whole_number(1, 256), metavar="N", help="processes (default: one a core, up to 4)")
     add("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
+    add("--config", type=common.path, metavar="JSON", help="IOPaint's settings: its prompts, steps, guidance and seed")
+    add("--concat", action="store_true", help="write the photo, the mask and the result side by side")
     add_fill_options(parser)
+    parser.set_defaults(seed=None)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -46,16 +48,16 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.batch.jobs import Result, Settings, Status
     from daftgan_core.batch.plan import Request, make_plan
     from daftgan_core.batch.run import run_plan
-    from daftgan_core.cli.models import finder_for
+    from daftgan_core.cli.iopaint import apply_config
+    from daftgan_core.cli.models import finder_for, model_for
 
+    if options.config:
+        apply_config(options.config, options)
     require_work(options)
+    model, options.seed = model_for(options), options.seed or 0
     if options.remove:
         finder_for(options.remove, options)
     options.model_dir = options.model_dir and str(options.model_dir)
-    model = options.model and str(options.model)
-    if model in IOPAINT_MODELS and not options.model.exists():
-        say(f"{model} is one of IOPaint's models; the built-in model is used")
-        model = None
     shared = {field.name: getattr(options, field.name) for field in fields(Settings) if field.name != "model"}
     same = {name: getattr(options, name) for name in ("output", "prompt", "seed", "format", "recursive", "overwrite")}
     plan = make_plan(

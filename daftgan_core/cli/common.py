@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from daftgan_core.errors import InputError
-from daftgan_core.limits import MOST_SEED, MOST_WIDENING
+from daftgan_core.limits import MOST_SEED, MOST_STEPS, MOST_WIDENING
 
 
 def printable(text: str) -> str:
@@ -96,6 +96,14 @@ def add_fill_options(parser: argparse.ArgumentParser) -> None:
     add("--srgb", action="store_true", help="convert the colours to sRGB")
     add("--depth", type=int, choices=(8, 16), help="bits a channel")
     add("--ppi", type=whole_number(1, 30_000), metavar="N", help="the resolution to state, for printing")
-    add("--model", type=path, metavar="WEIGHTS", help="a weights file from `daftgan train`")
+    add_engine_options(parser)
+
+
+def add_engine_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("model").add_argument
+    add("--model", type=lambda text: path(text) and text, help="lama, migan, a name at the hub, a file or a folder")
+    add("--steps", type=whole_number(1, MOST_STEPS), metavar="N", help="of a diffusion model (default: 30)")
+    add("--guidance", type=float, metavar="X", help="how closely a diffusion model follows the prompt (default: 7.5)")
+    add("--negative-prompt", metavar="TEXT", help="what a diffusion model should not draw")
     add_model_store(parser)
     add_device(parser)

@@ -6,45 +6,45 @@ import time
 from importlib import metadata
 
 from daftgan_core import __version__, resources
-from daftgan_core.cli import common
-from daftgan_core.cli.common import add_device, printable
+from daftgan_core.cli.common import add_engine_options, printable
 from daftgan_core.system import window_problem
 
 LIBRARIES = "torch numpy opencv-python-headless pillow imagecodecs tifffile pi-heif"
-LIBRARIES += " psd-tools PySide6-Essentials rawpy distributed"
+LIBRARIES += " psd-tools PySide6-Essentials transformers rawpy distributed onnxruntime diffusers"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=common.path, metavar="WEIGHTS")
-    add_device(parser)
+    add_engine_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     import numpy as np
 
-    from daftgan_core.fill.inpainter import Inpainter
+    from daftgan_core.cli.models import inpainter_for
+    from daftgan_core.downloads import published, store
+    from daftgan_core.engines.daftgan.engine import DaftGan
     from daftgan_core.formats.photos import read_photo
     from daftgan_core.networks.devices import why_chosen
-    from daftgan_core.networks.header import read_header
     from daftgan_core.tasks import cores
 
     print(f"daftgan {__version__}, Python {platform.python_version()}, {platform.platform()}, {cores()} cores")
     for name in LIBRARIES.split():
         print(f"  {name} {next((found.version for found in metadata.distributions(name=name)), 'is not installed')}")
     print(f"window: {window_problem() or 'ready'}")
-    config, vocabulary, samples = read_header(weights := options.model or resources.WEIGHTS)
-    print(
-        printable(
-            f"model: {weights} ({config.preset}, {config.size} px, {len(vocabulary.words)} words, {samples} samples)"
-        )
-    )
-    inpainter = Inpainter(weights, options.device)
+    for model in (*published.FOR_FINDING, *published.FOR_FILLING):
+        print(printable(f"  {model.title}: {store.locate(model, options.model_dir) or 'not installed'}"))
+    inpainter, prompt, facts = inpainter_for(options), "", ""
+    if isinstance(inpainter.engine, DaftGan):
+        config, vocabulary, samples = inpainter.engine.header
+        prompt = " ".join((vocabulary.subjects or vocabulary.words)[:1])
+        facts = f" ({config.preset}, {config.size} px, {len(vocabulary.words)} words, {samples} samples)"
+    print(printable(f"model: {options.model or resources.WEIGHTS}{facts}"))
     print(f"device: {inpainter.device}, because {why_chosen(options.device)}")
 
     photo, hole = read_photo(resources.samples()[0]).photo.pixels[-400:, :400].copy(), np.zeros((400, 400), bool)
     hole[120:280, 120:280] = True
     photo[hole], start = 0, time.perf_counter()
-    filled = inpainter.fill(photo, hole, " ".join((vocabulary.subjects or vocabulary.words)[:1]))
+    filled = inpainter.fill(photo, hole, prompt)
     worked = np.array_equal(filled[~hole], photo[~hole]) and filled[hole].any(1).mean() > 0.9
     print(f"test fill: {'passed' if worked else 'FAILED'} in {time.perf_counter() - start:.2f} s")
     return int(not worked)

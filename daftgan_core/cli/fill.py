@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -44,8 +45,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from daftgan_core.cli.models import finder_for
-    from daftgan_core.fill.inpainter import Inpainter
+    with ExitStack() as cleanup:
+        return _run(options, cleanup)
+
+
+def _run(options: argparse.Namespace, cleanup: ExitStack) -> int:
+    from daftgan_core.cli.models import finder_for, inpainter_for, progress_bar
     from daftgan_core.fill.options import Options, wrap_of
     from daftgan_core.fill.request import read_request
     from daftgan_core.formats.capabilities import format_for
@@ -66,7 +71,7 @@ def run(options: argparse.Namespace) -> int:
         options.parser.error("--source shows what is behind the mask, so it needs --mask")
     if (seeds := range(options.seed, options.seed + options.variants))[-1] > MOST_SEED:
         options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
-    inpainter, prompt, outputs = Inpainter(options.model, options.device), options.prompt or "", _outputs(options)
+    inpainter, prompt, outputs = inpainter_for(options), options.prompt or "", _outputs(options)
     stamps, drawn = list(map(stamp, outputs)), read_request(prompt, inpainter.engine).text
     finder = finder_for(options.remove, options) if options.remove else None
     with Control().meanwhile(partial(_read, options)) as files:
@@ -83,6 +88,8 @@ def run(options: argparse.Namespace) -> int:
         say(f"warning: {options.image if warning in source.notices else options.output}: {warning}")
 
     control, variants = Control(notify=lambda text: say(f"warning: {text}")), None
+    if finder or inpainter.engine.slow:
+        control = replace(control, progress=cleanup.enter_context(progress_bar()).progress)
     if finder and (found := finder.mask(source.photo, options.remove, control)).any():
         hole = found if hole is None else hole | found
     if hole is not None:

@@ -2,21 +2,30 @@
 
 import argparse
 
-from daftgan_core.cli.common import add_device
+from daftgan_core.cli.common import add_engine_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="WEIGHTS")
-    add_device(parser)
+    add_engine_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     import os
     import sys
 
+    from daftgan_core.engines import catalogue
+    from daftgan_core.engines.interface import Engine
+    from daftgan_core.engines.sampling import Sampling
     from daftgan_core.pipe import Server
+    from daftgan_core.tasks import Control
+
+    sampling = Sampling.of(options.steps, options.guidance, options.negative_prompt)
+
+    def open_engine(model: str | None, control: Control) -> Engine:
+        path = catalogue.resolve(model or options.model, options.model_dir, options.download, control)
+        return catalogue.open_engine(path, options.device, sampling)
 
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # whatever a library prints must not land among the answers
-        Server(sys.stdin.buffer, answers, options.model, options.device).serve()
+        Server(sys.stdin.buffer, answers, open_engine).serve()
     return 0

@@ -21,7 +21,6 @@ def download_all(models: Sequence[Published], folder: Path | None, control: Cont
     from daftgan_core.downloads.fetching import download  # its imports would slow every start
 
     for number, model in enumerate(models):
-        control.notify(f"downloading {model.description} from {model.repository}")
         part = control.part(number / len(models), (number + 1) / len(models))
         download(model, unfinished(model, folder), home(model, folder), part)
 

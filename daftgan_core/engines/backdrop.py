@@ -22,6 +22,7 @@ LEAST_SHARE = 0.25
 class Backdrop:
     colour: Rgb
     reach: float = 0
+    slow: bool = False
 
     def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> list[Overlay]:
         """Where the hole lies in such a backdrop already, its own shade goes on: paper is seldom pure white."""

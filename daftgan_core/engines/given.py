@@ -16,6 +16,7 @@ class GivenPicture:
     canvas: Box
     """What it is stretched over."""
     reach: float = 0
+    slow: bool = False
 
     def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> list[Guide]:
         return [Guide(self.canvas, self.picture, trusted=True)] * len(seeds)

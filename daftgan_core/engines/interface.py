@@ -29,6 +29,10 @@ class Painter(Protocol):
     def reach(self) -> float:
         """It may look at a square of this many times the hole's longer side. 0 if it needs no more than patches do."""
 
+    @property
+    def slow(self) -> bool:
+        """Whether each seed takes long enough to be drawn only when its variant's turn comes."""
+
     def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> Sequence[Drawing]:
         """Return a drawing for each seed, which depends on neither the other seeds nor the number of threads."""
 
@@ -37,6 +41,10 @@ class Engine(Painter, Protocol):
     @property
     def fingerprint(self) -> str:
         """Changes whenever its pictures could."""
+
+    @property
+    def removes(self) -> bool:
+        """Whether it is asked to draw for an empty prompt too."""
 
     @property
     def words(self) -> Sequence[str]:

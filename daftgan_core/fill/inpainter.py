@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from daftgan_core.engines import catalogue
+from daftgan_core.engines.sampling import Sampling
 from daftgan_core.fill import pillow_images, pipeline
 from daftgan_core.fill.options import Grow, Options, Wrap, wrap_of
 from daftgan_core.formats.metadata.record import Metadata
@@ -38,12 +38,19 @@ class Inpainter:
         *,
         model_dir: str | os.PathLike[str] | None = None,
         download: bool = False,
+        steps: int | None = None,
+        guidance: float | None = None,
+        negative_prompt: str | None = None,
     ) -> None:
-        """Other models than the built-in one are looked for in `model_dir`, and fetched only with `download`."""
+        """`weights` is a model's file, folder or name. The last three are for a diffusion model.
+
+        Models are looked for in `model_dir` too, and fetched only with `download`.
+        """
         self._finder, self._download = Finder(Path(model_dir) if model_dir else None, device), download
-        self.engine = catalogue.open_engine(weights, device)
+        path = catalogue.resolve(weights, self._finder.folder, download, Control())
+        self.engine = catalogue.open_engine(path, device, Sampling.of(steps, guidance, negative_prompt))
         # The built-in model waits until a prompt needs it. Any other choice is checked now.
-        if weights or device not in ("auto", "cpu"):
+        if path or device not in ("auto", "cpu"):
             self.engine.load()
 
     @property
@@ -90,7 +97,7 @@ class Inpainter:
         """Return a boolean mask of what `words` name, such as "background people" or "cars and wires"."""
         control = control or Control()
         if self._download:
-            self._finder.download(read_words(words), replace(control.part(0, 0), notify=lambda text: None))
+            self._finder.download(read_words(words), control.part(0, 0))
         return self._finder.mask(_with_white_at_one(_photo(image))[0], words, control)
 
     def remove(self, image: Picture, words: str, seed: int = 0, *, control: Control | None = None) -> Picture:

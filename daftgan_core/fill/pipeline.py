@@ -9,7 +9,7 @@ import numpy as np
 
 from daftgan_core.engines.backdrop import Backdrop
 from daftgan_core.engines.given import GivenPicture
-from daftgan_core.engines.interface import Engine, Painter
+from daftgan_core.engines.interface import Drawing, Engine, Painter
 from daftgan_core.errors import InputError
 from daftgan_core.fill.finishing import finish
 from daftgan_core.fill.fringe import with_fringes
@@ -26,6 +26,9 @@ from daftgan_core.limits import MOST_SEED
 from daftgan_core.structure.second_photo import SecondPhoto
 from daftgan_core.structure.stage import Structure, simplified, wanted_margin
 from daftgan_core.tasks import Control
+
+MOST_DRAWN = 8
+"""Past this many windows, a removal's specks and wires are left to the patch search, which does as well on them."""
 
 
 def fill(
@@ -79,15 +82,21 @@ def _variants(
     options: Options,
     control: Control,
 ) -> Iterator[list[Patch]]:
-    painter = _painter(engine, request, options.guide, Box.of(hole))
-    hole, windows = _windows(photo, hole, painter.reach if painter else 0, options)
-    # Each window takes the next seed, or several holes would get twins.
-    drawings = [
-        painter.draw(window, request.text, [seed + number for seed in seeds], control.alone())
-        if painter
-        else [None] * len(seeds)
-        for number, window in enumerate(windows)
-    ]
+    painter = _painter(engine, request, options, Box.of(hole))
+    hole, windows = _windows(photo, hole, painter.reach if painter else 0, bool(request.text), options)
+    crowded = painter is engine and not request.text and len(windows) > MOST_DRAWN
+
+    def draw(seeds: list[int], control: Control) -> list[Sequence[Drawing]]:
+        """Each window takes the next seed, or several holes would get twins."""
+        return [
+            painter.draw(window, request.text, [seed + n for seed in seeds], control.part(n / count, (n + 1) / count))
+            if painter and not (crowded and window.thin)
+            else [None] * len(seeds)
+            for n, window in enumerate(windows)
+        ]
+
+    slow, count = bool(painter and painter.slow), len(windows)
+    together = [] if slow else draw(seeds, control.alone())
     structures = dict[int, Structure]()
     if options.source_photo:
         second = SecondPhoto(photo, hole, options.source_photo)
@@ -100,14 +109,17 @@ def _variants(
                 structures[number] = Structure(windows[number], control)
     for index, seed in enumerate(seeds):
         variant = control.part(index / len(seeds), (index + 1) / len(seeds))
-        patches = finish(windows, structures, [each[index] for each in drawings], seed, variant)
+        drawings = [each[0] for each in draw([seed], variant.part(0, 0.8))] if slow else [x[index] for x in together]
+        patches = finish(windows, structures, drawings, seed, variant.part(0.8 * slow, 1))
         variant.reached(1)
         yield patches
 
 
-def _windows(photo: Readable, hole: np.ndarray, reach: float, options: Options) -> tuple[np.ndarray, list[Window]]:
+def _windows(
+    photo: Readable, hole: np.ndarray, reach: float, prompted: bool, options: Options
+) -> tuple[np.ndarray, list[Window]]:
     """Return the hole as it is to be filled, and its windows."""
-    cut = partial(cut_windows, photo, reach=reach, source=options.source)
+    cut = partial(cut_windows, photo, reach=reach, prompted=prompted, source=options.source)
     if options.grow == "auto":
         wider = with_fringes(hole, windows := cut(hole, erase=False))
         if wider is hole and not options.feather:
@@ -121,10 +133,9 @@ def _windows(photo: Readable, hole: np.ndarray, reach: float, options: Options) 
     return hole, cut(hole)
 
 
-def _painter(engine: Engine, request: Request, guide: Photo | None, canvas: Box) -> Painter | None:
-    """Removal needs none: the patch search does as well alone."""
-    if guide is not None:
-        return GivenPicture(guide, canvas)
+def _painter(engine: Engine, request: Request, options: Options, canvas: Box) -> Painter | None:
+    if options.guide is not None:
+        return GivenPicture(options.guide, canvas)
     if request.backdrop:
         return Backdrop(request.backdrop)
-    return engine if request.text else None
+    return engine if request.text or (engine.removes and not options.source_photo) else None

@@ -16,11 +16,18 @@ MOST_HOLE = 0.6
 
 
 def cut_windows(
-    photo: Readable, hole: np.ndarray, *, reach: float = 0, source: np.ndarray | None = None, erase: bool = True
+    photo: Readable,
+    hole: np.ndarray,
+    *,
+    reach: float = 0,
+    prompted: bool = False,
+    source: np.ndarray | None = None,
+    erase: bool = True,
 ) -> list[Window]:
     """Return windows whose coverages share out `hole`, which is boolean or a uint8 coverage.
 
     With a `reach`, an engine is to draw in each: a window then holds a square of that many times its hole's length.
+    What is `prompted` is never cut into tiles.
     """
     whole, extent = Box.of(hole), Box.around(hole)
     if not extent.area:
@@ -30,7 +37,7 @@ def cut_windows(
     sources = None if source is None else _source_cells(source, hole != 0)
 
     windows = []
-    for part in grouping.split(hole[extent.slices].astype(bool, copy=False), prompted=reach > 0):
+    for part in grouping.split(hole[extent.slices].astype(bool, copy=False), prompted):
         target = part.cells.scaled(CELL).moved(extent.top, extent.left) & extent
         owned = part.owned.repeat(CELL, 0).repeat(CELL, 1)[: target.height, : target.width]
         share = hole[target.slices] * owned * np.uint8(255 if hole.dtype == bool else 1)

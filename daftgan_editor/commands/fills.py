@@ -13,6 +13,7 @@ from daftgan_core.fill.options import Options, wrap_of
 from daftgan_core.fill.request import names_what_to_remove
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.commands.finding import FindCommands
+from daftgan_editor.dialogs.models import ModelsDialog
 from daftgan_editor.panels.prompt import PromptPanel
 from daftgan_editor.places import remember, settings
 from daftgan_editor.widgets import reveal
@@ -34,6 +35,8 @@ class FillCommands(Commands):
         self._panel, self._filler, self._finds = panel, workspace.filler, finds
         self._fringe, self._wrap = actions["take_fringe"], actions["wrap_edges"]
         self._fringe.setChecked(bool(settings().value("take_fringe", True, bool)))
+        self.models: ModelsDialog | None = None
+        panel.models_wanted.connect(self.show_models)
 
     def fill(self) -> None:
         """What an earlier fill has yet to deal with is left to it. If that is all, this one takes its place."""
@@ -96,6 +99,12 @@ class FillCommands(Commands):
         reveal(self._panel)
         self._panel.prompt.line.setFocus()
         self._panel.prompt.line.selectAll()
+
+    def show_models(self) -> None:
+        self.models = self.models or ModelsDialog(self.parent, self.workspace, self._panel.use_model)
+        self.models.refresh()
+        self.models.show()
+        self.models.raise_()
 
     def take_fringe(self) -> None:
         settings().setValue("take_fringe", self._fringe.isChecked())

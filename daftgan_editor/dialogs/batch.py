@@ -124,7 +124,7 @@ class BatchWindow(QWidget):
 
     def _replan(self) -> None:
         filler, seed = self._workspace.filler, self._seed()
-        if request := self.form.request(filler.weights, filler.device, seed):
+        if request := self.form.request(filler.weights, filler.device, filler.sampling, seed):
             self._runner.submit(partial(_checked_plan, request), self._planned, self.status.setText)
 
     def _planned(self, plan: Plan) -> None:

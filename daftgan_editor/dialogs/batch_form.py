@@ -1,5 +1,6 @@
 """The folders and options of a batch."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
 from daftgan_core.batch.anchors import PLACES
 from daftgan_core.batch.jobs import Settings
 from daftgan_core.batch.plan import Request
+from daftgan_core.engines.sampling import Sampling
 from daftgan_core.formats.capabilities import FORMATS
 from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.dialogs import messages
@@ -97,7 +99,7 @@ class BatchForm(QWidget):
         ):
             signal.connect(self.changed)
 
-    def request(self, model: Path | None, device: str, seed: int) -> Request | None:
+    def request(self, model: Path | None, device: str, sampling: Sampling, seed: int) -> Request | None:
         """None until the photos, the output, and masks or something to find are given."""
         photos, masks, output, table = (
             Path(text).expanduser() if (text := line.text().strip()) else None
@@ -115,6 +117,7 @@ class BatchForm(QWidget):
             scale_mask="short" if self.scale.isChecked() and self.anchor.currentData() in PLACES else None,
             remove=remove,
             model_dir=str(folder) if folder else None,
+            **asdict(sampling),
         )
         choices = self.format.currentData(), self.recursive.isChecked(), self.overwrite.isChecked()
         prompt = None if self.sidecars.isChecked() else self.prompt.text().strip()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QComboBox,
@@ -17,9 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from daftgan_core.engines import catalogue
+from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.errors import InputError
 from daftgan_editor.dialogs import messages
 from daftgan_editor.panels.prompt_field import PromptField
+from daftgan_editor.panels.sampling import SamplingFields
 from daftgan_editor.panels.variants import VariantList
 from daftgan_editor.places import settings
 from daftgan_editor.widgets import configured
@@ -35,6 +37,8 @@ MAIN_BUTTON = """
 
 
 class PromptPanel(QWidget):
+    models_wanted = Signal()
+
     def __init__(self, filler: Filler, actions: dict[str, QAction]) -> None:
         super().__init__()
         self._filler, self.prompt, self.variants = filler, PromptField(), VariantList(filler)
@@ -62,7 +66,8 @@ class PromptPanel(QWidget):
         self.notice = messages.plain_label()
         self.notice.hide()
         self.unfold = configured(QToolButton(), text="Options", checkable=True, autoRaise=True)
-        self._folded = QWidget()
+        self._folded, self.sampling = QWidget(), SamplingFields(filler)
+        self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._lay_out()
 
         self.device.addItems(["auto", "cpu", "cuda", "mps"])
@@ -86,11 +91,12 @@ class PromptPanel(QWidget):
 
     def use_model(self, weights: Path | None) -> bool:
         try:
-            self.prompt.set_engine(catalogue.open_engine(weights))
+            self.prompt.set_engine(engine := catalogue.open_engine(weights))
         except InputError as error:
             self.notify(str(error))
             return False
         self._filler.weights = weights
+        self.sampling.setVisible(isinstance(engine, DiffusionEngine))
         settings().setValue("model", str(weights or ""))
         self._list_models()
         return True
@@ -105,8 +111,11 @@ class PromptPanel(QWidget):
             canvas.setFocus()
 
     def _lay_out(self) -> None:
-        column, buttons, grid = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout(self._folded)
-        grid.setContentsMargins(0, 0, 0, 0)
+        column, buttons, grid = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
+        folded = QVBoxLayout(self._folded)
+        folded.setContentsMargins(0, 0, 0, 0)
+        folded.addLayout(grid)
+        folded.addWidget(self.sampling)
         for fields in ({"Seed": self.seed, "Device": self.device}, {"Variants": self.count, "Model": self.model}):
             grid.addLayout(form := QFormLayout(), 1)
             for label, widget in fields.items():
@@ -132,16 +141,16 @@ class PromptPanel(QWidget):
             self.notify(text)
 
     def _list_models(self) -> None:
-        own = [self._filler.weights.name] if self._filler.weights else []
+        own = [catalogue.title_of(self._filler.weights)] if self._filler.weights else []
         self.model.clear()
-        self.model.addItems(["Built in", *own, "Choose…"])
+        self.model.addItems(["Built in", *own, "Models…"])
         self.model.setCurrentIndex(len(own))
 
     def _pick_model(self, index: int) -> None:
         if index == 0:
             self.use_model(None)
-        elif index == self.model.count() - 1 and (path := messages.pick_file(self, "Model", "", (".safetensors",))):
-            self.use_model(path)
+        elif index == self.model.count() - 1:
+            self.models_wanted.emit()
         self._list_models()
 
     def _set_device(self, device: str) -> None:

@@ -14,6 +14,8 @@ from daftgan_core.document import layer_edits
 from daftgan_core.document.state import Layer, State
 from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
+from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
+from daftgan_core.engines.sampling import Sampling
 from daftgan_core.fill import pipeline
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
@@ -23,6 +25,8 @@ from daftgan_editor.workspace.worker import Worker
 
 PICTURE = 640
 """The longer side of a variant's picture."""
+Choice = tuple[Path | None, str, Sampling]
+"""A model, a device, and how to run it."""
 
 
 class Filler(QObject):
@@ -37,18 +41,22 @@ class Filler(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.weights: Path | None = None
-        self.device = "auto"
+        self.device, self.sampling = "auto", Sampling()
         self.variants: Variants | None = None
         self._worker, self._loader, self._cancel = Worker(self), Worker(self), threading.Event()
         self._queue: deque[tuple[Variants, int]] = deque()
-        self._engine: tuple[tuple[Path | None, str], Engine] | None = None
+        self._engine: tuple[Choice, Engine] | None = None
         self._running: Variants | None = None
         self._opening = threading.Lock()
         self.busy = False
 
+    @property
+    def _choice(self) -> Choice:
+        return self.weights, self.device, self.sampling
+
     def warm_up(self) -> None:
         """Load the model while the user types, and hold no removal up. The fill that needs it reports any fault."""
-        self._loader.submit(partial(self._load, self.weights, self.device), self.loaded.emit, lambda _: None)
+        self._loader.submit(partial(self._load, self._choice), self.loaded.emit, lambda _: None)
 
     def request(self, variants: Variants, count: int) -> None:
         """Make `count` more variants. The first of all is applied when it arrives."""
@@ -106,7 +114,7 @@ class Filler(QObject):
         variants.below = variants.below or variants.document.state  # read now, so that earlier fills are in it
         seeds = range(first := variants.fill.seed + len(variants.results), first + count)
         self._running, self._cancel = variants, threading.Event()
-        job = partial(self._fill, variants, variants.below, seeds, self._cancel, self.weights, self.device)
+        job = partial(self._fill, variants, variants.below, seeds, self._cancel, self._choice)
         settled = partial(variants.document.when_settled, self._next)
         self._worker.submit(job, lambda _: None, self.failed.emit, settled)
 
@@ -124,20 +132,20 @@ class Filler(QObject):
 
     # The rest runs on the workers.
 
-    def _open(self, weights: Path | None, device: str) -> Engine:
+    def _open(self, choice: Choice) -> Engine:
         with self._opening:
-            if self._engine is None or self._engine[0] != (weights, device):
-                self._engine = (weights, device), catalogue.open_engine(weights, device)
+            if self._engine is None or self._engine[0][:2] != choice[:2]:
+                self._engine = choice, catalogue.open_engine(*choice)
+            if isinstance(self._engine[1], DiffusionEngine):  # other steps need no loading
+                self._engine[1].sampling = choice[2]
             return self._engine[1]
 
-    def _load(self, weights: Path | None, device: str) -> str:
-        name = self._open(weights, device).load()
+    def _load(self, choice: Choice) -> str:
+        name = self._open(choice).load()
         collector.set_aside()
         return name
 
-    def _fill(
-        self, variants: Variants, below: State, seeds: range, cancel: threading.Event, weights: Path | None, device: str
-    ) -> None:
+    def _fill(self, variants: Variants, below: State, seeds: range, cancel: threading.Event, choice: Choice) -> None:
         post, fill = self._worker.post, variants.fill
         control = Control(partial(post, self.progressed.emit), cancel.is_set, partial(post, self.noticed.emit))
         control.reached(0)
@@ -147,7 +155,7 @@ class Filler(QObject):
         if second := variants.second_photo:
             options = replace(options, source_photo=below.only(replace(second, visible=True, opacity=1)).flattened())
             below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
-        made = pipeline.fill(self._open(weights, device), below, fill.mask.read(), fill.prompt, seeds, options, control)
+        made = pipeline.fill(self._open(choice), below, fill.mask.read(), fill.prompt, seeds, options, control)
         for seed, patches in zip(seeds, made, strict=True):
             layer = layer_edits.fill_layer(below, replace(fill, seed=seed), patches)
             filled, hole = layer_edits.add(below, layer), fill.mask.bounds

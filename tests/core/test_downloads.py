@@ -14,7 +14,7 @@ MODEL = Published("small", "Small", "maker/small", "small.onnx", len(DATA), sha2
 
 
 def download(model, folder=None, **control):
-    store.download_all([model], folder, Control(notify=print, **control))
+    store.download_all([model], folder, Control(**control))
 
 
 def left(folder):

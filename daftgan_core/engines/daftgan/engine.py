@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 
 class DaftGan:
     reach = 5.0
+    removes = slow = False
 
     def __init__(self, weights: Path, device: str) -> None:
-        self._weights, self._device, self._header = weights, device, read_header(weights)
+        self._weights, self._device, self.header = weights, device, read_header(weights)
         self._network: Network | None = None
         self._loading = threading.Lock()
 
@@ -33,10 +34,10 @@ class DaftGan:
 
     @property
     def words(self) -> Sequence[str]:
-        return self._header.vocabulary.words
+        return self.header.vocabulary.words
 
     def read(self, description: str) -> Reading:
-        return reading.read(description, self._header.vocabulary, self._header.config.words)
+        return reading.read(description, self.header.vocabulary, self.header.config.words)
 
     def load(self) -> str:
         return self.network.device_name
@@ -53,7 +54,7 @@ class DaftGan:
 
     def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> Sequence[Drawing]:
         """The picture decides: a subject that reaches into the hole is completed, and otherwise one is added."""
-        network, vocabulary = self.network, self._header.vocabulary
+        network, vocabulary = self.network, self.header.vocabulary
         from daftgan_core.engines.daftgan import adding, completing, recolouring
 
         with network.running():

@@ -22,7 +22,7 @@ MOST_HINTED = 8
 def read(description: str, vocabulary: Vocabulary, most_words: int) -> Reading:
     words = _in_known_terms(all_words(description), vocabulary)
     if lacking := _undrawable(words, vocabulary):
-        raise InputError(_refusal(lacking, vocabulary))
+        raise InputError(f"{_refusal(lacking, vocabulary)}. A diffusion model, such as stable-diffusion, could draw it")
     text = " ".join(words)
     known, unknown = vocabulary.known(text), vocabulary.unknown(text)
     hints = {word: vocabulary.nearest(word) if n < MOST_HINTED else [] for n, word in enumerate(unknown)}

@@ -8,30 +8,39 @@ import pytest
 
 from daftgan_core import InputError
 from daftgan_core.engines.catalogue import open_engine
+from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
+from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import Cancelled
 from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.guides import Guide, Overlay
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
+from tests import small_models
 from tests.fakes import FakeEngine
 from tests.helpers import disc, scene
 
 STORED = Path(__file__).parents[1] / "networks" / "stored"
 
 
-@pytest.fixture(scope="module", params=["built-in", "format-1", "format-2", "fake"])
+@pytest.fixture(scope="module", params=["built-in", "format-1", "format-2", "fake", "lama", "migan", "diffusion"])
 def engine(request, tmp_path_factory):
     if request.param.startswith("format"):
         path = tmp_path_factory.mktemp("weights") / "old.safetensors"
         path.write_bytes(gzip.decompress((STORED / f"{request.param}.safetensors.gz").read_bytes()))
         return open_engine(path, "cpu")
+    if request.param in ("lama", "migan"):
+        return open_engine(small_models.onnx_file(tmp_path_factory.mktemp("onnx") / "a.onnx", request.param), "cpu")
+    if request.param == "diffusion":
+        return open_engine(request.getfixturevalue("small_pipeline"), "cpu", Sampling(steps=2))
     return FakeEngine() if request.param == "fake" else open_engine(None, "cpu")
 
 
 def drawn(engine, photo, hole, seeds, control=None):
-    (window,) = cut_windows(Photo.from_array(photo), hole, reach=engine.reach)
+    (window,) = cut_windows(Photo.from_array(photo), hole, reach=engine.reach, prompted=True)
     before = window.pixels.copy()
-    drawings = engine.draw(window, engine.read("a red flower").text, seeds, control or Control())
+    drawings = engine.draw(
+        window, "" if engine.removes else engine.read("a red flower").text, seeds, control or Control()
+    )
     assert np.array_equal(window.pixels, before)
     return window, drawings
 
@@ -60,7 +69,10 @@ def test_drawing_can_be_cancelled(engine):
 
 
 def test_it_says_what_it_is_and_what_it_cannot_draw(engine):
-    assert engine.fingerprint and "red" in engine.words and engine.load() == "cpu"
-    assert list(engine.read("a red flower xyzzy").unknown) == ["xyzzy"]
-    with pytest.raises(InputError, match='cannot draw "zeppelin"'):
+    assert engine.fingerprint and engine.load() == "cpu"
+    if isinstance(engine, DiffusionEngine):
+        assert engine.read("a zeppelin").text == "a zeppelin"
+        return
+    with pytest.raises(InputError, match=r'cannot draw "zeppelin"|only removes'):
         engine.read("a zeppelin")
+    assert engine.removes or ("red" in engine.words and list(engine.read("a red flower xyzzy").unknown) == ["xyzzy"])

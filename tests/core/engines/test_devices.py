@@ -12,6 +12,8 @@ def test_a_gpu_out_of_memory_finishes_on_the_cpu_and_says_so(inpainter, monkeypa
     strained, photo, hole = Inpainter(device="cpu"), scene(), disc((96, 128))
     strained.engine.network.device, move = torch.device("cuda"), strained.engine.network.model.generator.to
 
+    monkeypatch.setattr("daftgan_core.networks.devices._cuda_runs", lambda: True)
+
     def full(device):
         if device.type == "cuda":
             raise torch.OutOfMemoryError("CUDA out of memory")

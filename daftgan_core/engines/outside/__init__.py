@@ -1,0 +1,1 @@
+"""Networks that others publish, behind our windows and detail stage."""
