@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import BinaryIO
 
 from platformdirs import user_data_path
 
@@ -36,6 +37,19 @@ def own_command() -> list[str]:
     if getattr(sys, "frozen", False):
         return [str(Path(sys.executable).with_stem("daftgan"))]
     return [sys.executable, "-P", "-m", "daftgan_core.cli.main"]
+
+
+def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Return standard input and output under other descriptors, out of every library's reach.
+
+    What a library prints would land among the answers. And on Windows, loading a DLL hangs while another thread
+    waits on standard input.
+    """
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return incoming, outgoing
 
 
 def preload_torch() -> None:

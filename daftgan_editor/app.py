@@ -30,9 +30,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     from daftgan_editor.dialogs import messages
     from daftgan_editor.main_window import MainWindow
+    from daftgan_editor.pictures import draw_in_srgb
     from daftgan_editor.places import log_file
     from daftgan_editor.workspace.worker import explain
 
+    if sys.platform == "darwin":
+        draw_in_srgb()
     application = QApplication(sys.argv[:1])
     application.setDesktopFileName("daftgan-editor")
     application.setWindowIcon(QIcon(str(resources.ICON)))

@@ -4,13 +4,20 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPixmap
+from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPixmap, QSurfaceFormat
 
 from daftgan_core.imaging.colour import ColourSpace, convert_depth
 from daftgan_core.imaging.photo import Photo
 
 _FORMATS = {1: QImage.Format.Format_RGBA8888, 2: QImage.Format.Format_RGBA64}
 _SRGB = QColorSpace.NamedColorSpace.SRgb
+
+
+def draw_in_srgb() -> None:
+    """Call it before any window exists. macOS would take the pixels to be in the screen's own, wider space."""
+    surface = QSurfaceFormat.defaultFormat()
+    surface.setColorSpace(QColorSpace(_SRGB))
+    QSurfaceFormat.setDefaultFormat(surface)
 
 
 def to_display(photo: Photo) -> QImage:

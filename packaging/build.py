@@ -3,7 +3,7 @@
     python packaging/build.py [--cuda | --krita-only] [--torch-index URL]
 
 It makes its own environment under build/, so it needs only Python 3.11 or later and a C compiler. Linux also needs
-dpkg-deb, binutils and Qt's system libraries (scripts/setup installs them); Windows needs Inno Setup.
+dpkg-deb, binutils and Qt's system libraries (scripts/setup installs them); Windows needs Inno Setup and MinGW's gcc.
 """
 
 import argparse
@@ -51,10 +51,18 @@ def bundle(cuda: bool, index: str | None) -> Path:
         sys.exit(
             f"pip chose a {'CUDA' if has_cuda else 'CPU'} build of torch: name the other's index with --torch-index"
         )
-    run(python, "-m", "pip", "install", "--no-compile", f"{ROOT}[raw]", "pyinstaller")
+    run(python, "-m", "pip", "install", "--no-compile", f"{ROOT}[onnx,raw]", "pyinstaller")
     folders = "--distpath", BUILD / "dist", "--workpath", BUILD / "work"
     run(python, "-m", "PyInstaller", "--log-level", "WARN", *folders, HERE / "pyinstaller" / "daftgan.spec", cwd=BUILD)
     folder = BUILD / "dist" / "daftgan"
+    run(
+        python,
+        "-B",
+        "-c",
+        "import no_x265, pathlib, sys; no_x265.replace_encoder(pathlib.Path(sys.argv[1]))",
+        folder.parent,
+        cwd=HERE,
+    )
     collect = "import licences, pathlib, sys; licences.collect(*map(pathlib.Path, sys.argv[1:]))"
     run(python, "-B", "-c", collect, BUILD / "work" / "daftgan", folder / "licences", cwd=HERE)
     shutil.copy(ROOT / "LICENSE", folder)
@@ -107,6 +115,7 @@ def windows(folder: Path, name: str) -> None:
 def macos(folder: Path, name: str) -> None:
     stage, application = BUILD / "dmg", "DAFT-GAN Editor.app"
     shutil.copytree(folder.parent / application, stage / application, symlinks=True)
+    run("codesign", "--force", "--deep", "--sign", "-", stage / application)  # a library in it has been replaced
     for extra in ("licences", "docs", "LICENSE"):
         shutil.move(folder / extra, stage)
     (stage / "Applications").symlink_to("/Applications")

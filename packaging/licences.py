@@ -37,6 +37,7 @@ def collect(work: Path, folder: Path) -> None:
             {path.name for path in sources if ".so" in path.name and path.parts[1] in ("lib", "usr")}, folder
         )
     listed.append("Icon fonts in QtAwesome: Apache-2.0, OFL-1.1, MIT and CC-BY-4.0, as its README lists them")
+    listed.append("x265, which pillow-heif's licence names, is not included: libx265 here is an empty stand-in")
     note = "The LGPL libraries are separate files here and may be replaced. Their source is with their publishers."
     (folder / "README.txt").write_text("\n".join([*listed, "", note, ""]), encoding="utf-8")
 

@@ -8,19 +8,47 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  build:
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pipx run "cibuildwheel>=3,<4" --output-dir dist
+      - if: runner.os == 'Linux'
+        run: |
+          scripts/system-packages libimage-exiftool-perl
+          pip install torch==2.13.0+cpu --extra-index-url https://download.pytorch.org/whl/cpu
+      - name: Test the wheel, and not the checkout
+        run: |
+          pip install "$(echo dist/*.whl)[dev]"
+          rm -r daftgan_core daftgan_editor
+          daftgan doctor
+          pytest -q --deselect tests/packaging/test_wheel.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist/*
+
+  installers:
     strategy:
       fail-fast: false
       matrix:
         include:
           - { os: ubuntu-22.04, options: "--torch-index https://download.pytorch.org/whl/cpu" }
-          - { os: windows-2022, options: "" }
-          - { os: macos-14, options: "" }
+          - { os: windows-2025, options: "" }
+          - { os: macos-15, options: "" }
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -31,17 +59,23 @@ jobs:
       - if: runner.os == 'Windows'
         run: choco install innosetup --yes --no-progress
       - run: python packaging/build.py ${{ matrix.options }}
-      - run: build/installer/dist/daftgan/daftgan doctor
+      - name: Run the built programs
+        run: |
+          folder=build/installer/dist/daftgan
+          [ "$RUNNER_OS" != macOS ] || folder="build/installer/dist/DAFT-GAN Editor.app/Contents/MacOS"
+          "$folder/daftgan" doctor
+          "$folder/daftgan" batch --image resources/samples --remove people --download --output "$RUNNER_TEMP/out"
+          "$folder/daftgan-editor" --version
       - if: runner.os == 'Linux'
         run: sudo packaging/linux/check.sh dist/*.deb
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.os }}
+          name: installer-${{ matrix.os }}
           path: dist/*
 
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [wheels, installers]
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -10,20 +9,22 @@ from dataclasses import asdict
 from daftgan_core.batch.jobs import Job, Settings
 from daftgan_core.batch.work import inpainter_for, process
 from daftgan_core.errors import DaftganError
+from daftgan_core.system import take_standard_streams
 
 DEPTH = 3
 """Photos in hand at once: one being read, one filled and one written."""
 
 
 def serve() -> int:
-    answers, writing = os.fdopen(os.dup(1), "w", encoding="ascii"), threading.Lock()
-    os.dup2(2, 1)  # whatever a library prints must not land among the answers
+    requests, answers = take_standard_streams()
+    writing = threading.Lock()
 
     def answer(message: object) -> None:
         with writing:
-            print(json.dumps(message), file=answers, flush=True)
+            answers.write(json.dumps(message).encode() + b"\n")
+            answers.flush()
 
-    setup = json.loads(sys.stdin.readline())
+    setup = json.loads(requests.readline())
     settings = Settings(**setup["settings"])
     try:
         inpainter_for(settings)
@@ -32,7 +33,7 @@ def serve() -> int:
         return 1
     answer({"ready": True})
     pool = ThreadPoolExecutor(DEPTH)
-    for line in sys.stdin:
+    for line in requests:
         job = Job(**json.loads(line))
         pool.submit(lambda job: answer(asdict(process(job, settings, setup["folder"], setup["threads"]))), job)
     os._exit(0)  # the parent is done or dead: stop now, and leave nothing new behind

@@ -9,7 +9,7 @@ from daftgan_core import __version__, resources
 from daftgan_core.cli.common import add_engine_options, printable
 from daftgan_core.system import window_problem
 
-LIBRARIES = "torch numpy opencv-python-headless pillow imagecodecs tifffile pi-heif"
+LIBRARIES = "torch numpy opencv-python-headless pillow imagecodecs tifffile pillow-heif"
 LIBRARIES += " psd-tools PySide6-Essentials transformers rawpy distributed onnxruntime diffusers"
 
 

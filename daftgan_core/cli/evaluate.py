@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core import resources
     from daftgan_core.fill.inpainter import Inpainter
     from daftgan_core.formats.atomic import check_writable, write_bytes
-    from daftgan_core.networks.devices import choose_device
+    from daftgan_core.networks.devices import choose_device, usable
     from daftgan_core.networks.inception import InceptionV3
     from daftgan_core.networks.model import load_model
     from daftgan_core.training.corpus import list_photos
@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
         if options.sheet.exists() and not options.overwrite:
             raise InputError(f"{options.sheet}: exists; add --overwrite to replace it")
     entries = [e for e in list_photos(options.photos) if e.path.is_relative_to(options.photos / (options.only or ""))]
-    entries, device = entries[: options.limit], choose_device(options.device).type
+    entries, device = entries[: options.limit], usable(choose_device(options.device)).type
     if options.network_only:
         fill = network_alone(load_model(options.model or resources.WEIGHTS).to(device))
     else:

@@ -3,6 +3,7 @@
 import argparse
 
 from daftgan_core.cli.common import add_engine_options
+from daftgan_core.system import take_standard_streams
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -10,8 +11,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    import os
-    import sys
 
     from daftgan_core.engines import catalogue
     from daftgan_core.engines.interface import Engine
@@ -25,7 +24,5 @@ def run(options: argparse.Namespace) -> int:
         path = catalogue.resolve(model or options.model, options.model_dir, options.download, control)
         return catalogue.open_engine(path, options.device, sampling)
 
-    with os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # whatever a library prints must not land among the answers
-        Server(sys.stdin.buffer, answers, open_engine).serve()
+    Server(*take_standard_streams(), open_engine).serve()
     return 0

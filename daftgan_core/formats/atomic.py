@@ -6,7 +6,6 @@ import os
 import secrets
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +20,7 @@ _COPY_ACL_AND_ATTRIBUTES = 1 | 4
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it over `path` once the block succeeds."""
-    scratch = Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    scratch = _scratch_beside(path)
     try:
         _check_replaceable(path)
         create_beside(scratch, path)
@@ -109,9 +108,15 @@ def check_writable(path: Path) -> None:
         if path.is_dir():
             raise DaftganError(f"{path}: cannot be written: it is a folder")
         _check_replaceable(path)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        # Not tempfile's: on Windows it takes a refusal for a clash of names, and tries for ever.
+        (probe := _scratch_beside(path)).touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise _unwritable(path, error) from error
+
+
+def _scratch_beside(path: Path) -> Path:
+    return Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
 
 
 def _unwritable(path: Path, error: OSError) -> DaftganError:

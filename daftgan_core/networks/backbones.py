@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from daftgan_core.errors import InputError
+from daftgan_core.networks.pooling import pooled
 
 
 class Backbone(nn.Module):
@@ -134,7 +135,7 @@ class ResNet18(Backbone):
         return [first, second, self.layer3(second)]
 
     def describe(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
-        regions = F.adaptive_avg_pool2d(features[-1], 4)
+        regions = pooled(features[-1], 4)
         return regions.flatten(2).transpose(1, 2), regions[..., 1:3, 1:3].mean((2, 3))  # subjects are central
 
     def fuse(self) -> None:

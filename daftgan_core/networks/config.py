@@ -32,7 +32,7 @@ class ModelConfig:
     """How many layouts the noise's prior keeps; 0 draws it from a standard normal."""
     backbone: str
     """The frozen network under the DAMSM image encoder."""
-    hints: bool = False
+    hints: bool
     """Give every decoder scale the noise as a picture too: a sketch of the subject, and speckle for textures."""
     context: bool = False
     """Hold a frozen ResNet-18, whose features of the masked picture go to the decoder and to the finder."""
@@ -66,6 +66,7 @@ PRESETS = {
         correct_prefill=False,
         layouts=0,
         backbone="inception_v3",
+        hints=False,
     ),
     "compact": ModelConfig(
         preset="compact",

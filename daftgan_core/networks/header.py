@@ -12,7 +12,7 @@ from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.vocabulary import Vocabulary
 
 FORMAT_VERSION = 3
-"""Formats 1 and 2 lack `subjects`, `parts` and some fields of the configuration, whose defaults describe them."""
+"""Format 2 lacks `subjects`, `parts` and some fields of the configuration, whose defaults describe them."""
 
 
 class Header(NamedTuple):
@@ -39,7 +39,7 @@ def read_header(path: Path) -> Header:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
         version = int(metadata["daftgan_format"])
-        if version <= FORMAT_VERSION:
+        if 2 <= version <= FORMAT_VERSION:
             fields: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(metadata["config"]).items()
             }
@@ -48,4 +48,5 @@ def read_header(path: Path) -> Header:
             return Header(ModelConfig(**fields), vocabulary, int(metadata["samples"]))
     except (SafetensorError, OSError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: damaged, or not a DAFT-GAN weights file") from error
-    raise InputError(f"{path}: weights format {version} needs a newer version of this program")
+    verdict = "needs a newer version of this program" if version > FORMAT_VERSION else "is too old to be read"
+    raise InputError(f"{path}: weights format {version} {verdict}")

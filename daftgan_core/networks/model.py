@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
@@ -94,7 +94,8 @@ class _Uninitialised(TorchFunctionMode):
 def load_model(path: Path) -> Model:
     header = read_header(path)
     try:
-        tensors = {name: _as(value, torch.float32) for name, value in load_file(path).items()}
+        stored = load(path.read_bytes())  # a mapped file could not be replaced on Windows
+        tensors = {name: _as(value, torch.float32) for name, value in stored.items()}
         if not all(np.isfinite(value.numpy()).all() for value in tensors.values()):
             raise ValueError("it holds values that are not numbers")
         with torch.device("meta"), _Uninitialised():  # nothing is spent on a header that the tensors do not match

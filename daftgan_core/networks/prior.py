@@ -14,6 +14,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from daftgan_core.networks.pooling import pooled
+
 SIDE, OUTLINE, SPECKLES = 24, 64, 4
 COARSE = 2 * SIDE**2
 HINTS = 2 + SPECKLES
@@ -39,8 +41,8 @@ def describe(image: Tensor, matte: Tensor) -> Tensor:
     grey, weight = image.mean(1, keepdim=True), matte / matte.sum((2, 3), keepdim=True).clamp_min(1)
     shading = grey - (grey * weight).sum((2, 3), keepdim=True)
     contrast = (shading.square() * weight).sum((2, 3), keepdim=True).sqrt() + 0.1
-    coarse = F.adaptive_avg_pool2d(torch.cat([matte, 0.6 * matte * shading / contrast], 1), SIDE)
-    return torch.cat([coarse.flatten(1), F.adaptive_avg_pool2d(matte, OUTLINE).flatten(1) > 0.4], 1)
+    coarse = pooled(torch.cat([matte, 0.6 * matte * shading / contrast], 1), SIDE)
+    return torch.cat([coarse.flatten(1), pooled(matte, OUTLINE).flatten(1) > 0.4], 1)
 
 
 class LayoutPrior(nn.Module):
@@ -94,7 +96,7 @@ class LayoutPrior(nn.Module):
 
     def outlined(self, matte: Tensor) -> Tensor:
         """Layouts that give the outline of each N x 1 x H x W `matte`, and nothing else."""
-        return F.pad((F.adaptive_avg_pool2d(matte, OUTLINE).flatten(1) > 0.5).to(self.means), (self.means.shape[1], 0))
+        return F.pad((pooled(matte, OUTLINE).flatten(1) > 0.5).to(self.means), (self.means.shape[1], 0))
 
     def sample(
         self, sentence: Tensor, random: torch.Generator, spread: float = 1.0, picks: torch.Generator | None = None
@@ -120,9 +122,9 @@ class LayoutPrior(nn.Module):
         room = torch.arange(len(self.means), device=descriptions.device)
         descriptions, sentences = descriptions[: len(room)], sentences[: len(room)]
         codes = self.encode(descriptions)[:, : -(OUTLINE**2)]
-        if self.outlines is not None:
-            bits = np.packbits(descriptions[:, COARSE:].bool().cpu().numpy(), 1)
-            self.outlines[: len(bits)] = torch.from_numpy(bits)
+        assert self.outlines is not None
+        bits = np.packbits(descriptions[:, COARSE:].bool().cpu().numpy(), 1)
+        self.outlines[: len(bits)] = torch.from_numpy(bits)
         self.means, self.shares = codes[room % len(codes)], (room < len(codes)) / len(codes)
         self.spreads = (0.2 * codes.std(0, correction=0)).expand_as(self.means).clone()
         self.sentences = torch.zeros_like(self.sentences, requires_grad=True)
@@ -142,9 +144,9 @@ class LayoutPrior(nn.Module):
     def _fit_axes(self, descriptions: Tensor) -> None:
         self.centre = descriptions.mean(0)
         centred = descriptions - self.centre
-        _, sizes, directions = torch.linalg.svd(centred.double(), full_matrices=False)
+        _, sizes, directions = torch.linalg.svd(centred.cpu().double(), full_matrices=False)
         count = self.axes.shape[1]
         # Half-whitened: fine detail is heard, but counts for less than the outline.
-        axes = (directions.T * (sizes**2 / len(centred)).clamp_min(1e-2) ** -0.25)[:, :count].float()
+        axes = (directions.T * (sizes**2 / len(centred)).clamp_min(1e-2) ** -0.25)[:, :count].float().to(centred.device)
         axes = F.pad(axes, (0, count - axes.shape[1]))
         self.axes = axes / (centred @ axes).square().mean().sqrt().clamp_min(0.1)

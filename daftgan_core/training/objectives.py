@@ -11,6 +11,7 @@ from daftgan_core.networks.damsm import ImageEncoder, Text
 from daftgan_core.networks.discriminator import Critic, FeatureCritic, PixelCritic
 from daftgan_core.networks.generator import Generated
 from daftgan_core.networks.model import Model
+from daftgan_core.networks.pooling import pooled
 from daftgan_core.training import losses
 from daftgan_core.training.batches import Batch
 
@@ -142,7 +143,7 @@ def finding_loss(batch: Batch, found: Tensor) -> Tensor:
     Only what is visible is judged.
     """
     size = found.shape[2], found.shape[3]
-    visible, matte = (F.adaptive_avg_pool2d(x, size) for x in (1 - batch.hole, batch.matte))
+    visible, matte = (pooled(x, *size) for x in (1 - batch.hole, batch.matte))
     wanted = torch.cat([matte, torch.zeros_like(matte)], 1)
     missed = F.binary_cross_entropy_with_logits(found, wanted, reduction="none")
     known = torch.stack([batch.outlined, batch.has_rival], 1)
@@ -150,7 +151,7 @@ def finding_loss(batch: Batch, found: Tensor) -> Tensor:
 
 
 def _hole_weights(hole: Tensor, like: Tensor) -> Tensor:
-    weights = hole if hole.shape[2:] == like.shape[2:] else F.adaptive_avg_pool2d(hole, (like.shape[2], like.shape[3]))
+    weights = hole if hole.shape[2:] == like.shape[2:] else pooled(hole, like.shape[2], like.shape[3])
     return weights / weights.sum((2, 3), keepdim=True).clamp_min(1)
 
 

@@ -1,6 +1,7 @@
 """The processes of one run, when torchrun starts several. Each takes its own batches, and gradients are averaged."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from daftgan_core.networks.devices import choose_device
+from daftgan_core.errors import DaftganWarning
+from daftgan_core.networks.devices import NO_KERNELS, choose_device, usable
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,9 @@ class Team:
 @contextmanager
 def joined(device_name: str) -> Iterator[Team]:
     device, size = choose_device(device_name), int(os.environ.get("WORLD_SIZE", 1))
+    if usable(device) != device:
+        warnings.warn(f"{NO_KERNELS}, so the CPU is used", DaftganWarning, stacklevel=1)
+        device = usable(device)
     if size == 1:
         yield Team(device)
         return

@@ -27,7 +27,9 @@ user DISPLAY=:87 HOME="$home" /usr/bin/daftgan-editor "$home/in/meadow.jpg" &
 editor=$!
 window=$(timeout 60 xdotool search --sync --onlyvisible --name meadow.jpg)
 xdotool windowfocus --sync "$window" mousemove --window "$window" 300 600 mousedown 1 mousemove_relative 80 0 mouseup 1
-xdotool key ctrl+Return sleep 25 key ctrl+alt+s # Fill, then Save and Return
+xdotool key ctrl+Return sleep 5 key ctrl+alt+s sleep 2 # Fill, then Save and Return, which asks
+question=$(xdotool search --onlyvisible --name '^DAFT-GAN Editor$')
+xdotool windowfocus --sync "$question" key Return
 timeout 60 tail --pid=$editor -f /dev/null
 wait $editor
 test "$(sha256sum <"$home/in/meadow.jpg")" != "$original"

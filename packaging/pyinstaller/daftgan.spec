@@ -11,14 +11,20 @@ from daftgan_core.cli.doctor import LIBRARIES
 UNUSED = ("Qt/translations/", "Qt6Qml", "Qt6Quick", "Qt6Pdf", "Qt6VirtualKeyboard", "Qt6EglFS", "egldeviceintegrations")
 UNUSED += ("libqgtk3", "libqeglfs", "libqvnc", "libqlinuxfb", "torch/include/", "torch/test/", "torch/bin/protoc", "torch/bin/test_", "StoreTest")
 
+# transformers has hundreds of models, and imports them by name.
+MODELS = ("auto", "detr", "resnet", "sam")
+TRANSFORMERS = [name for model in MODELS for name in collect_submodules(f"transformers.models.{model}")]
+
 analysis = Analysis(
     ["launch.py"],
     datas=[
         (str(resources.FOLDER), "daftgan_core/data"),
-        *(entry for name in LIBRARIES.split()[:-1] if any(metadata.distributions(name=name)) for entry in copy_metadata(name)),
+        *copy_metadata("transformers", recursive=True),
+        *(entry for name in LIBRARIES.split() if any(metadata.distributions(name=name)) for entry in copy_metadata(name)),
     ],
-    hiddenimports=[*collect_submodules("daftgan_core"), *collect_submodules("imagecodecs")],
-    excludes="readline hf_xet tkinter matplotlib scipy skimage pandas transformers distributed dask pytest hypothesis mypy IPython".split(),
+    hiddenimports=[*collect_submodules("daftgan_core"), *collect_submodules("imagecodecs"), *TRANSFORMERS],
+    module_collection_mode={"transformers": "py"},  # it lists its own models by reading their source
+    excludes="readline hf_xet tkinter matplotlib scipy skimage pandas diffusers distributed dask pytest hypothesis mypy IPython".split(),
 )
 
 
@@ -41,6 +47,7 @@ if sys.platform == "darwin":
         version=__version__,
         bundle_identifier="daftgan.editor",
         info_plist={
+            "CFBundleExecutable": "daftgan-editor",
             "LSBackgroundOnly": False,
             "NSHighResolutionCapable": True,
             "CFBundleDocumentTypes": [{"CFBundleTypeRole": "Editor", "LSHandlerRank": "Alternate", "LSItemContentTypes": ["public.image"]}],

@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-import pi_heif
+import pillow_heif
 
 from daftgan_core.formats.codecs.heif_boxes import Container
 from daftgan_core.formats.metadata.record import Metadata
@@ -16,7 +16,7 @@ from daftgan_core.imaging.photo import Photo, check_size
 def read(data: bytes) -> Source:
     container = Container(data)
     check_size(*container.largest_size())
-    file = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     bits, exif = file.info["bit_depth"], file.info.get("exif") or b""
     pixels = widen(np.atleast_3d(np.array(file)), bits)  # libheif has turned it upright
     return Source(

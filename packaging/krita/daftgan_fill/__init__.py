@@ -4,4 +4,6 @@ from krita import DockWidgetFactory, DockWidgetFactoryBase, Krita
 
 from .docker import FillDocker
 
-Krita.instance().addDockWidgetFactory(DockWidgetFactory("daftgan_fill", DockWidgetFactoryBase.DockRight, FillDocker))
+Krita.instance().addDockWidgetFactory(
+    DockWidgetFactory("daftgan_fill", DockWidgetFactoryBase.DockPosition.DockRight, FillDocker)
+)

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from PyQt5.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
+from .qt import QtCore
 
 PROTOCOL = 1
 _INSTALLED = (
@@ -25,14 +25,14 @@ def find_program(remembered: str) -> str | None:
     return next((path for path in candidates if path and Path(path).is_file()), None)
 
 
-class Child(QObject):
-    received = pyqtSignal(dict, bytes)
-    stopped = pyqtSignal(str)
+class Child(QtCore.QObject):
+    received = QtCore.pyqtSignal(dict, bytes)
+    stopped = QtCore.pyqtSignal(str)
 
-    def __init__(self, program: str, parent: QObject) -> None:
+    def __init__(self, program: str, parent: QtCore.QObject) -> None:
         super().__init__(parent)
         self._buffer, self._header = bytearray(), None
-        self.process, environment = QProcess(self), QProcessEnvironment.systemEnvironment()
+        self.process, environment = QtCore.QProcess(self), QtCore.QProcessEnvironment.systemEnvironment()
         for name in _KRITAS_OWN:
             environment.remove(name)
         self.process.setProcessEnvironment(environment)
@@ -70,6 +70,6 @@ class Child(QObject):
         last = bytes(self.process.readAllStandardError()).decode(errors="replace").strip().splitlines()[-1:]
         self.stopped.emit(" ".join(["The daftgan program stopped unexpectedly. Fill starts it again.", *last]))
 
-    def _failed(self, error: QProcess.ProcessError) -> None:
-        if error == QProcess.FailedToStart:
+    def _failed(self, error: QtCore.QProcess.ProcessError) -> None:
+        if error == QtCore.QProcess.ProcessError.FailedToStart:
             self.stopped.emit(f"{self.process.program()} could not be started: {self.process.errorString()}")

@@ -5,21 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from krita import DockWidget, Krita
-from PyQt5.QtCore import Qt
-from PyQt5.QtWidgets import (
-    QApplication,
-    QFileDialog,
-    QFormLayout,
-    QLabel,
-    QLineEdit,
-    QProgressBar,
-    QPushButton,
-    QSpinBox,
-    QWidget,
-)
 
 from .child import PROTOCOL, Child, find_program
 from .job import Job, RefusedError
+from .qt import QtCore, QtWidgets
 
 
 class FillDocker(DockWidget):
@@ -29,12 +18,15 @@ class FillDocker(DockWidget):
         self.child: Child | None = None
         self.job: Job | None = None
         self._dropped = self._greeted = False
-        self.prompt = QLineEdit(placeholderText="Empty removes. Or try: red flower")
-        self.seed, self.variants = QSpinBox(maximum=2**31 - 1), QSpinBox(minimum=1, maximum=16)
-        self.fill, self.cancel = QPushButton("Fill Selection"), QPushButton("Cancel")
-        self.progress, self.message = QProgressBar(textVisible=False), QLabel(wordWrap=True, textFormat=Qt.PlainText)
-        self.setWidget(QWidget())
-        form = QFormLayout(self.widget())
+        self.prompt = QtWidgets.QLineEdit(placeholderText="Empty removes. Or try: red flower")
+        self.seed, self.variants = QtWidgets.QSpinBox(maximum=2**31 - 1), QtWidgets.QSpinBox(minimum=1, maximum=16)
+        self.fill, self.cancel = QtWidgets.QPushButton("Fill Selection"), QtWidgets.QPushButton("Cancel")
+        self.progress, self.message = (
+            QtWidgets.QProgressBar(textVisible=False),
+            QtWidgets.QLabel(wordWrap=True, textFormat=QtCore.Qt.TextFormat.PlainText),
+        )
+        self.setWidget(QtWidgets.QWidget())
+        form = QtWidgets.QFormLayout(self.widget())
         for label, field in (("Prompt", self.prompt), ("Seed", self.seed), ("Variants", self.variants)):
             form.addRow(label, field)
         for part in (self.fill, self.cancel, self.progress, self.message):
@@ -42,7 +34,7 @@ class FillDocker(DockWidget):
         self.fill.clicked.connect(self._start)
         self.prompt.returnPressed.connect(self.fill.click)
         self.cancel.clicked.connect(lambda: self._drop("Cancelled."))
-        QApplication.instance().aboutToQuit.connect(self._close)
+        QtWidgets.QApplication.instance().aboutToQuit.connect(self._close)
         self._set_job(None)
 
     def canvasChanged(self, canvas: object) -> None:
@@ -67,7 +59,7 @@ class FillDocker(DockWidget):
     def _new_child(self) -> Child:
         program = find_program(Krita.instance().readSetting("daftgan_fill", "program", ""))
         if program is None:
-            program = QFileDialog.getOpenFileName(self, "Where is the daftgan program?")[0]
+            program = QtWidgets.QFileDialog.getOpenFileName(self, "Where is the daftgan program?")[0]
             if not program:
                 raise RefusedError("Install DAFT-GAN Editor, then press Fill Selection and choose its daftgan program.")
             Krita.instance().writeSetting("daftgan_fill", "program", program)

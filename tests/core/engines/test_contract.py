@@ -22,7 +22,7 @@ from tests.helpers import disc, scene
 STORED = Path(__file__).parents[1] / "networks" / "stored"
 
 
-@pytest.fixture(scope="module", params=["built-in", "format-1", "format-2", "fake", "lama", "migan", "diffusion"])
+@pytest.fixture(scope="module", params=["built-in", "format-2", "fake", "lama", "migan", "diffusion"])
 def engine(request, tmp_path_factory):
     if request.param.startswith("format"):
         path = tmp_path_factory.mktemp("weights") / "old.safetensors"

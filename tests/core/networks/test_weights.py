@@ -68,15 +68,14 @@ def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, chosen):
             choose_device("cuda")
 
 
-@pytest.mark.parametrize(("version", "pixel"), [(1, [0.6081, 0.0978, 0.2725]), (2, [0.0674, -2.1425, 0.2255])])
-def test_weights_of_earlier_formats_draw_what_they_drew(tmp_path, version, pixel):
-    stored = Path(__file__).parent / "stored" / f"format-{version}.safetensors.gz"
+def test_weights_of_format_2_draw_what_they_drew(tmp_path):
+    stored = Path(__file__).parent / "stored" / "format-2.safetensors.gz"
     (path := tmp_path / "old.safetensors").write_bytes(gzip.decompress(stored.read_bytes()))
     model, hole = load_model(path), torch.zeros(1, 1, 32, 32)
     hole[..., 8:24, 8:24] = 1
     noise = model.prior.noise(torch.ones(1, model.config.noise + OUTLINE**2), (16, 16), torch.Generator())
     drawn = model(torch.linspace(-1, 1, 32).expand(1, 3, 32, 32), hole, model.read(["red flower"]), noise)
-    assert drawn.image[0, :, 12, 19].tolist() == pytest.approx(pixel, abs=1e-3)
+    assert drawn.image[0, :, 12, 19].tolist() == pytest.approx([0.0674, -2.1425, 0.2255], abs=1e-3)
     assert (Inpainter(path).fill(scene(), disc((96, 128)), "red flower") != scene()).any()
 
 

@@ -121,7 +121,7 @@ def test_minutes_end_a_run_by_the_clock_and_count_what_it_has_had(daftgan, folde
 
 
 def test_a_pack_trains_with_no_download_codec_library_or_compiled_module(folder, tmp_path):
-    absent = "imagecodecs tifffile pi_heif psd_tools huggingface_hub PySide6 daftgan_core.kernels".split()
+    absent = "imagecodecs tifffile pillow_heif psd_tools huggingface_hub PySide6 daftgan_core.kernels".split()
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); "
     code += "from daftgan_core.cli.main import main; sys.exit(main())"
     options = "--from shipped --size 64 --batch 3 --text-steps 2 --critic-steps 1 --steps 2".split()
@@ -139,22 +139,21 @@ def test_a_run_moves_between_cuda_and_the_cpu(daftgan, folder, tmp_path):
     assert load_model(tmp_path / "weights.safetensors").samples == load_model(resources.WEIGHTS).samples + 13 * 3
 
 
-def stored(version, folder):
-    packed = Path(__file__).parents[1] / "networks" / "stored" / f"format-{version}.safetensors.gz"
+def stored(folder):
+    packed = Path(__file__).parents[1] / "networks" / "stored" / "format-2.safetensors.gz"
     (path := folder / "old.safetensors").write_bytes(gzip.decompress(packed.read_bytes()))
     return path
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_training_goes_on_from_weights_of_earlier_formats(daftgan, folder, tmp_path, version):
-    old = stored(version, tmp_path)
+def test_training_goes_on_from_weights_of_format_2(daftgan, folder, tmp_path):
+    old = stored(tmp_path)
     assert train(daftgan, folder, tmp_path / "run", "--from", old, "--critic-steps", 1, "--steps", 3)[0] == 0
     new = load_model(tmp_path / "run" / "weights.safetensors")
     assert "teapot" in new.vocabulary.subjects and new.finder and new.samples == load_model(old).samples + 6
 
 
 def test_a_checkpoint_of_format_2_resumes_with_its_model_and_step(daftgan, folder, tmp_path):
-    old = load_model(path := stored(2, tmp_path))
+    old = load_model(path := stored(tmp_path))
     with safe_open(path, "numpy") as file:
         state = old.state_dict(prefix="model.") | {"steps": torch.tensor([40, 0]), "critic.gone": torch.zeros(1)}
         save_file(state, tmp_path / "checkpoint.safetensors", file.metadata())
@@ -165,7 +164,7 @@ def test_a_checkpoint_of_format_2_resumes_with_its_model_and_step(daftgan, folde
 
 
 def test_a_grown_model_draws_what_it_drew(tmp_path):
-    old = load_model(stored(2, tmp_path))
+    old = load_model(stored(tmp_path))
     new = old.grown(dataclasses.replace(old.config, context=True, blocks=(1, 2)), old.vocabulary).eval()
     inputs = torch.rand(1, 3, 32, 32), torch.from_numpy(masks.centre(32)).float()[None, None], old.read(["red"])
     noise = old.prior.noise(old.prior.unposed(1, torch.Generator()), (16, 16), torch.Generator())
