@@ -37,11 +37,14 @@ def memory(key: str = "VmRSS", process: int | str = "self") -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(key)) * 1024 / 1e6
 
 
+def read(path: Path | str) -> np.ndarray:
+    return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+
+
 def cases(folder: Path):
     """Yield the name, RGB photo and hole of each case."""
     for path in sorted((folder / "images").iterdir()):
-        hole = cv2.imread(str(folder / "masks" / f"{path.stem}.png"), cv2.IMREAD_GRAYSCALE) > 127
-        yield path.stem, cv2.imread(str(path), cv2.IMREAD_COLOR_RGB), hole
+        yield path.stem, read(path), read(folder / "masks" / f"{path.stem}.png")[..., 0] > 127
 
 
 def tiled(photo: np.ndarray, height: int, width: int) -> np.ndarray:

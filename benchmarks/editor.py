@@ -2,7 +2,7 @@
 
     xvfb-run -s "-noreset -screen 0 1920x1080x24" python benchmarks/editor.py
 
-Needs Linux and xdotool. With SAM_FOLDER set to Segment Anything's folder, it times click to select too.
+Needs Linux and xdotool. If Segment Anything is installed, it times click to select too.
 """
 
 import math
@@ -25,12 +25,15 @@ from PySide6.QtWidgets import QApplication
 from daftgan_core import resources
 from daftgan_core.document import mask_edits, transforms
 from daftgan_core.document.mask_edits import Dab
+from daftgan_core.downloads import store
+from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.formats.export import Export
 from daftgan_core.imaging.colour import srgb_profile
 from daftgan_editor.main_window import MainWindow
-from daftgan_editor.places import settings
+from daftgan_editor.places import set_model_folder
 
 HEIGHT, WIDTH = 5_800, 8_700
+SAM = store.locate(SEGMENT_ANYTHING)
 
 
 def launch_time():
@@ -162,8 +165,9 @@ def main(folder):
         peak <= 3 * raw,
     )
     job("exporting a JPEG", lambda: window.saving.write(folder / "out.jpg", Export(), lambda _: None))
-    if sam := os.environ.get("SAM_FOLDER"):
-        settings().setValue("segment_anything", sam)
+    if SAM:
+        set_model_folder(SAM.parent)
+        job("taking up the selection tool", window.commands["select_object"].trigger)
         canvas.fit()
         longest_stall(working)
         job("click to select, the first time", lambda: window.assists.select((4000, 3000, True)))

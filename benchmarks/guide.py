@@ -1,36 +1,58 @@
-"""How much of a perfect guide the detail stage keeps.
+"""How much of another model's small picture comes through the detail stage.
 
-    python benchmarks/guide.py QUALITY
+    python benchmarks/guide.py CASES
 
-QUALITY is as for removal.py. The guide is the true photo at a quarter of its size.
+A stand-in for a network replays a known picture, through the windows and the code that LaMa and MI-GAN go through.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 import cv2
-from common import cases, row
+import numpy as np
+from common import cases, read, row
+from judge import judged, summary
 
 from daftgan_core import Inpainter
+from daftgan_core.engines.outside.onnx_engine import OnnxEngine
 from daftgan_core.imaging.filters import resize
 
 
-def main(quality):
-    sys.path.insert(0, quality)
-    import score
+class Replay(OnnxEngine):
+    def __init__(self, picture):
+        super().__init__(Path("replay"), "cpu")
+        self.picture, self.enlarged = picture, picture.copy()
 
-    inpainter, judge, built = Inpainter(), score.load_model(), Path(quality) / "built"
-    for kind in ("none", "the true photo at a quarter of its size"):
-        with tempfile.TemporaryDirectory() as folder:
-            for name, photo, hole in cases(built):
-                guide = None if kind == "none" else resize(photo, (len(photo) // 4, photo.shape[1] // 4))
-                cv2.imwrite(f"{folder}/{name}.png", inpainter.fill(photo, hole, guide=guide)[..., ::-1])
-            figures = score.score(judge, built, Path(folder))
-        row(f"built, guide: {kind}", f"`feature` {figures['feature']:.3f}, `texture` {figures['texture']:.2f}")
+    def load(self):
+        return "cpu"
+
+    def _framed(self, window, seed):
+        self.box = super()._framed(window, seed)
+        return self.box
+
+    def _paint(self, rgb, hole, text, seed, control):
+        small = resize(self.picture[self.box.slices], hole.shape)
+        self.enlarged[self.box.slices] = resize(small, self.box.shape, cv2.INTER_CUBIC)
+        return small / np.float32(255)
+
+
+def replayed(photo, hole, picture):
+    """Return the figures of the whole fill, and of the small picture merely enlarged."""
+    inpainter = Inpainter()
+    inpainter.engine = Replay(picture)
+    filled = inpainter.fill(photo, hole)
+    return judged(photo, filled, hole), judged(photo, np.where(hole[..., None], inpainter.engine.enlarged, photo), hole)
+
+
+def main(folder):
+    published = {path.stem: read(path) for path in (folder / "freeform" / "migan").iterdir()}
+    for name, what in (("freeform", "MI-GAN's results"), ("camera", "the true photo at 512 px")):
+        figures = [replayed(photo, hole, published.get(stem, photo)) for stem, photo, hole in cases(folder / name)]
+        for label, each in zip(("through the detail stage", "alone"), zip(*figures, strict=True), strict=True):
+            row(f"{name}, {what}, {label}", summary(each))
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(Path(sys.argv[1]))

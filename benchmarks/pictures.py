@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from common import read
 
 from daftgan_core import Inpainter, resources
 
@@ -20,10 +21,6 @@ KINDS = (
     ("snow", "trees", "rock", "wall", "road"),
     ("sunflower", "white daisy", "pink lily", "duck", "blue jay"),
 )
-
-
-def read(path):
-    return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
 
 
 def before_and_after(inpainter, photo, hole, prompt, shown):

@@ -1,9 +1,9 @@
 """Selection from a box, and dust finding.
 
-    python benchmarks/selection.py QUALITY [SAM_FOLDER]
+    python benchmarks/selection.py CASES
 
-QUALITY holds objects/ and camera/, each with images/ and masks/. Each separate part of a mask is boxed, and the
-union of what is selected is compared with the mask. The dust is synthetic.
+Each separate part of a mask is boxed, and the union of what is selected is compared with the mask.
+The dust is synthetic. Segment Anything is measured if it is installed.
 """
 
 import sys
@@ -14,6 +14,8 @@ import cv2
 import numpy as np
 from common import cases, hardware, row
 
+from daftgan_core.downloads import store
+from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.selection import dust
@@ -72,11 +74,11 @@ if __name__ == "__main__":
     print(hardware())
     dust_found(Path(sys.argv[1], "camera"))
     overlap("GrabCut", Path(sys.argv[1], "objects"), GrabCut)
-    if len(sys.argv) > 2:
+    if weights := store.locate(SEGMENT_ANYTHING):
         from daftgan_core.selection.sam import SegmentAnything
 
         overlap(
             "Segment Anything",
             Path(sys.argv[1], "objects"),
-            lambda rgb: SegmentAnything(rgb, Path(sys.argv[2], "model.safetensors")),
+            lambda rgb: SegmentAnything(rgb, weights),
         )

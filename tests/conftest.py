@@ -42,7 +42,7 @@ def daftgan(capsys):
 def no_models(monkeypatch, tmp_path):
     """As on a computer where nothing has been downloaded. Returns the folder that downloads go to."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.setattr("daftgan_core.system.user_data_path", lambda *_, **__: tmp_path / "data" / "daftgan")
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "data"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
     return tmp_path / "data" / "daftgan"
 

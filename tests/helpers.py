@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,9 @@ from daftgan_core.imaging.colour import from_unit
 FORMATS = Path(__file__).resolve().parents[2] / "shared" / "formats"
 SHARED = FORMATS.parent
 needs_cases = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the outside test files are absent")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses links or signals")
+KILL = getattr(signal, "SIGKILL", 9)
+"""On Windows, any such number ends a process at once."""
 needs_formats = pytest.mark.skipif(not FORMATS.is_dir(), reason="the outside test files are absent")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")

@@ -43,7 +43,8 @@ class Trusted:
             self._weight = drawn[..., -1:].clip(0, 1)
             drawn = drawn[..., :-1] / np.maximum(drawn[..., -1:], 1e-3)
             photo, self._known = shrunk(image[..., :-1], ~window.hole, self._shape, 0.99)
-            self._flat = _contrast(drawn, ~self._known) < TUNING.flat_guide * _contrast(photo, self._known)
+            least = TUNING.flat_guide * _contrast(photo, self._known) if guide.may_be_sketch else 0
+            self._flat = _contrast(drawn, ~self._known) < least
             if not self._flat or 2 * self._step > coarsest:
                 break
             self._step *= 2

@@ -19,4 +19,4 @@ class GivenPicture:
     slow: bool = False
 
     def draw(self, window: Window, text: str, seeds: Sequence[int], control: Control) -> list[Guide]:
-        return [Guide(self.canvas, self.picture, trusted=True)] * len(seeds)
+        return [Guide(self.canvas, self.picture, trusted=True, may_be_sketch=True)] * len(seeds)

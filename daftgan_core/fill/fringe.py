@@ -116,5 +116,9 @@ def _steps_in_fringe(profiles: np.ndarray) -> tuple[int, bool]:
     tinged = tinged[: OUTSIDE // 2] - tinged[: OUTSIDE // 2 - 1 : -1]
     if tinged[0] < LEAST_TINGE or tinged[0] < 1.4 * tinged[3]:  # a fringe fades, and a likeness by chance does not
         return 0, False
+    # Flat paint, as on a part that was blacked out, has no ringing: only a soft edge counts.
+    is_flat = (profiles[:, :2] == profiles[0, 0]).all(2).mean() > 0.9
+    if is_flat and np.median(leaning[:, 0] - leaning[:, 2]) < LEAST_TINGE:
+        return 0, False
     faded = np.clip(0.5 * np.sqrt(np.median(texture / (contrast[:, 0] + NOISE**2))), *FADED)
     return 2 + int(np.append(tinged[1:] < faded, True).argmax()), bool(faded < FADED[1] / 2)

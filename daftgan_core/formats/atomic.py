@@ -46,7 +46,12 @@ def put_in_place(scratch: Path, path: Path) -> None:
     _check_replaceable(target)
     same_disk = scratch.stat().st_dev == target.parent.stat().st_dev
     if same_disk and (not target.is_file() or _take_identity(scratch, target)):
-        scratch.replace(target)
+        try:
+            scratch.replace(target)
+        except PermissionError as error:
+            if sys.platform == "win32":
+                raise PermissionError(error.errno, "it is open in another program, or protected") from error
+            raise
         return
     # Only the file itself has its other names, or an owner who cannot be given a new one.
     written = scratch.stat()

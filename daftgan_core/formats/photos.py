@@ -1,6 +1,7 @@
 """The one reader and the one writer of photos and masks."""
 
 import logging
+import os
 import re
 import struct
 from collections.abc import Iterator
@@ -66,6 +67,8 @@ def blaming(name: object, what: str = "damaged or cut short") -> Iterator[None]:
     except MemoryError as error:
         raise DaftganError(f"{name}: not enough memory") from error
     except Exception as error:
+        if isinstance(error, IsADirectoryError | PermissionError) and os.path.isdir(str(name)):
+            raise InputError(f"{name}: it is a folder") from error  # Windows says only that access is denied
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{name}: {error.strerror}") from error
         raise InputError(f"{name}: {what} ({' '.join(str(error).split()) or type(error).__name__})") from error

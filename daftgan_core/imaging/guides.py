@@ -22,6 +22,8 @@ class Guide:
     """From 0 to 1: the thing that the fill continues. A colour that the photo lacks takes its texture from there."""
     recoloured: np.ndarray | None = None
     """From 0 to 1: where the focus must have this picture's colour, however near the photo's own is."""
+    may_be_sketch: bool = False
+    """Where it is much flatter than the photo, it is then taken for rough paint, and given the photo's texture."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -58,6 +59,7 @@ def test_the_pipe_asks_only_for_its_window_and_outlives_bad_requests(inpainter):
     assert np.array_equal(tiles, (inpainter.fill(photo, hole, seed=3) * hole[..., None])[:256, 128:256])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Qt brings its own libraries elsewhere")
 @pytest.mark.parametrize(
     ("library", "package"),
     [

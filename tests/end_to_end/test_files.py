@@ -79,9 +79,9 @@ def test_a_failed_save_keeps_the_window_and_the_work(editor):
 
 
 def test_a_bad_file_is_named_and_the_open_one_stays(editor):
-    (editor.folder / "<b>bad.jpg").write_text("hello")
-    editor.window.files.open_path(editor.folder / "<b>bad.jpg")
-    assert "<b>bad.jpg: not a JPEG" in editor.notice() and editor.window.workspace.document.name == "photo.png"
+    (editor.folder / "&amp;bad.jpg").write_text("hello")
+    editor.window.files.open_path(editor.folder / "&amp;bad.jpg")
+    assert "&amp;bad.jpg: not a JPEG" in editor.notice() and editor.window.workspace.document.name == "photo.png"
 
 
 def test_next_and_previous_photo_go_in_natural_order(editor):
@@ -122,7 +122,7 @@ def test_copy_paste_and_drop(editor):
 
 
 CRASH = """
-import os, signal, sys
+import os, sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from daftgan_editor import app
@@ -131,7 +131,7 @@ from daftgan_editor.places import data_folder
 
 def act(window):
     if any(data_folder("recovery").glob("*/work.zip")):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
     if window.workspace.document and not window.workspace.document.modified:
         window.commands["duplicate_layer"].trigger()
     QTimer.singleShot(20, lambda: act(window))
@@ -146,7 +146,7 @@ def test_work_comes_back_after_kill_9(launch, tmp_path, qtbot):
     done = subprocess.run(
         [sys.executable, "-c", CRASH, photo], env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}, timeout=120
     )
-    assert done.returncode == -9 and log_file().exists()
+    assert abs(done.returncode) == 9 and log_file().exists()
     editor = launch()
     editor.window.files.begin([save(tmp_path / "other.png", scene())])
     editor.settle()

@@ -21,7 +21,7 @@ from daftgan_core.batch.run import run_plan
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.orientation import as_stored
-from tests.helpers import disc, save, scene
+from tests.helpers import KILL, disc, posix_only, save, scene
 
 BATCH = "batch", "--image", "p", "--mask", "m", "--output", "o", "--device", "cpu", "--workers", "1"
 HOLE = disc((96, 128), (30, 40))
@@ -177,17 +177,19 @@ def test_the_sensor_orientation_is_read_from_headers(orientation, suffix):
     assert sensor_orientation(save(f"a.{suffix}", scene(16, 24), exif=exif)) == orientation
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [pytest.param(signal.SIGINT, marks=posix_only), KILL])
 def test_a_stopped_batch_resumes(daftgan, inpainter, stop):
     shoot(12, (300, 400))
     command, heed = (
         [sys.executable, "-m", "daftgan_core.cli.main", *BATCH],
         partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
     )
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as process:  # background jobs ignore Ctrl+C
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, preexec_fn=heed if stop == signal.SIGINT else None
+    ) as process:  # background jobs ignore Ctrl+C
         while process.poll() is None and not list(Path().glob("o/*.png")):
             time.sleep(0.005)
-        process.send_signal(stop)
+        os.kill(process.pid, stop)
         assert b"Traceback" not in process.stderr.read()  # this returns only once its worker has gone too
     done = {path: path.stat().st_ino for path in Path("o").glob("*.png")}
     assert 0 < len(done) < 12
@@ -232,9 +234,7 @@ def test_a_dask_cluster_finishes_though_a_worker_is_killed(inpainter):
     with distributed.LocalCluster(**options) as cluster:
         victims = [cluster.workers[0].pid]
         plan = planned(prompt="red flower")
-        run_plan(
-            plan, lambda _: victims and os.kill(victims.pop(), signal.SIGKILL), scheduler=cluster.scheduler_address
-        )
+        run_plan(plan, lambda _: victims and os.kill(victims.pop(), KILL), scheduler=cluster.scheduler_address)
     assert not victims and statuses(plan) == [Status.FILLED] * 12 and not leftovers()
     for n in range(12):
         assert np.array_equal(

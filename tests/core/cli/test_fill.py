@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.helpers import disc, save, scene
+from tests.helpers import disc, posix_only, save, scene
 
 PHOTO, HOLE = scene(), disc((96, 128))
 
@@ -45,15 +45,15 @@ def test_odd_names_work_and_keep_the_format(daftgan, tmp_path, name):
         ({"image": "gone.png"}, "gone.png: No such file"),
         ({"image": "notes.jpg"}, "notes.jpg: not a JPEG"),
         ({"image": "cut.png"}, "cut.png: damaged or cut short"),
-        ({"image": "."}, ".: Is a directory"),
+        ({"image": "."}, ".: it is a folder"),
         ({"--mask": "empty.png"}, "empty.png: the mask is empty"),
         ({"--mask": "full.png"}, "full.png: the mask covers the whole photo"),
         ({"--mask": "small.png"}, "small.png: the mask is 64 x 48, but the photo is 128 x 96"),
         ({"--model": "notes.jpg"}, "notes.jpg: damaged"),
-        ({"-o": "nowhere/out.png"}, "nowhere/out.png: cannot be written"),
+        ({"-o": "nowhere/out.png"}, f"nowhere{os.sep}out.png: cannot be written"),
         ({"-o": "out.heic"}, "out.heic: cannot write this format"),
         ({"-o": "photo.png"}, "photo.png: exists"),
-        ({"-o": "link.png"}, "link.png: exists"),
+        pytest.param({"-o": "link.png"}, "link.png: exists", marks=posix_only),
         ({"-o": "mask.png"}, "mask.png: exists"),
         ({"-o": "small.png"}, "small.png: exists"),
     ],
@@ -61,7 +61,8 @@ def test_odd_names_work_and_keep_the_format(daftgan, tmp_path, name):
 def test_bad_input_gets_one_line_and_writes_nothing(daftgan, tmp_path, change, line):
     (tmp_path / "notes.jpg").write_text("hello")
     (tmp_path / "cut.png").write_bytes((tmp_path / "photo.png").read_bytes()[:2000])
-    (tmp_path / "link.png").symlink_to("photo.png")
+    if "link" in line:
+        (tmp_path / "link.png").symlink_to("photo.png")
     for name, mask in (("empty", HOLE & False), ("full", HOLE | True), ("small", HOLE[::2, ::2])):
         save(f"{name}.png", mask)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from daftgan_core import InputError
+from daftgan_core import InputError, resources
+from daftgan_core.formats.photos import read_photo
 from daftgan_core.imaging.masks import grown
 from tests.helpers import clutter, disc, noisy, save
 
@@ -74,3 +75,10 @@ def test_the_commands_take_it_in_unless_told_not_to(daftgan, tmp_path):
 def test_any_other_word_is_refused(inpainter, grow):
     with pytest.raises(InputError, match="auto"):
         inpainter.fill(*balloon(), grow=grow)
+
+
+def test_a_part_that_was_blacked_out_has_no_fringe(inpainter):
+    photo, hole = read_photo(resources.samples()[0]).photo.preview(700), disc((160, 160), radius=30)
+    for y, x in np.ndindex(4, 7):
+        crop = photo[70 * y :, 80 * x :][:160, :160] * ~hole[..., None]
+        assert np.array_equal(inpainter.fill(crop, hole)[~hole], crop[~hole])

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import sys
 from pathlib import Path
 
 import imagecodecs
@@ -10,6 +11,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
+from daftgan_core import InputError
 from daftgan_core.formats.codecs.jxl_header import read_header
 from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.photos import encode_photo, plain_source, read_photo, write_photo
@@ -103,7 +105,10 @@ def test_a_deep_jpeg_xl_is_labelled_as_what_it_is(tmp_path, quality, channels):
     assert back.space == photo.space and np.abs(to_unit(back.pixels) - to_unit(photo.pixels)).mean() < 0.01
 
 
-@pytest.mark.parametrize("name", ["lossless.jxl", "lossy.jxl"])
+HIDDEN_LIBJXL = pytest.mark.xfail(sys.platform == "win32", raises=InputError, strict=True, reason="a stated limit")
+
+
+@pytest.mark.parametrize("name", [pytest.param("lossless.jxl", marks=HIDDEN_LIBJXL), "lossy.jxl"])
 def test_a_jpeg_xl_with_a_profile_shows_its_colours(name):
     """cjxl made both from this picture."""
     picture = Photo(np.tile(np.outer(np.arange(64), (3, 2, 1)).astype(np.uint8), (16, 1, 1)), ADOBE_RGB)
