@@ -23,17 +23,20 @@ from daftgan_core.training.recipe import RECIPES, Mix
 from daftgan_core.training.samples import Sampler
 from daftgan_core.training.trainer import Trainer
 
-SIDE, JUDGED = 128, 150
+SIDE = 128
+JUDGED = 150
 VARIANTS = {"Full": {}, "No SMC": {"smc": False}, "RAT only": {"mcat": False}, "MCAT only": {"rat": False}}
 
 
 def main(train, validation, steps=400):
-    shipped, folder = load_model(resources.WEIGHTS), tempfile.TemporaryDirectory()
+    shipped = load_model(resources.WEIGHTS)
+    folder = tempfile.TemporaryDirectory()
     recipe = dataclasses.replace(RECIPES["compact"], batch=8, mix=Mix(1, 0, 0, 0))
     entries, judged = ([e for e in list_photos(Path(f)) if e.group == "flowers"] for f in (train, validation))
     write_pack(entries, stored_side(SIDE), Path(folder.name), print)
     photos = read_pack(Path(folder.name))
-    sampler, renderer = Sampler(photos, shipped.vocabulary, recipe, 0), Renderer(photos, SIDE, torch.device("cpu"))
+    sampler = Sampler(photos, shipped.vocabulary, recipe, 0)
+    renderer = Renderer(photos, SIDE, torch.device("cpu"))
     for name, changes in VARIANTS.items():
         torch.manual_seed(0)
         model = Model(dataclasses.replace(shipped.config, size=SIDE, **changes), shipped.vocabulary)

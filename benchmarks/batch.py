@@ -20,7 +20,8 @@ from daftgan_core.batch.plan import Request, make_plan
 from daftgan_core.batch.run import run_plan
 from daftgan_core.formats.photos import read_mask, read_photo, write_photo
 
-COUNT, BARE = 1_000, 100
+COUNT = 1_000
+BARE = 100
 
 
 def command(*arguments):
@@ -41,9 +42,12 @@ def memory_of_all():
 
 def bare_rates():
     """Photos a second from a plain loop on all cores: the fills alone, and with reading and writing."""
-    inpainter, filling, start = Inpainter(device="cpu"), 0.0, time.perf_counter()
+    inpainter = Inpainter(device="cpu")
+    filling = 0.0
+    start = time.perf_counter()
     for n in range(BARE):
-        source, hole = read_photo(Path(f"p/{n}.jpg")), read_mask(Path(f"m/{n}.png"))
+        source = read_photo(Path(f"p/{n}.jpg"))
+        hole = read_mask(Path(f"m/{n}.png"))
         began = time.perf_counter()
         (filled,) = inpainter.variants(source.photo, hole, "", [0])
         filling += time.perf_counter() - began
@@ -53,7 +57,8 @@ def bare_rates():
 
 def main():
     print(hardware())
-    photos, random = [cv2.imread(str(path)) for path in resources.samples()], np.random.default_rng(0)
+    photos = [cv2.imread(str(path)) for path in resources.samples()]
+    random = np.random.default_rng(0)
     for folder in ("p", "m", "many/p", "many/m"):
         os.makedirs(folder)
     for n in range(COUNT):
@@ -62,7 +67,9 @@ def main():
         cv2.imwrite(f"m/{n}.png", disc((768, 1024), 100 + y, 200 + x, 4e4).view(np.uint8) * 255)
     alone, looped = map(float, rerun(SCRIPT, "--bare").split())
 
-    peaks, plan, start = [], make_plan(Request(Path("p"), Path("m"), Path("o"))), time.perf_counter()
+    peaks = []
+    plan = make_plan(Request(Path("p"), Path("m"), Path("o")))
+    start = time.perf_counter()
     run_plan(plan, lambda _: peaks.append(memory_of_all()))
     rate = COUNT / (time.perf_counter() - start)
     assert all(result.status == Status.FILLED for result in plan.results)

@@ -56,7 +56,8 @@ def built(clones, random):
     source = Repository(clones, "SelfExSR")
     for number in range(4, 101, 4):
         photo = source.picture(f"data/Urban100/image_SRF_2/img_{number:03}_SRF_2_HR.png")
-        mask, tall = np.zeros(photo.shape[:2], np.uint8), random.uniform(0.3, 0.45) * min(photo.shape[:2])
+        mask = np.zeros(photo.shape[:2], np.uint8)
+        tall = random.uniform(0.3, 0.45) * min(photo.shape[:2])
         middle = random.uniform((0.25, 0.45), (0.75, 0.7)) * photo.shape[1::-1]
         limbs = (
             (0, -0.42, 0, -0.4, 0.17),
@@ -84,7 +85,8 @@ def migan_examples(folder):
 
 def people(clones, random):
     """The validation photos that have any."""
-    source, folder = Repository(clones, "coco128_yolo"), "panoptic_segmentation/annotations"
+    source = Repository(clones, "coco128_yolo")
+    folder = "panoptic_segmentation/annotations"
     labels = json.loads(source.read(f"{folder}/panoptic_val2017.json"))
     person = next(category["id"] for category in labels["categories"] if category["name"] == "person")
     for entry in labels["annotations"]:
@@ -101,7 +103,8 @@ def wires(clones, random):
     for path in source.names("TTPLA_Processing/data_sample"):
         if path.suffix == ".jpg" and path.stem in WIRES.split():
             photo = cv2.resize(source.picture(path), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            shapes, cables = json.loads(source.read(path.with_suffix(".json")))["shapes"], np.zeros_like(photo[..., 0])
+            shapes = json.loads(source.read(path.with_suffix(".json")))["shapes"]
+            cables = np.zeros_like(photo[..., 0])
             for number, shape in enumerate((shape for shape in shapes if shape["label"] == "cable"), 1):
                 cv2.fillPoly(cables, [np.int32(8 * np.array(shape["points"]))], number, shift=4)
             yield path.stem, {"images": photo, "masks": (cables > 0) * np.uint8(255), "cables": cables}

@@ -20,7 +20,8 @@ from daftgan_core.tasks import Control
 from daftgan_core.training import masks
 from daftgan_core.training.corpus import list_photos
 
-SIDE, EACH = 256, 16
+SIDE = 256
+EACH = 16
 
 
 def square(side, play, random):
@@ -30,7 +31,9 @@ def square(side, play, random):
 
 
 def main(validation, weights=None):
-    inpainter, random, figures = Inpainter(weights), np.random.default_rng(0), defaultdict(list)
+    inpainter = Inpainter(weights)
+    random = np.random.default_rng(0)
+    figures = defaultdict(list)
     entries = sorted(list_photos(Path(validation)), key=lambda entry: entry.path)
     for kind in ("flowers", "birds"):
         chosen = [entry for entry in entries if entry.group == kind and entry.captions][:EACH]

@@ -32,7 +32,8 @@ from daftgan_core.imaging.colour import srgb_profile
 from daftgan_editor.main_window import MainWindow
 from daftgan_editor.places import set_model_folder
 
-HEIGHT, WIDTH = 5_800, 8_700
+HEIGHT = 5_800
+WIDTH = 8_700
 SAM = store.locate(SEGMENT_ANYTHING)
 
 
@@ -51,7 +52,9 @@ def launch_time():
 
 def longest_stall(busy):
     """Run the event loop while `busy()`, and return its longest silence in milliseconds."""
-    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+    loop = QEventLoop()
+    timer = QTimer(interval=2)
+    ticks = [time.perf_counter()]
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()) or busy() or loop.quit())
     timer.start()
     loop.exec()
@@ -74,10 +77,13 @@ def main(folder):
     rerun(__file__, folder)
     seconds = np.median([launch_time() for _ in range(3)])
     row("launch to a visible window", f"{seconds:.2f} s", "1.5 s", seconds <= 1.5)
-    application, window = QApplication([]), MainWindow()
+    application = QApplication([])
+    window = MainWindow()
     window.resize(1920, 1080)
     window.show()
-    canvas, filler, selector = window.canvas, window.workspace.filler, window.workspace.selector
+    canvas = window.canvas
+    filler = window.workspace.filler
+    selector = window.workspace.selector
 
     def working():
         return (
@@ -157,7 +163,8 @@ def main(folder):
         if not layer:
             document.step(-(tool == "transform"))
     window.commands["brush"].trigger()
-    raw, peak = HEIGHT * WIDTH * 6 / 1e6, memory("VmHWM") - idle
+    raw = HEIGHT * WIDTH * 6 / 1e6
+    peak = memory("VmHWM") - idle
     row(
         "peak memory above idle, with the model loaded",
         f"{peak:.0f} MB, {peak / raw:.1f} x the photo",

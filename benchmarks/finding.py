@@ -20,9 +20,11 @@ from daftgan_core.tasks import Control
 
 
 def wires(folder):
-    random, figures = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    figures = []
     for name, photo, truth in cases(folder):
-        cables, found = cv2.imread(str(folder / "cables" / f"{name}.png"), cv2.IMREAD_GRAYSCALE), []
+        cables = cv2.imread(str(folder / "cables" / f"{name}.png"), cv2.IMREAD_GRAYSCALE)
+        found = []
         for number in np.unique(cables[truth]):
             pixels = np.argwhere(cables == number)
             y, x = pixels[int(len(pixels) * random.uniform(0.2, 0.8))]
@@ -37,7 +39,9 @@ def wires(folder):
 
 
 def people(folder):
-    find, figures, photos = partial(Inpainter(download=True).find, words="people"), [], list(cases(folder))
+    find = partial(Inpainter(download=True).find, words="people")
+    figures = []
+    photos = list(cases(folder))
     for _, photo, truth in photos:
         mask = find(photo, control=Control(notify=lambda _: None))
         figures.append((mask[truth].mean(), (mask & truth).sum() / max(mask.sum(), 1)))

@@ -18,7 +18,8 @@ from daftgan_core.tasks import Control
 
 def measure(device, photo, hole):
     """Return the seconds that each thing takes, and a guide's colours."""
-    start, inpainter = time.perf_counter(), Inpainter(device=device)
+    start = time.perf_counter()
+    inpainter = Inpainter(device=device)
     inpainter.fill(photo, hole, "red flower")
     seconds = {"loading, and the first flower": time.perf_counter() - start}
     engine = inpainter.engine

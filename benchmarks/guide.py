@@ -21,7 +21,8 @@ from daftgan_core.imaging.filters import resize
 class Replay(OnnxEngine):
     def __init__(self, picture):
         super().__init__(Path("replay"), "cpu")
-        self.picture, self.enlarged = picture, picture.copy()
+        self.picture = picture
+        self.enlarged = picture.copy()
 
     def load(self):
         return "cpu"

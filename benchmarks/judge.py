@@ -11,7 +11,8 @@ from daftgan_core.imaging.filters import blur, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.networks.backbones import standardise
 
-GRID, PATCH = 32, 14
+GRID = 32
+PATCH = 14
 
 
 @cache

@@ -36,7 +36,9 @@ def before_and_after(inpainter, photo, hole, prompt, shown):
 
 def main(out, osprey, breast, dahlia):
     Path(out).mkdir(parents=True, exist_ok=True)
-    inpainter, photo, flower = Inpainter(), read(resources.FOLDER / "samples" / "meadow.jpg"), read(dahlia)
+    inpainter = Inpainter()
+    photo = read(resources.FOLDER / "samples" / "meadow.jpg")
+    flower = read(dahlia)
     half = np.zeros(flower.shape[:2], bool)
     half[64:376, 314:480] = True
     completed = (

@@ -14,14 +14,16 @@ from common import disc, row
 from daftgan_core import Inpainter
 
 COLOURS = "red orange yellow green blue purple pink white grey brown black".split()
-BACKDROP, SEEDS = (0, 255, 255), 10
+BACKDROP = (0, 255, 255)
+SEEDS = 10
 
 
 def main(weights=None):
     sys.path.insert(0, str(Path(__file__).parents[1] / "corpus"))
     from colours import confirmed
 
-    inpainter, photo = Inpainter(weights), np.full((256, 256, 3), BACKDROP, np.uint8)
+    inpainter = Inpainter(weights)
+    photo = np.full((256, 256, 3), BACKDROP, np.uint8)
     hole = disc(photo.shape, 128, 128, 29_000)
 
     def passes(colour, kind, seed):

@@ -23,7 +23,8 @@ MARGIN = 128
 
 
 def gmic(photo, hole):
-    near, filled = (Box.around(hole).grown(MARGIN) & Box.of(hole)).slices, photo.copy()
+    near = (Box.around(hole).grown(MARGIN) & Box.of(hole)).slices
+    filled = photo.copy()
     with tempfile.TemporaryDirectory() as folder:
         cv2.imwrite(f"{folder}/photo.ppm", (photo[near] * ~hole[near][..., None])[..., ::-1])
         cv2.imwrite(f"{folder}/mask.pgm", hole[near].view("u1") * 255)
@@ -36,7 +37,8 @@ def gmic(photo, hole):
 def main(folder):
     print(hardware())
     for name in ("camera", "built", "freeform"):
-        times, photos = {}, list(cases(folder / name))
+        times = {}
+        photos = list(cases(folder / name))
         for program, fill, repeats in (("ours", Inpainter().fill, 3), ("G'MIC", gmic, 1)):
             seconds, results = zip(*(timed(partial(fill, *case[1:]), repeats) for case in photos), strict=True)
             figures = [judged(photo, filled, hole) for (_, photo, hole), filled in zip(photos, results, strict=True)]

@@ -27,7 +27,8 @@ def overlap(name, folder, make):
     scores, looks, answers = [], [], []
     for _, photo, hole in cases(folder):
         start = time.perf_counter()
-        segmenter, chosen = make(photo), np.zeros_like(hole)
+        segmenter = make(photo)
+        chosen = np.zeros_like(hole)
         looks.append(time.perf_counter() - start)
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(hole.view(np.uint8))[2][1:].tolist():
             start = time.perf_counter()
@@ -44,10 +45,12 @@ def dusted(photo, random, count=12):
     grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY).astype(np.float32)
     uneven = cv2.blur((cv2.GaussianBlur(grey, (0, 0), 2) - cv2.GaussianBlur(grey, (0, 0), 14)) ** 2, (161, 161))
     smooth = np.argwhere(((uneven < 0.9**2) & (grey > 70))[80:-80:8, 80:-80:8]) * 8 + 80
-    out, spots = photo.astype(np.float32), []
+    out = photo.astype(np.float32)
+    spots = []
     for y, x in smooth[random.permutation(len(smooth))[:400]].tolist():
         if len(spots) < count and all(np.hypot(x - u, y - v) > 200 for u, v, _ in spots):
-            radius, away = random.uniform(5, 24), np.hypot(*np.mgrid[-70:71, -70:71])
+            radius = random.uniform(5, 24)
+            away = np.hypot(*np.mgrid[-70:71, -70:71])
             shade = np.exp(-0.7 * (away / radius) ** random.choice([2, 4]))
             out[y - 70 : y + 71, x - 70 : x + 71] *= 1 - random.uniform(0.05, 0.2) * shade[..., None]
             spots.append((x, y, radius))
@@ -55,7 +58,9 @@ def dusted(photo, random, count=12):
 
 
 def dust_found(folder):
-    hits, false, random = [], [], np.random.default_rng(0)
+    hits = []
+    false = []
+    random = np.random.default_rng(0)
     for _, photo, _ in cases(folder):
         pixels, spots = dusted(photo, random)
         found = dust.find_spots(Photo(pixels))

@@ -38,7 +38,9 @@ def fence(shape):
 
 
 def library(photo):
-    fill, shape, large = Inpainter(device="cpu").fill, photo.shape[:2], tiled(photo, *LARGE)
+    fill = Inpainter(device="cpu").fill
+    shape = photo.shape[:2]
+    large = tiled(photo, *LARGE)
     jobs = {
         "a 0.4 MP hole": (photo, disc(shape, 1300, 1900, 4e5)),
         "the same with a prompt": (photo, disc(shape, 1300, 1900, 4e5), "red flower"),

@@ -10,7 +10,8 @@ class Clones:
         self._homes: dict[str, Path] = {}
         for clone in (head.parent for head in (*folder.glob("*/HEAD"), *folder.glob("*/*/HEAD"))):
             for line in _git(clone, "rev-list", "--all", "--objects", "--missing=allow-any").decode().splitlines():
-                self.paths[line[:12]], self._homes[line[:12]] = PurePosixPath(line[41:]), clone
+                self.paths[line[:12]] = PurePosixPath(line[41:])
+                self._homes[line[:12]] = clone
         if not self.paths:
             raise SystemExit(f"{folder}: holds no git repositories")
 

@@ -28,7 +28,8 @@ def main(clones: Clones, photos: Path) -> None:
     if not (published := photos / ".published.jsonl").exists():
         published.write_bytes((photos / "metadata.jsonl").read_bytes())
     rows = {row["file_name"]: row for row in map(json.loads, published.read_bytes().splitlines())}
-    entries, names = [entry for entry in list_photos(photos) if entry.group in ("flowers", "birds")], Names(clones)
+    entries = [entry for entry in list_photos(photos) if entry.group in ("flowers", "birds")]
+    names = Names(clones)
     for entry, matte in outlines.of_all(entries):
         row = rows[entry.name]
         if not (row["text"] and matte.mean() > 0.02):

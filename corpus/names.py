@@ -25,13 +25,18 @@ class Names:
 
     def short_captions(self, entry: Entry, colour: str) -> list[str]:
         """The last one is the bare kind, if that is one of KINDS."""
-        group, folder = entry.group[:-1], self._paths[entry.path.stem].parent.name
+        group = entry.group[:-1]
+        folder = self._paths[entry.path.stem].parent.name
         species = self._flowers[folder] if group == "flower" else folder.lower()
         last = re.split(r"[ _.]", species)[-1]
         kind = CALLED.get(last, last)
         named = kind in KINDS[group] and species != "lenten rose"  # a hellebore
-        return [f"{colour} {group}".strip()] * 3 + [
-            f"{colour} {kind}".strip(),
-            f"{colour} {kind}".strip(),
-            kind,
-        ] * named
+        return [f"{colour} {group}".strip()] * 3 + (
+            [
+                f"{colour} {kind}".strip(),
+                f"{colour} {kind}".strip(),
+                kind,
+            ]
+            if named
+            else []
+        )

@@ -34,7 +34,8 @@ SIDE = 224
 """A twentieth of Segment Anything's usual area, which is enough for one large subject."""
 ASKED = 600
 """How many unlisted photos Segment Anything is asked about."""
-STEPS, BATCH = 900, 16
+STEPS = 900
+BATCH = 16
 PRECISION = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
 LISTED = set(Path(__file__).with_name("subjects.txt").read_text(encoding="ascii").split())
 
@@ -125,7 +126,8 @@ def _taught(backbone: ResNet18, examples: dict[Entry, np.ndarray]) -> Finder:
 def _snapped(chance: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     """Enlarge a coarse matte, and let each doubtful pixel join the side whose nearby colour it has."""
     chance = cv2.resize(chance, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0.01, 0.99)
-    colours, gaps = rgb / np.float32(255), []
+    colours = rgb / np.float32(255)
+    gaps = []
     for weight in (chance**4, (1 - chance) ** 4):
         nearby = cv2.blur(colours * weight[..., None], (21, 21)) / cv2.blur(weight, (21, 21))[..., None]
         gaps.append(cv2.transform((colours - nearby) ** 2, np.ones((1, 3))) + 0.01)

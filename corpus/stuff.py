@@ -15,7 +15,8 @@ from clones import Clones
 from daftgan_core import Inpainter
 from daftgan_core.imaging.filters import resize
 
-SIDE, MOST_ENLARGEMENT = 288, 2
+SIDE = 288
+MOST_ENLARGEMENT = 2
 SHAPED = ("sky", "clouds", "road")
 """These are stretched to a sheet. A small crop of anything else is grown by patches, which keeps it sharp."""
 ALSO = {

@@ -3,5 +3,6 @@
 MOST_WIDENING = 2_000
 """Pixels by which a mask may be grown or feathered."""
 MOST_SEED = 2**63 - 1
-MOST_STEPS, MOST_GUIDANCE = 500, 50
-"""Of a diffusion model."""
+MOST_STEPS = 500
+"""Of a diffusion model, as is the guidance."""
+MOST_GUIDANCE = 50

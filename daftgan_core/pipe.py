@@ -32,11 +32,9 @@ class Remote:
     """The other program's picture. Only the windows that a fill needs are asked for."""
 
     def __init__(self, server: "Server", request: dict[str, Any], profile: bytes) -> None:
-        self.server, self.order, self.dtype = (
-            server,
-            _ORDERS[request["layout"]],
-            np.dtype({8: "u1", 16: "u2"}[request["bits"]]),
-        )
+        self.server = server
+        self.order = _ORDERS[request["layout"]]
+        self.dtype = np.dtype({8: "u1", 16: "u2"}[request["bits"]])
         icc = decode_photo(profile).photo.space.icc if profile.startswith(b"\x89PNG") else profile
         self.space = ColourSpace("rgb" if len(self.order) == 4 else "gray", icc or None)
 
@@ -54,7 +52,8 @@ class Remote:
         blank = Photo(np.broadcast_to(np.zeros(1, self.dtype), (*canvas.shape, len(self.order))), self.space)
         layer = State.of(blank).layer_of("", patches)
         assert layer.coverage
-        boxes, parts = [tile_box(key) & canvas for key in sorted(layer.keys)], []
+        boxes = [tile_box(key) & canvas for key in sorted(layer.keys)]
+        parts = []
         for box in boxes:
             pixels = layer.pixels.read(box)
             pixels[..., -1] = from_unit(to_unit(pixels[..., -1]) * to_unit(layer.coverage.read(box)), self.dtype)
@@ -67,7 +66,9 @@ class Server:
         self, requests: BinaryIO, answers: BinaryIO, open_engine: Callable[[str | None, Control], Engine]
     ) -> None:
         """`open_engine` gets the model that a request names, if it names one."""
-        self._requests, self._answers, self._open_engine = requests, answers, open_engine
+        self._requests = requests
+        self._answers = answers
+        self._open_engine = open_engine
         self._inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._engine: tuple[str | None, Engine] | None = None
         self._asked = self._cancelled = self._served = 0
@@ -123,12 +124,15 @@ class Server:
                 f"the plug-in speaks protocol {request['protocol']} and the program {PROTOCOL}: update the older"
             )
         check_size(request["width"], request["height"])
-        canvas, box = Box(0, 0, request["height"], request["width"]), Box(*request["box"])
+        canvas = Box(0, 0, request["height"], request["width"])
+        box = Box(*request["box"])
         coverage = np.zeros(canvas.shape, np.uint8)
         # A soft selection's outer half fades. Its inner half is replaced whole, or the removed thing would show.
         selected = np.frombuffer(data, np.uint8, box.area).reshape(box.shape)
         coverage[box.slices] = np.where(selected > 127, 255, selected * 2)
-        picture, prompt, seeds = Remote(self, request, data[box.area :]), str(request["prompt"]), request["seeds"]
+        picture = Remote(self, request, data[box.area :])
+        prompt = str(request["prompt"])
+        seeds = request["seeds"]
         control = Control(
             lambda share: self.send({"type": "progress", "share": float(share)}),
             lambda: self._cancelled >= self._served,

@@ -14,7 +14,9 @@ from typing import BinaryIO
 
 from platformdirs import user_data_path
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4
+_TRIM_THRESHOLD = -1
+_MMAP_THRESHOLD = -3
+_MMAP_MAX = -4
 _ODD_NAMES = {
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
@@ -90,7 +92,7 @@ def window_problem() -> str | None:
     x11 = chosen == "xcb" or not (chosen or os.environ.get("WAYLAND_DISPLAY"))
     spec = find_spec("PySide6")
     qt = Path(spec.origin if spec and spec.origin else "").parent / "Qt"
-    for library in (qt / "lib" / "libQt6Gui.so.6", *[qt / "plugins" / "platforms" / "libqxcb.so"] * x11):
+    for library in (qt / "lib" / "libQt6Gui.so.6", *([qt / "plugins" / "platforms" / "libqxcb.so"] if x11 else [])):
         try:
             ctypes.CDLL(str(library))
         except OSError as error:

@@ -52,7 +52,8 @@ class Control:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Apply `function` to every item, on up to `threads` threads, the caller's among them."""
-        queue, results = list(enumerate(items))[::-1], {}
+        queue = list(enumerate(items))[::-1]
+        results = {}
 
         def drain() -> None:
             while True:

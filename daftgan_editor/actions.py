@@ -183,12 +183,13 @@ def plain(label: str) -> str:
 
 def make_actions(parent: QObject, tools: Container[str]) -> dict[str, QAction]:
     """Only one of the `tools` is ticked at a time."""
-    group, made = QActionGroup(parent), {}
+    group = QActionGroup(parent)
+    made = {}
     for name, command in COMMANDS.items():
         made[name] = action = QAction(command.label, parent, checkable=command.checkable or name in tools)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-        action.setToolTip(plain(command.label) + f" ({keys})" * bool(keys))
+        action.setToolTip(plain(command.label) + (f" ({keys})" if keys else ""))
         if name in tools:
             group.addAction(action)
     return made

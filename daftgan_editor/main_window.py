@@ -59,7 +59,9 @@ class MainWindow(QMainWindow):
             MaskCommands(workspace, self, self.toolbox.options),
         )
 
-        self._pages, self._zoom, self._facts = QStackedWidget(), QLabel(), QLabel()
+        self._pages = QStackedWidget()
+        self._zoom = QLabel()
+        self._facts = QLabel()
         self._may_close = False
         self._agreed: object = None
         self._lay_out()

@@ -19,7 +19,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-BUILD, DIST = ROOT / "build" / "installer", ROOT / "dist"
+BUILD = ROOT / "build" / "installer"
+DIST = ROOT / "dist"
 VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "daftgan_core" / "__init__.py").read_text(encoding="utf-8"))[0]
 TORCH = "torch==2.13.0"
 
@@ -29,7 +30,8 @@ def run(*command: object, **options: object) -> None:
 
 
 def krita_plugin(folder: Path) -> Path:
-    source, path = HERE / "krita", folder / f"daftgan-krita-{VERSION}.zip"
+    source = HERE / "krita"
+    path = folder / f"daftgan-krita-{VERSION}.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         # Krita's importer looks for an entry for the package's folder itself.
         for item in (
@@ -113,7 +115,8 @@ def windows(folder: Path, name: str) -> None:
 
 
 def macos(folder: Path, name: str) -> None:
-    stage, application = BUILD / "dmg", "DAFT-GAN Editor.app"
+    stage = BUILD / "dmg"
+    application = "DAFT-GAN Editor.app"
     shutil.copytree(folder.parent / application, stage / application, symlinks=True)
     run("codesign", "--force", "--deep", "--sign", "-", stage / application)  # a library in it has been replaced
     for extra in ("licences", "docs", "LICENSE"):
@@ -133,7 +136,7 @@ def main() -> None:
     krita_plugin(DIST)
     if not options.krita_only:
         wrap = {"linux": linux, "win32": windows, "darwin": macos}[sys.platform]
-        wrap(bundle(options.cuda, options.torch_index), f"daftgan-{VERSION}" + "-cuda" * options.cuda)
+        wrap(bundle(options.cuda, options.torch_index), f"daftgan-{VERSION}" + ("-cuda" if options.cuda else ""))
     for path in sorted(DIST.iterdir()):
         print(f"{path.stat().st_size / 1e6:7.1f} MB  {path}")
 

@@ -23,7 +23,8 @@ def placed(mask: np.ndarray, job: Job, canvas: Box, settings: Settings) -> np.nd
         mask = upright(mask, sensor_orientation(job.photo) or 1) if settings.anchor == "sensor" else mask
         check_fit(mask.shape, canvas.shape)
         return mask
-    hole, painted = np.zeros(canvas.shape, bool), Box.around(mask)
+    hole = np.zeros(canvas.shape, bool)
+    painted = Box.around(mask)
     if painted.area:
         box = landing(painted, Box.of(mask), canvas, settings)
         scaled = resize(np.ascontiguousarray(mask[painted.slices]).view(np.uint8) * np.uint8(255), box.shape) > 32
@@ -35,7 +36,8 @@ def landing(painted: Box, mask: Box, canvas: Box, settings: Settings) -> Box:
     """Where the `painted` part of a mask comes to lie. It may reach past the canvas."""
     assert settings.anchor
     side = SIDES.get(settings.scale_mask or "")
-    scale, shares = side(canvas.shape) / side(mask.shape) if side else 1, np.array(PLACES[settings.anchor])
+    scale = side(canvas.shape) / side(mask.shape) if side else 1
+    shares = np.array(PLACES[settings.anchor])
     corners = (np.reshape(painted, (2, 2)) - shares * mask.shape) * scale + shares * canvas.shape
     box = Box(*np.floor(corners[0]).astype(int).tolist(), *np.ceil(corners[1]).astype(int).tolist())
     if scale == 1:

@@ -21,7 +21,8 @@ from daftgan_core.imaging.masks import check_fit
 
 def check_files(plan: Plan) -> None:
     """Mark as failed the waiting jobs that would be refused, and note where an anchored mask lands."""
-    settings, shape_of_mask = plan.request.settings, lru_cache(1)(read_shape)
+    settings = plan.request.settings
+    shape_of_mask = lru_cache(1)(read_shape)
     for number, result in enumerate(plan.results):
         if result.status == Status.WAITING:
             job = result.job
@@ -36,14 +37,15 @@ def check_files(plan: Plan) -> None:
 
 
 def _landing(job: Job, settings: Settings) -> list[str]:
-    mask, canvas = mask_at(job.mask, stamp(job.mask), settings.invert_mask), Box(0, 0, *read_shape(Path(job.photo)))
+    mask = mask_at(job.mask, stamp(job.mask), settings.invert_mask)
+    canvas = Box(0, 0, *read_shape(Path(job.photo)))
     if not (painted := Box.around(mask)).area:
         return []
     with blaming_input(job.mask):
         whole = anchors.landing(painted, Box.of(mask), canvas, settings)
     box = whole & canvas
     place = f"x {box.left} to {box.right} of {canvas.width}, y {box.top} to {box.bottom} of {canvas.height}"
-    return [f"the mask lands at {place}" + ", and is cut by the edge" * (box != whole)]
+    return [f"the mask lands at {place}" + (", and is cut by the edge" if box != whole else "")]
 
 
 def _check(job: Job, settings: Settings, mask: tuple[int, int] | None) -> None:

@@ -40,10 +40,12 @@ class Entry(NamedTuple):
 class Ledger:
     def __init__(self, folder: str, settings: Settings, engine: str) -> None:
         """`engine` is its fingerprint."""
-        self.folder, self.path = folder, os.path.join(folder, NAME)
+        self.folder = folder
+        self.path = os.path.join(folder, NAME)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
         self._common = __version__, engine, replace(settings, model=None, device="", model_dir=None)
-        self._extends, self._engine = bool(settings.extend), engine
+        self._extends = bool(settings.extend)
+        self._engine = engine
         if os.path.exists(self.path):
             self._read()
 
@@ -63,7 +65,8 @@ class Ledger:
         if same := [entry for entry in entries if entry.written == now]:
             return same[-1]
         # A copy or a sync changes a file's time. Without a digest, its size must tell.
-        content, size = cache(partial(digest, output)), now.partition(":")[0]
+        content = cache(partial(digest, output))
+        size = now.partition(":")[0]
         alike = [entry for entry in entries if entry.written.partition(":")[0] == size]
         return next((e for e in reversed(alike) if e.digest == content() or (not e.digest and in_place)), None)
 
@@ -90,7 +93,8 @@ class Ledger:
             for line in file:
                 try:
                     fields = json.loads(line)
-                    version, entry = int(fields["version"]), None
+                    version = int(fields["version"])
+                    entry = None
                     if version <= FORMAT_VERSION:
                         entry = Entry(**{name: fields[name] for name in Entry._fields if name in fields})
                 except (ValueError, KeyError, TypeError):  # cut short by a crash, before its file was named

@@ -20,7 +20,8 @@ def split_shared_folder(files: list[File]) -> tuple[list[File], list[File]]:
 def pair(photos: list[File], masks: list[File], shared_folder: bool) -> tuple[list[list[File]], list[File]]:
     """Return the candidate masks of each photo, and the masks that fit no photo."""
     names = {photo.stem for photo in photos} | {photo.stem + fold(photo.suffix) for photo in photos}
-    by_name, orphans = defaultdict[str, list[File]](list), list[File]()
+    by_name = defaultdict[str, list[File]](list)
+    orphans = list[File]()
     for mask in masks:
         name = mask.stem if mask.stem in names and not shared_folder else _MASK_ENDING.sub("", mask.stem)
         (by_name[name] if name in names else orphans).append(mask)

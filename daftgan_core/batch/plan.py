@@ -90,7 +90,8 @@ def make_plan(request: Request) -> Plan:
         plan.notes += unused
     inputs = {fold(file.path) for file in photos} | {fold(mask.path) for found in candidates for mask in found}
     outputs = [photo.name.removesuffix(photo.suffix) + (suffix or default_suffix(photo.suffix)) for photo in photos]
-    writers, begun = defaultdict(list), os.path.exists(output)
+    writers = defaultdict(list)
+    begun = os.path.exists(output)
     for photo, name, found in zip(photos, outputs, candidates, strict=True):
         if found:
             writers[fold(name)].append(photo.name)
@@ -130,7 +131,8 @@ def make_plan(request: Request) -> Plan:
 
 def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File], list[list[File]], dict[str, str]]:
     """Return the photos, the masks that fit each, and the text files beside them by stem."""
-    request, single = plan.request, os.path.isfile(images)
+    request = plan.request
+    single = os.path.isfile(images)
     folder = os.path.dirname(images) if single else images
     listed = list(scan(folder, request.recursive and not single, {masks, output}))
     texts = {file.stem: file.path for file in listed if file.suffix.lower() == ".txt"}
@@ -144,7 +146,8 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
         photos = [File.at(images, os.path.basename(images))]
     if not photos:
         raise InputError(
-            f"{request.images}: holds no photos" + " (--recursive looks in subfolders)" * (not request.recursive)
+            f"{request.images}: holds no photos"
+            + (" (--recursive looks in subfolders)" if not request.recursive else "")
         )
     if not os.path.isdir(masks):
         _check_anchor(photos if masks else [], request.settings)
@@ -158,7 +161,8 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
 
 def _pictures(plan: Plan, files: list[File]) -> list[File]:
     """Leave out sidecars, and results that an earlier run wrote among the inputs."""
-    ledger, pictures = plan.ledger, [file for file in files if file.suffix.lower() in _READABLE]
+    ledger = plan.ledger
+    pictures = [file for file in files if file.suffix.lower() in _READABLE]
     if pictures and pictures[0].path == os.path.join(ledger.folder, *pictures[0].name.split("/")):
         return [file for file in pictures if all(entry.name == file.name for entry in ledger.entries(file.path))]
     return pictures
@@ -178,7 +182,9 @@ def _check_anchor(photos: list[File], settings: Settings) -> None:
 
 def _resume(plan: Plan, job: Job) -> Result:
     if entries := plan.ledger.entries(job.output):
-        current, recipe, photo = plan.ledger.wrote(job.output, job.in_place), plan.ledger.recipe(job), stamp(job.photo)
+        current = plan.ledger.wrote(job.output, job.in_place)
+        recipe = plan.ledger.recipe(job)
+        photo = stamp(job.photo)
         if current and current.recipe == recipe and (current.photo == photo or job.in_place):
             return Result(job, Status.FINISHED)
         if job.in_place and plan.request.settings.extend:  # its original is gone, and doing it again would add to it

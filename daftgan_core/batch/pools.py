@@ -74,7 +74,9 @@ class LocalPool:
     def __init__(self, settings: Settings, folder: str, workers: int) -> None:
         self._setup = {"settings": asdict(settings), "folder": folder, "threads": max(1, cores() // workers)}
         self._inbox: queue.SimpleQueue[tuple[_Process, bytes]] = queue.SimpleQueue()
-        self._suspects, self._retried, self._false_starts = deque[Job](), set[str](), -workers
+        self._suspects = deque[Job]()
+        self._retried = set[str]()
+        self._false_starts = -workers
         self.processes = [_Process(self._setup, self._inbox) for _ in range(workers)]
 
     def poll(self, take: Callable[[], Job | None]) -> list[Result]:
@@ -129,7 +131,8 @@ class DaskPool:
             self._client = Client(address, timeout=15, set_as_default=False)
         except (OSError, ValueError) as error:
             raise DaftganError(f"no Dask scheduler answers at {address}") from error
-        self._arguments, self._running = (settings, folder), dict[Any, Job]()
+        self._arguments = (settings, folder)
+        self._running = dict[Any, Job]()
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def poll(self, take: Callable[[], Job | None]) -> list[Result]:

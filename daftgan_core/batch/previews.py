@@ -25,7 +25,8 @@ class Previews(NamedTuple):
 
 def previews(job: Job, settings: Settings, side: int, done: bool) -> Previews:
     photo = read_photo(Path(job.photo)).photo
-    masked, box = photo.preview(side), photo.box
+    masked = photo.preview(side)
+    box = photo.box
     if (hole := hole_for(job, photo, settings)).any():
         painted = resize(np.ascontiguousarray(hole).view(np.uint8) * np.uint8(255), masked.shape) > 0
         masked[painted] = masked[painted] // 2 + np.array([127, 20, 30], np.uint8)

@@ -80,7 +80,8 @@ def assign(table: Path, photos: list[File]) -> tuple[dict[str, Row], list[str]]:
         for key in (photo.stem + fold(photo.suffix), photo.stem):
             exact[key].append(photo)
             bare[key.rpartition("/")[2]].append(photo)
-    rows, notes = dict[str, Row](), []
+    rows = dict[str, Row]()
+    notes = []
     for row in read_table(table):
         parts = fold(row.file).replace("\\", "/").split("/")
         tails = ("/".join(parts[start:]) for start in range(len(parts)))

@@ -52,7 +52,8 @@ def check_report(path: Path, plan: Plan) -> None:
 
 
 def write_report(path: Path, plan: Plan) -> None:
-    kind, rows = path.suffix.lower(), map(_row, plan.results)
+    kind = path.suffix.lower()
+    rows = map(_row, plan.results)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.write(_HEADS[kind])
@@ -65,7 +66,8 @@ def write_report(path: Path, plan: Plan) -> None:
 
 
 def _row(result: Result) -> dict[str, object]:
-    job, output = result.job, result.job.output if result.status in HAS_OUTPUT else ""
+    job = result.job
+    output = result.job.output if result.status in HAS_OUTPUT else ""
     cells = (
         job.name,
         result.status,
@@ -87,7 +89,8 @@ def _page(plan: Plan) -> Iterator[str]:
     yield f"{_STYLE}<h1>{summary(plan)}</h1><p>This page shows the originals. Each row: the mask, before, after.</p>\n"
     yield from (f"<p>{html.escape(note)}</p>\n" for note in plan.notes)
     for result in plan.results:
-        job, details = result.job, [f"{result.status}, {result.seconds:.1f} s", result.job.prompt, remarks(result)]
+        job = result.job
+        details = [f"{result.status}, {result.seconds:.1f} s", result.job.prompt, remarks(result)]
         yield f"<h2>{html.escape(job.name)}</h2><p>{html.escape(' | '.join(filter(None, details)))}</p>\n"
         if result.status in HAS_OUTPUT:
             try:

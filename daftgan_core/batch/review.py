@@ -22,10 +22,12 @@ FRINGE = 16
 def as_document(job: Job, settings: Settings) -> Opened:
     """The original, with what the batch changed as a layer that remembers its mask. In place, there is no original."""
     source = read_photo(Path(job.photo))
-    photo, state = source.photo, State.of(source.photo)
+    photo = source.photo
+    state = State.of(source.photo)
     if job.in_place:
         return Opened(source, state)
-    margins, result = parse_margins(settings.extend or "0", photo.box), read_photo(Path(job.output)).photo
+    margins = parse_margins(settings.extend or "0", photo.box)
+    result = read_photo(Path(job.output)).photo
     canvas = margins.canvas(photo.box)
     if any(margins):
         state = canvas_edits.cropping(canvas.moved(-margins.top, -margins.left)).apply(state)

@@ -34,14 +34,13 @@ def run_plan(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
     """Do the waiting jobs, or only `jobs`, and put each result in the plan. Pausing lets started photos finish."""
-    todo, folder, settings = (
-        list(plan.waiting if jobs is None else jobs)[::-1],
-        plan.ledger.folder,
-        plan.request.settings,
-    )
+    todo = list(plan.waiting if jobs is None else jobs)[::-1]
+    folder = plan.ledger.folder
+    settings = plan.request.settings
     if not todo and not os.path.isdir(folder):
         return
-    places, started = {result.job.name: n for n, result in enumerate(plan.results)}, dict[str, tuple[str, str]]()
+    places = {result.job.name: n for n, result in enumerate(plan.results)}
+    started = dict[str, tuple[str, str]]()
 
     def take() -> Job | None:
         if not todo or paused():

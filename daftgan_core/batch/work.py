@@ -63,7 +63,8 @@ def hole_for(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
 
 def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Result:
     """Never raises. The result is staged in `folder`."""
-    started, notes = time.perf_counter(), list[str]()
+    started = time.perf_counter()
+    notes = list[str]()
     staged = os.path.join(folder, f".{secrets.token_hex(8)}{STAGED_SUFFIX}")
     try:
         status, waited, shape = _process(
@@ -82,8 +83,10 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
 
 def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float, tuple[int, int]]:
     source = read_photo(Path(job.photo))
-    photo, name = source.photo, format_for(Path(job.output), source)
-    hole, margins = _given_hole(job, photo, settings), parse_margins(settings.extend or "0", photo.box)
+    photo = source.photo
+    name = format_for(Path(job.output), source)
+    hole = _given_hole(job, photo, settings)
+    margins = parse_margins(settings.extend or "0", photo.box)
     waited, data = 0.0, None
     if settings.remove:
         asked = time.perf_counter()
@@ -104,7 +107,8 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
             control.notify(warning)
         asked = time.perf_counter()
         with _filling:
-            inpainter, waited = inpainter_for(settings), waited + time.perf_counter() - asked
+            inpainter = inpainter_for(settings)
+            waited = waited + time.perf_counter() - asked
             if hole.any():
                 with blaming_input(job.mask or job.photo):
                     (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
@@ -112,7 +116,8 @@ def _process(job: Job, settings: Settings, staged: str, control: Control) -> tup
         if settings.concat:
             new = margins.around(hole) | new_area(source.photo.box, margins)
             photo = side_by_side.joined(padded(source.photo, margins), new, photo)
-            source, edit = plain_source(photo), Edit(**settings.choices)
+            source = plain_source(photo)
+            edit = Edit(**settings.choices)
         with blaming(job.output, "cannot be encoded"):
             data, dropped = encode_photo(photo, source, name, edit)
         if dropped:

@@ -54,7 +54,8 @@ def run(options: argparse.Namespace) -> int:
     if options.config:
         apply_config(options.config, options)
     require_work(options)
-    model, options.seed = model_for(options), options.seed or 0
+    model = model_for(options)
+    options.seed = options.seed or 0
     if options.remove:
         finder_for(options.remove, options)
     options.model_dir = options.model_dir and str(options.model_dir)
@@ -76,7 +77,7 @@ def run(options: argparse.Namespace) -> int:
         tell(result)
     if options.dry_run:
         for job in plan.waiting:
-            prompt = f' "{job.prompt}" (from {job.prompt_from})' * bool(job.prompt_from)
+            prompt = f' "{job.prompt}" (from {job.prompt_from})' if job.prompt_from else ""
             hole = " + ".join(filter(None, [job.mask, options.remove and f'"{options.remove}"']))
             print(printable(f"{job.name} + {hole} -> {job.output}{prompt}"))
     else:

@@ -33,7 +33,9 @@ def run(options: argparse.Namespace) -> int:
     print(f"window: {window_problem() or 'ready'}")
     for model in (*published.FOR_FINDING, *published.FOR_FILLING):
         print(printable(f"  {model.title}: {store.locate(model, options.model_dir) or 'not installed'}"))
-    inpainter, prompt, facts = inpainter_for(options), "", ""
+    inpainter = inpainter_for(options)
+    prompt = ""
+    facts = ""
     if isinstance(inpainter.engine, DaftGan):
         config, vocabulary, samples = inpainter.engine.header
         prompt = " ".join((vocabulary.subjects or vocabulary.words)[:1])
@@ -41,7 +43,8 @@ def run(options: argparse.Namespace) -> int:
     print(printable(f"model: {options.model or resources.WEIGHTS}{facts}"))
     print(f"device: {inpainter.device}, because {why_chosen(options.device)}")
 
-    photo, hole = read_photo(resources.samples()[0]).photo.pixels[-400:, :400].copy(), np.zeros((400, 400), bool)
+    photo = read_photo(resources.samples()[0]).photo.pixels[-400:, :400].copy()
+    hole = np.zeros((400, 400), bool)
     hole[120:280, 120:280] = True
     photo[hole], start = 0, time.perf_counter()
     filled = inpainter.fill(photo, hole, prompt)

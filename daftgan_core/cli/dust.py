@@ -17,13 +17,19 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.selection import dust
     from daftgan_core.tasks import Control
 
-    out, folder = options.output, options.photo.is_dir()
+    out = options.output
+    folder = options.photo.is_dir()
     common.check_mask_output(options)
     if folder:
         spots, shape = dust.find_fixed_spots(dust.sample_folder(options.photo), Control(notify=say))
     else:
         photo = read_photo(options.photo).photo
-        spots, shape = dust.find_spots(photo), photo.box.shape
+        spots = dust.find_spots(photo)
+        shape = photo.box.shape
     write_bytes(out, encode_mask(dust.to_mask(spots, shape)))
-    print(printable(f"{out}: {len(spots)} spots" + "; give it to `daftgan batch` with --anchor sensor" * folder))
+    print(
+        printable(
+            f"{out}: {len(spots)} spots" + ("; give it to `daftgan batch` with --anchor sensor" if folder else "")
+        )
+    )
     return 0

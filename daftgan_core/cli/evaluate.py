@@ -38,7 +38,8 @@ def run(options: argparse.Namespace) -> int:
         if options.sheet.exists() and not options.overwrite:
             raise InputError(f"{options.sheet}: exists; add --overwrite to replace it")
     entries = [e for e in list_photos(options.photos) if e.path.is_relative_to(options.photos / (options.only or ""))]
-    entries, device = entries[: options.limit], usable(choose_device(options.device)).type
+    entries = entries[: options.limit]
+    device = usable(choose_device(options.device)).type
     if options.network_only:
         fill = network_alone(load_model(options.model or resources.WEIGHTS).to(device))
     else:

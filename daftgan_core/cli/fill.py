@@ -71,14 +71,18 @@ def _run(options: argparse.Namespace, cleanup: ExitStack) -> int:
         options.parser.error("--source shows what is behind the mask, so it needs --mask")
     if (seeds := range(options.seed, options.seed + options.variants))[-1] > MOST_SEED:
         options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
-    inpainter, prompt, outputs = inpainter_for(options), options.prompt or "", _outputs(options)
-    stamps, drawn = list(map(stamp, outputs)), read_request(prompt, inpainter.engine).text
+    inpainter = inpainter_for(options)
+    prompt = options.prompt or ""
+    outputs = _outputs(options)
+    stamps = list(map(stamp, outputs))
+    drawn = read_request(prompt, inpainter.engine).text
     finder = finder_for(options.remove, options) if options.remove else None
     with Control().meanwhile(partial(_read, options)) as files:
         if drawn:
             inpainter.engine.load()
         source, hole, allowed, guide, other = files()
-    margins, name = parse_margins(options.extend or "0", source.photo.box), format_for(options.output, source)
+    margins = parse_margins(options.extend or "0", source.photo.box)
+    name = format_for(options.output, source)
     choices = {name: getattr(options, name) for name in Export().choices}
     edit = Edit(placement=Placement.shift(margins.top, margins.left), **choices)
     in_place = any(path.exists() and path.samefile(options.image) for path in outputs)
@@ -87,7 +91,8 @@ def _run(options: argparse.Namespace, cleanup: ExitStack) -> int:
     for warning in warnings:
         say(f"warning: {options.image if warning in source.notices else options.output}: {warning}")
 
-    control, variants = Control(notify=lambda text: say(f"warning: {text}")), None
+    control = Control(notify=lambda text: say(f"warning: {text}"))
+    variants = None
     if finder or inpainter.engine.slow:
         control = replace(control, progress=cleanup.enter_context(progress_bar()).progress)
     if finder and (found := finder.mask(source.photo, options.remove, control)).any():

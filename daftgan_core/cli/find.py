@@ -21,7 +21,8 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.tasks import Control
 
     common.check_mask_output(options)
-    photo, words = read_photo(options.photo).photo, " ".join(options.words)
+    photo = read_photo(options.photo).photo
+    words = " ".join(options.words)
     mask = finder_for(words, options).mask(photo, words, Control(notify=say))
     write_bytes(options.output, encode_mask(mask))
     print(printable(f"{options.output}: {mask.mean():.1%} of the photo"))

@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"daftgan {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
-        aliases = ["run"] * (module is batch)  # IOPaint's name for it
+        aliases = ["run"] if module is batch else []  # IOPaint's name for it
         command = commands.add_parser(name, aliases=aliases, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run, parser=command)
         module.configure(command)

@@ -15,7 +15,8 @@ from daftgan_core.tasks import Control
 
 def finder_for(words: str, options: argparse.Namespace) -> Finder:
     """Refuses the words, or the lack of a model, before any work."""
-    finder, wanted = Finder(options.model_dir, options.device), read_words(words)
+    finder = Finder(options.model_dir, options.device)
+    wanted = read_words(words)
     if options.download:
         with progress_bar() as control:
             finder.download(wanted, control)

@@ -18,7 +18,8 @@ def _minutes(text: str) -> float:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, count = parser.add_argument, whole_number(1, 10**9)
+    add = parser.add_argument
+    count = whole_number(1, 10**9)
     add(
         "photos",
         type=common.path,

@@ -17,13 +17,16 @@ def bridged(
 
     Also return the variance of each pixel's lines.
     """
-    filled, doubt = spread(image, known), np.zeros(known.shape, np.float32)
+    filled = spread(image, known)
+    doubt = np.zeros(known.shape, np.float32)
     soft = blur(filled[..., :3], 0.7)
     down, across = (cv2.Sobel(soft, -1, x, 1 - x, ksize=1, scale=0.5) for x in (0, 1))
     inside = (depth(known) > 1.5) + np.float32(1e-4)  # on the border, gradients are partly of the smooth fill
     pairs = (down, down), (down, across), (across, across)
     products = np.dstack([cv2.transform(a * b, np.ones((1, 3))) * inside for a, b in pairs])
-    tensor, smooth, deep = blur(products, 2) / blur(inside, 2)[..., None], blur(filled, 1), depth(~known)
+    tensor = blur(products, 2) / blur(inside, 2)[..., None]
+    smooth = blur(filled, 1)
+    deep = depth(~known)
     control.bands(
         partial(bridging.bridge, filled, doubt, smooth, tensor, deep, favour, np.radians(degrees)), len(filled), 16
     )

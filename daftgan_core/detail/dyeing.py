@@ -24,7 +24,9 @@ def foreign_colours(colours: np.ndarray, asked: np.ndarray, sources: np.ndarray,
 
     `asked` weighs the pixels in question, and `sources` those that patches would be copied from.
     """
-    foreign, hole, weight = np.zeros(asked.shape, np.float32), asked > 0, asked.astype(np.float32)
+    foreign = np.zeros(asked.shape, np.float32)
+    hole = asked > 0
+    weight = asked.astype(np.float32)
     if not (sources.any() and hole.any()):
         return foreign
     picks = np.searchsorted(np.cumsum(sources), (np.arange(SAMPLES) + 0.5) * sources.sum() / SAMPLES)
@@ -69,7 +71,8 @@ class Dye(NamedTuple):
         level = local_mean(_brightness(made), weight, 6)
         variance = local_mean(_relative(made, level) ** 2, weight, 6)
         gain = np.minimum(TUNING.most_shading / np.sqrt(variance + 1e-4), MOST_GAIN)
-        grid, pixels = Grid.over(window.target), image[target]
+        grid = Grid.over(window.target)
+        pixels = image[target]
         colour, wanted, level, gain = (grid.sample(x, self.box) for x in (colour, wanted, level, gain))
         shading = gain * _relative(pixels, level)
         share = (2 * label[target][..., None] - 0.4).clip(0, 1) * wanted.clip(0, 1)
@@ -82,7 +85,8 @@ def _edge(image: np.ndarray, window: Window, commonest: np.ndarray, shading: np.
     """Where a dye ends: at another colour that reaches into the hole, or raggedly across the same one."""
     thickness = window.thickness
     around = window.target.grown(round(thickness / 8) + 2) & window.box
-    hole, inner = window.hole[around.within(window.box)], window.target.within(around)
+    hole = window.hole[around.within(window.box)]
+    inner = window.target.within(around)
     alike = _nearness(image[around.within(window.box)], commonest)
     same = ~hole & (blur(alike, 1) > 0.5)
     from_same, from_any = (depth(x)[inner][..., None] / max(TUNING.dye_fade * thickness, 1) for x in (~same, hole))

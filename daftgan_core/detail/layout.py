@@ -27,7 +27,9 @@ class Layout(NamedTuple):
 
 def lay_out(coarsest: Level, control: Control, rank: int = 0, thin: bool = False, is_open: bool = False) -> Layout:
     """Bridge the hole along the edges that run into it. Ranks after the first prefer other directions."""
-    image, known, shape = coarsest.image, ~coarsest.hole, coarsest.hole.shape
+    image = coarsest.image
+    known = ~coarsest.hole
+    shape = coarsest.hole.shape
     while not thin and shape[0] * shape[1] > TUNING.layout_side**2 and min(shape) > 2:
         shape = tuple(-(-side // 2) for side in shape)
     if shape != known.shape:
@@ -58,7 +60,8 @@ def texture_like(colours: np.ndarray, image: np.ndarray, known: np.ndarray, by_c
     step = 1 + max(known.shape) // 160
     examples = np.dstack([looks(image[..., :-1]), image[..., -1]])[clear]
     examples = examples[:: 1 + len(examples) // 400]
-    wanted, texture = looks(colours)[::step, ::step], image[::step, ::step, -1].copy()
+    wanted = looks(colours)[::step, ::step]
+    texture = image[::step, ::step, -1].copy()
     if (hole := ~known[::step, ::step]).any():
         texture[hole] = examples[nearest(wanted[hole], examples[:, :-1].copy(), 8)[0], -1].mean(1)
     return resize(blur(texture, 1), known.shape)

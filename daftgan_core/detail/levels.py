@@ -55,7 +55,8 @@ class Field:
 
     def __init__(self, level: Level, ys: np.ndarray, xs: np.ndarray, pitch: int, trust: np.ndarray) -> None:
         self.level = level
-        self.ys, self.xs = ys.astype(np.int32), xs.astype(np.int32)
+        self.ys = ys.astype(np.int32)
+        self.xs = xs.astype(np.int32)
         self.pitch = pitch
         self.box = Box(int(ys[0]), int(xs[0]), int(ys[-1]) + PATCH, int(xs[-1]) + PATCH)
         self.trust = np.ascontiguousarray(trust)

@@ -23,8 +23,10 @@ def lay_on(
     image: np.ndarray, window: Window, working: Working, overlay: Overlay, random: Generator, control: Control
 ) -> np.ndarray:
     """Draw onto `image`, the window in working colours. Return how much of each pixel of the target is covered."""
-    colours, scale = in_working_colours(overlay.picture, window, working), overlay.box.height / len(overlay.opacity)
-    sheets, target = [_grain(image[..., :-1], window.hole, random)], window.target
+    colours = in_working_colours(overlay.picture, window, working)
+    scale = overlay.box.height / len(overlay.opacity)
+    sheets = [_grain(image[..., :-1], window.hole, random)]
+    target = window.target
     if overlay.repeats and scale > 1.5:
         sheets += _finer(colours, overlay.opacity == 0, scale, random)
     covered = np.empty((*target.shape, 1), np.float32)
@@ -32,7 +34,8 @@ def lay_on(
     def band(first: int, last: int) -> None:
         box = Box(target.top + first, target.left, target.top + last, target.right)
         grid = Grid.over(box)
-        drawn, share = grid.sample(colours, overlay.box), grid.sample(overlay.opacity, overlay.box).clip(0, 1)
+        drawn = grid.sample(colours, overlay.box)
+        share = grid.sample(overlay.opacity, overlay.box).clip(0, 1)
         if overlay.outline is not None:  # a steeper edge stays nearly as crisp as the photo
             share *= (0.5 + grid.sample(overlay.outline, overlay.box) * 0.25 * max(scale, 1) ** 0.6).clip(0, 1)
         for sheet in sheets:
@@ -77,7 +80,8 @@ def _finer(colours: np.ndarray, outside: np.ndarray, scale: float, random: Gener
     """Stuff looks alike at every size, so its detail, repeated smaller, fills the octaves that enlarging empties."""
     if not (blocks := _blocks(colours, outside, random)):
         return []
-    typical, sheets = np.stack(blocks[: len(blocks) * 2 // 3 + 1]), []
+    typical = np.stack(blocks[: len(blocks) * 2 // 3 + 1])
+    sheets = []
     for octave in range(1, math.ceil(math.log(scale, 2.2)) + 1):
         zoom = max(scale / 2.2**octave, 1)
         sheet = _sheet(typical * 0.85**octave, max(4, min(24, int(96 / zoom))), random)

@@ -29,14 +29,18 @@ def build(image: np.ndarray, window: Window, working: Working, control: Control)
     _add_texture(image, hole, TUNING.grain, control, replace=True)
     levels = [Level(image, working.matrix, hole, unusable)]
     # `known` counts the quarters of each pixel that are not hole, and `total` holds only those. Rounded, it would tint.
-    total, known, share = image, (~hole).view(np.uint8) * np.uint8(4), np.mean(~unusable[::4, ::4])
+    total = image
+    known = (~hole).view(np.uint8) * np.uint8(4)
+    share = np.mean(~unusable[::4, ::4])
     while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, len(levels), window.thin):
-        total, known = _halve(total, control), _halve(known, control).astype(np.float32, copy=False)
+        total = _halve(total, control)
+        known = _halve(known, control).astype(np.float32, copy=False)
         hole = known < 4 * TUNING.enough
         barred = None if barred is None else _halve(barred.view(np.uint8) * np.uint8(255), control) > 127
         if np.mean(~(unusable := unusable_patches(hole, barred))) <= TUNING.variety * share:
             break
-        coarse, box = total.copy(), Box.around(known < 4).slices
+        coarse = total.copy()
+        box = Box.around(known < 4).slices
         coarse[box] *= (4 / np.maximum(known[box], 1e-3))[..., None]
         _add_texture(coarse, hole, TUNING.texture, control, replace=False)
         levels.append(Level(coarse, working.matrix, hole, unusable))
@@ -92,7 +96,9 @@ def _add_texture(image: np.ndarray, hole: np.ndarray, gain: float, control: Cont
 
     def band(first: int, last: int) -> None:
         top = max(first - 4, 0)
-        rows, unknown, inner = grey[top : last + 4], hole[top : last + 4], slice(first - top, last - top)
+        rows = grey[top : last + 4]
+        unknown = hole[top : last + 4]
+        inner = slice(first - top, last - top)
         contrast: np.ndarray = cv2.absdiff(rows, cv2.blur(rows, (3, 3)))
         if (box := Box.around(unknown)).area:
             near = (box.grown(4) & Box.of(unknown)).slices

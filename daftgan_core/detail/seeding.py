@@ -19,7 +19,8 @@ def from_symmetries(
     layout: np.ndarray, hole: np.ndarray, label: np.ndarray, wanted: np.ndarray, symmetries: list[Symmetry], step: int
 ) -> None:
     """Lay the two best copies over it, with their own outlines where those are near the guide's."""
-    known, wanted = np.dstack([layout, label, ~hole]), wanted * (4 * blur(label, 2)).clip(0, 1)
+    known = np.dstack([layout, label, ~hole])
+    wanted = wanted * (4 * blur(label, 2)).clip(0, 1)
     for symmetry in symmetries[:2]:
         copy = symmetry.moved(known, step)
         share = wanted * (2 * blur(copy[..., -1], 1) - 1).clip(0, 1) * copy[..., -1]
@@ -39,14 +40,16 @@ def from_commonest_texture(layout: np.ndarray, hole: np.ndarray, label: np.ndarr
         return
     texture = local_mean(np.minimum(layout[..., -1:], np.percentile(layout[donor, -1], 85)), donor, 2)[..., 0]
     worth = (donor * np.minimum(texture / (np.percentile(texture[donor], 85) + 1e-6) + 1e-3, 1) ** 3).astype(np.float32)
-    original, inward = layout.copy(), depth(hole)
+    original = layout.copy()
+    inward = depth(hole)
     left = (wanted * label * (inward / (RIM * inward.max() + 0.5) - 0.5).clip(0, 1)).astype(np.float32)
     layout += left[..., None] * (np.average(original[donor], 0, worth[donor]) - layout)
     for _ in range(MOST_PIECES):
         x, y, width, height = cv2.boundingRect((left > 0.5).view(np.uint8))
         if not width:
             break
-        part, margins = np.s_[y : y + height, x : x + width], ((height, height), (width, width))
+        part = np.s_[y : y + height, x : x + width]
+        margins = ((height, height), (width, width))
         gains = cv2.matchTemplate(np.pad(worth, margins), left[part], cv2.TM_CCORR)
         top, start = np.unravel_index(gains.argmax(), gains.shape)
         source = np.s_[top : top + height, start : start + width]

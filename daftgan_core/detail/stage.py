@@ -37,7 +37,8 @@ def add_detail(
     window: Window, drawing: Guide | Overlay | None, rank: int, random: Generator, control: Control
 ) -> Detail:
     """Without a drawing, each `rank` lays the hole out in another way. The first is the best."""
-    working, guided = Working(window, outlines=drawing is None), None
+    working = Working(window, outlines=drawing is None)
+    guided = None
     art = None if drawing else as_flat_art(window)
     image = pyramid.encode(window, working, control)
     levels = [] if not drawing and _is_hairline(window) else pyramid.build(image, window, working, control)

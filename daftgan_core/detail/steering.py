@@ -31,7 +31,8 @@ class Steering:
     def __init__(self, window: Window, working: Working, guide: Guide, image: np.ndarray) -> None:
         """`image` is the window in working colours."""
         self._window, self._box = window, (box := guide.box & window.box)
-        inner, scale = box.within(window.box), min(dyeing.SIDE / max(guide.box.shape), 1)
+        inner = box.within(window.box)
+        scale = min(dyeing.SIDE / max(guide.box.shape), 1)
         shape = box.shape_at(scale)
         colours = in_working_colours(guide.picture, window, working)
         focus = np.ones(colours.shape[:2], np.float32) if guide.focus is None else guide.focus
@@ -39,10 +40,13 @@ class Steering:
         grid = Grid.over(box, max(1, 0.5 / scale))
         colours, focus = (resize(grid.sample(x, guide.box), shape) for x in (colours, focus))
         photo, known = shrunk(image[inner][..., :-1], ~window.hole[inner], shape, 0.99)
-        self._colours, self._hole, self._focus = np.where(known[..., None], photo, colours), ~known, focus.clip(0, 1)
+        self._colours = np.where(known[..., None], photo, colours)
+        self._hole = ~known
+        self._focus = focus.clip(0, 1)
         # Patches come from the known part of the focus, and mostly from near the hole.
         visible = known & (self._focus > min(0.7, 0.9 * self._focus[known].max(initial=0)))
-        sources, asked = visible / (depth(known) + 10) ** 2, (self._focus**4 + 1e-6) * self._hole
+        sources = visible / (depth(known) + 10) ** 2
+        asked = (self._focus**4 + 1e-6) * self._hole
         self._foreign = dyeing.foreign_colours(self._colours, asked, sources, RAREST)
         if guide.recoloured is not None:
             insisted = resize(grid.sample(guide.recoloured, guide.box), shape)
@@ -74,12 +78,11 @@ class Steering:
         """The focus at full size. Near its outline, a known pixel's own colour says which side it is on."""
         window, known = self._window, ~self._hole
         odds = np.log((self._focus + 0.01) / (1.01 - self._focus))
-        odds, grid, inner = (
-            Grid.over(window.box).sample(odds, self._box),
-            Grid.over(self._box),
-            self._box.within(window.box),
-        )
-        ones, gaps = np.ones((1, self._colours.shape[2])), []
+        odds = Grid.over(window.box).sample(odds, self._box)
+        grid = Grid.over(self._box)
+        inner = self._box.within(window.box)
+        ones = np.ones((1, self._colours.shape[2]))
+        gaps = []
         for share in (self._focus, 1 - self._focus):
             side = grid.sample(local_mean(self._colours, share**4 * known, 3), self._box)
             gaps.append(cv2.transform(np.square(image[inner][..., :-1] - side), ones) + 400)
@@ -108,11 +111,13 @@ class Steering:
         """Each side of the guide's outline continues its own surroundings, tinted by the guide's colours."""
         own = lay_out(coarsest, control)
         step = next(2**n for n in range(32) if -(-len(self._window.hole) >> n) == len(own.image))
-        grid, hole = Grid.over(self._window.box, step), own.tolerance > 0
+        grid = Grid.over(self._window.box, step)
+        hole = own.tolerance > 0
         label = grid.sample(self._label, self._window.box).clip(0, 1)
         sides = []
         for share, focus in ((label, self._focus), (1 - label, 1 - self._focus)):
-            side, drawn = _continued(own.image, ~hole & (share > 0.9), hole), local_mean(self._colours, focus**4, 2)
+            side = _continued(own.image, ~hole & (share > 0.9), hole)
+            drawn = local_mean(self._colours, focus**4, 2)
             trust = (
                 TUNING.guide_colour * (1 - local_mean(self._foreign[..., None], focus**4, 2)) * focus[..., None] ** 2
             )

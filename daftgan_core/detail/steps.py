@@ -24,7 +24,9 @@ class Steps:
         self, field: Field, width: float, radius: int, most_bias: np.ndarray, random: Generator, control: Control
     ) -> None:
         """Sources cost more by their distance in `width`s. Random ones lie within `radius` of the best so far."""
-        self._field, self._random, self._control = field, random, control
+        self._field = field
+        self._random = random
+        self._control = control
         self._matcher = matching.Matcher(field, TUNING, width, radius)
         self._voter = voting.Voter(field)
         self._grid_edges, self._pixel_edges = _edges(field)
@@ -59,13 +61,14 @@ class Steps:
         weights = np.exp(-0.5 * np.square((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / taper))
         # Only the next search reads the reuse, so it is counted beside the vote.
         self._on_pixels(
-            partial(self._voter.vote, weights, self._typical_cost, miss), *[self._count_reuse] * count_reuse
+            partial(self._voter.vote, weights, self._typical_cost, miss), *([self._count_reuse] if count_reuse else [])
         )
         return miss
 
     def hold(self, layout: Layout, texture: float) -> None:
         """Draw the fill back to the `layout`, and make up the share `texture` of any contrast that it lacks."""
-        gap, shift = np.zeros_like(layout.image), self._shift(layout.image)
+        gap = np.zeros_like(layout.image)
+        shift = self._shift(layout.image)
         self._voter.measure_gap(layout.image, shift, layout.tolerance, gap)
         voting.weigh_gap(gap, layout.tolerance, texture, layout.hold_label)
         self._on_pixels(partial(self._voter.enlarge, gap, shift, True))
@@ -98,7 +101,8 @@ class Steps:
 
 def _edges(field: Field) -> tuple[np.ndarray, np.ndarray]:
     """Return bands of equal work, in rows of the grid and of pixels. They do not depend on the number of threads."""
-    before, box = np.cumsum(np.count_nonzero(field.trust, axis=1)), field.box
+    before = np.cumsum(np.count_nonzero(field.trust, axis=1))
+    box = field.box
     count = 2 * min(-(-int(before[-1]) // BAND_PATCHES) // 2, len(before) // 12, MOST_BANDS // 2) or 1
     cuts = np.unique(np.searchsorted(before, np.arange(1, count) * before[-1] / count).clip(1, len(before) - 1))
     rows = (cuts * field.pitch + PATCH // 2) // CELL * CELL + box.top

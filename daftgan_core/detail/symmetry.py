@@ -32,14 +32,17 @@ def find_symmetries(colours: np.ndarray, focus: np.ndarray, hole: np.ndarray, dy
 
     For a part that is to be `dyed`, covering all of it matters more than fitting its border.
     """
-    hidden, around = focus * hole, ~hole * np.exp(-depth(~hole) / 8) * (focus + 0.3)
+    hidden = focus * hole
+    around = ~hole * np.exp(-depth(~hole) / 8) * (focus + 0.3)
     if hidden.sum() < 4 or around.sum() < 4:
         return []
     moments = cv2.moments(focus**2)
-    centre, reach = np.array([moments["m10"], moments["m01"]]) / moments["m00"], max(hole.shape) // 8
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    reach = max(hole.shape) // 8
     # Colours are compared around the hole, and the focus everywhere.
     known = (~hole).astype(np.float32)
-    picture, found = np.dstack([colours[..., :3] / 64 * known[..., None], 2 * focus, known]), []
+    picture = np.dstack([colours[..., :3] / 64 * known[..., None], 2 * focus, known])
+    found = []
     weight = (around / around.sum()).astype(np.float32)
     for turn in TURNS:
         shift = np.rint(centre - turn @ centre)
@@ -59,7 +62,8 @@ def find_symmetries(colours: np.ndarray, focus: np.ndarray, hole: np.ndarray, dy
 
 def with_copies(level: Level, focus: np.ndarray, symmetries: list[Symmetry], step: int) -> Level:
     """Stack the copies below a level whose pixels are `step` of the window's."""
-    shape, kernel = level.hole.shape, np.ones((PATCH, PATCH), np.uint8)
+    shape = level.hole.shape
+    kernel = np.ones((PATCH, PATCH), np.uint8)
     copyable = cv2.dilate((~level.unusable).view(np.uint8), kernel, anchor=(PATCH - 1, PATCH - 1))
     copyable = copyable * dilate(focus, PATCH // 2)
     images, unusable = [level.image], [level.unusable]

@@ -85,7 +85,8 @@ class Trusted:
 
     def finish(self, image: np.ndarray) -> np.ndarray:
         """Change the hole in `image` so that, reduced, it is the guide. Return how much of the target that settles."""
-        colours, hole = image[..., :-1], self._window.hole[..., None]
+        colours = image[..., :-1]
+        hole = self._window.hole[..., None]
         held = self._weight * ~self._known[..., None]
         if self._dye:
             self._dye.apply(colours, np.ones(hole.shape[:2], np.float32), self._window)
@@ -99,7 +100,8 @@ class Trusted:
 def _dye(weighted: np.ndarray, image: np.ndarray, window: Window) -> Dye | None:
     """Return the colours of a sketch that the photo lacks, if it has any. `weighted` is premultiplied by its alpha."""
     shape = window.box.shape_at(min(dyeing.SIDE / max(window.box.shape), 1))
-    drawn, (photo, known) = resize(weighted, shape), shrunk(image[..., :-1], ~window.hole, shape, 0.99)
+    drawn = resize(weighted, shape)
+    (photo, known) = shrunk(image[..., :-1], ~window.hole, shape, 0.99)
     colours = np.where(known[..., None], photo, drawn[..., :-1] / np.maximum(drawn[..., -1:], 1e-3))
     asked = ~known & (drawn[..., -1] > 0.5)
     if not (asked.any() and known.any()):
@@ -120,5 +122,6 @@ def _cut(guide: Guide, wanted: Box) -> tuple[Photo, Box]:
 
 def _contrast(colours: np.ndarray, where: np.ndarray) -> float:
     """The usual size of the finest detail, which a few edges do not change."""
-    grey, inner = colours.mean(2), depth(where) > 2
+    grey = colours.mean(2)
+    inner = depth(where) > 2
     return float(np.percentile(np.abs(grey - blur(grey, 0.8))[inner], 60)) if inner.any() else 0

@@ -20,7 +20,8 @@ class Working:
     """
 
     def __init__(self, window: Window, outlines: bool = False) -> None:
-        self.dtype, self.colours = window.pixels.dtype, window.space.channels
+        self.dtype = window.pixels.dtype
+        self.colours = window.space.channels
         self.has_alpha = outlines and window.has_alpha and _meets_outline(window)
         self.channels = max(self.colours, 3) + self.has_alpha + 1
         self._linear = window.space.transfer == LINEAR and not window.space.icc
@@ -46,7 +47,7 @@ class Working:
         scale = self._scale if pixels.dtype == self.dtype else np.float32(255)
         if self.has_alpha or self.colours == 4:
             colours = [0, 0, 0] if self.colours == 1 else list(range(self.colours))
-            wide = pixels.take(colours + [-1] * self.has_alpha + [0], 2)
+            wide = pixels.take(colours + ([-1] if self.has_alpha else []) + [0], 2)
         elif self.colours == 1:
             wide = cv2.cvtColor(pixels[..., 0], cv2.COLOR_GRAY2RGBA)
         else:

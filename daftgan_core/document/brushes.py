@@ -19,8 +19,12 @@ class Stroke:
     def __init__(self, state: State, layer: Layer, hardness: float, opacity: float) -> None:
         layer = replace(layer, coverage=layer.coverage or Raster.full(state.box), original=None)
         assert layer.coverage is not None
-        self.before, self.layer, self.hardness, self.opacity = state, layer, hardness, opacity
-        self._pixels, self._coverage = layer.pixels, layer.coverage
+        self.before = state
+        self.layer = layer
+        self.hardness = hardness
+        self.opacity = opacity
+        self._pixels = layer.pixels
+        self._coverage = layer.coverage
         self._strength = state.mask.cleared()
 
     def extend(self, start: Dab, end: Dab) -> State:
@@ -66,13 +70,16 @@ class Clone(Stroke):
         self, state: State, layer: Layer, hardness: float, opacity: float, offset: tuple[int, int], heal: bool
     ) -> None:
         super().__init__(state, layer, hardness, opacity)
-        self.offset, self.heal = offset, heal
+        self.offset = offset
+        self.heal = heal
 
     def finish(self) -> State:
         box = self._strength.extent.grown(2) & self._reach()
         if self.heal and self._strength.tiles:
-            strength, colours = self._strength.read(box), self.before.space.channels
-            source, step = self._source(box), 1 + max(box.shape) // 768
+            strength = self._strength.read(box)
+            colours = self.before.space.channels
+            source = self._source(box)
+            step = 1 + max(box.shape) // 768
             gap = np.nan_to_num(to_unit(self.before.read(box)[::step, ::step]) - to_unit(source[::step, ::step]))
             shift = resize(spread(gap[..., :colours], strength[::step, ::step] == 0), box.shape)
             inside = strength > 0
@@ -91,7 +98,8 @@ class Clone(Stroke):
 
     def _lay(self, box: Box, strength: np.ndarray, source: np.ndarray) -> None:
         assert self.layer.coverage is not None
-        share, colours = to_unit(strength), self.before.space.channels
+        share = to_unit(strength)
+        colours = self.before.space.channels
         if self.before.has_alpha:
             share *= to_unit(source[..., -1])
         covered = 1 - (1 - to_unit(self._coverage.read(box))) * (1 - share)

@@ -61,7 +61,8 @@ def resizing(canvas: Box, height: int, width: int) -> Reframing:
 def straightening(canvas: Box, start: tuple[float, float], end: tuple[float, float], crop: bool) -> Reframing:
     """Make the line level or upright, whichever is nearer. A `crop` leaves no empty corners, and keeps the shape."""
     degrees = -((math.degrees(math.atan2(end[1] - start[1], end[0] - start[0])) + 45) % 90 - 45)
-    turn, angle = Placement.around(canvas.width / 2, canvas.height / 2, degrees), math.radians(abs(degrees))
+    turn = Placement.around(canvas.width / 2, canvas.height / 2, degrees)
+    angle = math.radians(abs(degrees))
     share = 1 / (math.cos(angle) + math.sin(angle) * max(canvas.shape) / min(canvas.shape)) if crop else 1
     top, left = (min(math.ceil(side * (1 - share) / 2), (side - 1) // 2) for side in canvas.shape)
     inner = cropping(Box(top, left, canvas.bottom - top, canvas.right - left))
@@ -70,7 +71,8 @@ def straightening(canvas: Box, start: tuple[float, float], end: tuple[float, flo
 
 def empty_area(before: State, after: State) -> Raster:
     """A mask of what no picture covers on the new canvas."""
-    change, empty = before.placement.inverse.then(after.placement), Raster(after.box.shape)
+    change = before.placement.inverse.then(after.placement)
+    empty = Raster(after.box.shape)
     pictures = [(x.original.placement, x.original.pixels.box) for x in after.layers if x.original and not x.coverage]
     for strip in strips(after.box):
         covered = change.covers(before.box, strip)

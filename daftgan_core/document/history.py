@@ -20,7 +20,9 @@ class Step:
 
 class History:
     def __init__(self, state: State, label: str = "Open", budget: int = BUDGET) -> None:
-        self.steps, self.position, self.budget = [Step(label, state, 0)], 0, budget
+        self.steps = [Step(label, state, 0)]
+        self.position = 0
+        self.budget = budget
         self._originals = set(_memory(state, tiles=False))  # the document holds its photo anyway
 
     @property

@@ -97,7 +97,8 @@ def fill_layer(state: State, fill: Fill, patches: Sequence[Patch]) -> Layer:
 
 def with_spot(state: State, spot: Layer) -> State:
     """Healed spots gather on one layer, for as long as that is on top."""
-    top, added = state.layers[-1], add(state, replace(spot, name=state.unique_name(SPOTS), fill=None))
+    top = state.layers[-1]
+    added = add(state, replace(spot, name=state.unique_name(SPOTS), fill=None))
     plain = top.visible and top.look == spot.look and top.coverage is not None
     return merge_down(added, added.layers[-1]) if plain and top.name.rstrip("0123456789 ") == SPOTS else added
 

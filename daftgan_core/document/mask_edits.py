@@ -25,7 +25,9 @@ class Dab(NamedTuple):
 
 def segment(start: Dab, end: Dab, canvas: Box) -> tuple[Box, np.ndarray]:
     """Return the box of a stroke's piece, and there each pixel's distance from its axis, in radii."""
-    reach, xs, ys = max(start.radius, end.radius) + 1, (start.x, end.x), (start.y, end.y)
+    reach = max(start.radius, end.radius) + 1
+    xs = (start.x, end.x)
+    ys = (start.y, end.y)
     box = Box(int(min(ys) - reach), int(min(xs) - reach), int(max(ys) + reach) + 1, int(max(xs) + reach) + 1) & canvas
     y = np.arange(box.top, box.bottom, dtype=np.float32)[:, None] + (0.5 - start.y)
     x = np.arange(box.left, box.right, dtype=np.float32) + (0.5 - start.x)
@@ -51,7 +53,8 @@ def stroke(mask: Raster, start: Dab, end: Dab, add: bool) -> Raster:
 
 def polygon(mask: Raster, points: Sequence[Point] | np.ndarray, add: bool) -> Raster:
     corners = np.asarray(points, np.float64).clip(-1e6, 1e6) - 0.5
-    (left, top), (right, bottom) = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int) + 1
+    (left, top) = np.floor(corners.min(0)).astype(int)
+    (right, bottom) = np.ceil(corners.max(0)).astype(int) + 1
     box = Box(int(top), int(left), int(bottom), int(right)) & mask.box
     inside = np.zeros(box.shape, np.uint8)
     if box.area:
@@ -66,7 +69,8 @@ def rectangle(mask: Raster, corner: Point, opposite: Point, add: bool) -> Raster
 
 
 def ellipse_outline(corner: Point, opposite: Point) -> np.ndarray:
-    angles, (a, b) = np.linspace(0, 2 * np.pi, 256), np.array([corner, opposite])
+    angles = np.linspace(0, 2 * np.pi, 256)
+    (a, b) = np.array([corner, opposite])
     return np.asarray((a + b) / 2 + (b - a) / 2 * np.stack([np.cos(angles), np.sin(angles)], 1))
 
 

@@ -51,12 +51,15 @@ def _grafted(
     box = state.mask.bounds.grown(8)
     for down, right in ((0, 0), to, source):
         box &= state.box.moved(-down, -right)
-    mask, colours = state.mask.read(box), state.space.channels
+    mask = state.mask.read(box)
+    colours = state.space.channels
     if not mask.any():
         return state.layer_of(name, [])
-    pixels, step = state.read(box.moved(*source)), 1 + max(box.shape) // LIGHT_SIDE
+    pixels = state.read(box.moved(*source))
+    step = 1 + max(box.shape) // LIGHT_SIDE
     gap = np.nan_to_num(to_unit(ground.read(box.moved(*to))[::step, ::step]) - to_unit(pixels[::step, ::step]))
-    inside, outside = depth(np.pad(mask > 0, 1))[1:-1, 1:-1], (mask[::step, ::step] == 0).astype(np.float32)
+    inside = depth(np.pad(mask > 0, 1))[1:-1, 1:-1]
+    outside = (mask[::step, ::step] == 0).astype(np.float32)
     gap = blur(gap[..., :colours] * outside[..., None], 2) / (blur(outside, 2)[..., None] + 1e-6)
     shift = resize(spread(gap, outside), box.shape)
     if rim_only:

@@ -76,7 +76,8 @@ class Raster:
     @cached_property
     def bounds(self) -> Box:
         """The smallest box that holds all of a mask."""
-        extent, found = self.extent, Box(0, 0, 0, 0)
+        extent = self.extent
+        found = Box(0, 0, 0, 0)
         for key, tile in self.tiles.items():
             if (box := tile_box(key)).grown(1) & extent != box.grown(1):  # only the outermost tiles decide
                 found |= Box.around(tile).moved(box.top, box.left)
@@ -108,13 +109,15 @@ class Raster:
 
     def written(self, box: Box, values: np.ndarray, where: np.ndarray | None = None) -> "Raster":
         """Return a raster with `values` in `box`, or only `where` is true. It is `self` if nothing differs."""
-        tiles, changed = dict(self.tiles), False
+        tiles = dict(self.tiles)
+        changed = False
         for key in keys_in(box & self.box):
             whole = tile_box(key) & self.box
             here, there = (whole & box).within(whole), (whole & box).within(box)
             if where is not None and not where[there].any():
                 continue
-            tile, new = self.read(whole), values[there]
+            tile = self.read(whole)
+            new = values[there]
             if where is not None:
                 new = np.where(where[there].reshape(*new.shape[:2], *[1] * (new.ndim - 2)), new, tile[here])
             if not np.array_equal(tile[here], new):

@@ -135,7 +135,9 @@ class State:
 
     def read(self, box: Box, step: int = 1) -> np.ndarray:
         """Return the visible composite in `box`, at every `step`-th pixel."""
-        ground, has_alpha, channels = self._ground, self.has_alpha, self.space.channels
+        ground = self._ground
+        has_alpha = self.has_alpha
+        channels = self.space.channels
         out = (ground.pixels if ground else Raster((*self.box.shape, channels + 1), self.dtype)).read(box, step)
         out = ground.adjustment.apply(out, self.space) if ground else out
         for layer in self._showing[ground is not None :]:
@@ -191,7 +193,8 @@ class State:
 
     def layer_of(self, name: str, patches: Sequence[Patch], fill: Fill | None = None) -> Layer:
         channels = patches[0].pixels.shape[2] if patches else self.space.channels
-        pixels, coverage = Raster((*self.box.shape, channels), self.dtype), Raster(self.box.shape)
+        pixels = Raster((*self.box.shape, channels), self.dtype)
+        coverage = Raster(self.box.shape)
         for patch in patches:
             pixels = pixels.written(patch.box, patch.pixels, where := patch.coverage > 0)
             coverage = coverage.written(patch.box, patch.coverage, where)

@@ -35,7 +35,8 @@ def placed(layer: Layer, change: Placement, canvas: Box, space: ColourSpace) -> 
     original = original_of(layer)
     original = replace(original, placement=original.placement.then(change))
     if original.coverage is None:
-        pixels, coverage = _solid(original.pixels, original.placement, canvas, space), None
+        pixels = _solid(original.pixels, original.placement, canvas, space)
+        coverage = None
     else:
         pixels, coverage = _sparse(original.pixels, original.coverage, original.placement, canvas)
     merged = None if layer.merged is None or coverage else placed_mask(layer.merged, change, canvas)
@@ -76,7 +77,8 @@ def _sparse(pixels: Raster, coverage: Raster, placement: Placement, canvas: Box)
         share = to_unit(coverage.read(box))[..., None]
         return np.dstack([np.nan_to_num(to_unit(pixels.read(box))) * share, share])
 
-    new_pixels, new_coverage = Raster((*canvas.shape, pixels.shape[2]), pixels.dtype), Raster(canvas.shape)
+    new_pixels = Raster((*canvas.shape, pixels.shape[2]), pixels.dtype)
+    new_coverage = Raster(canvas.shape)
     if placement.is_exact and pixels.base is not None and not pixels.tiles:  # whole tiles need no copy
         sources = {key: placement.inverse.bounds(tile_box(key) & canvas) for key in keys_in(canvas)}
         views = {
@@ -100,7 +102,8 @@ def _sparse(pixels: Raster, coverage: Raster, placement: Placement, canvas: Box)
 
 def _blocks(content: Raster, placement: Placement, canvas: Box) -> Iterator[Box]:
     """Squares of the canvas that the content's tiles may reach."""
-    side, reach = TILE * (4 if placement.scale > 0.3 else 1), 0 if placement.is_exact else 3
+    side = TILE * (4 if placement.scale > 0.3 else 1)
+    reach = 0 if placement.is_exact else 3
     tiles = [content.box] if content.base is not None else [tile_box(key) & content.box for key in content.keys]
     limit = placement.bounds(content.box) & canvas
     keys = {

@@ -51,7 +51,8 @@ def download(model: Published, scratch: Path, home: Path, control: Control) -> N
 
 def _download(model: Published, scratch: Path, home: Path, control: Control) -> None:
     files = [File(model.file, model.size, model.sha256)] if model.sha256 else _listing(model)
-    total, done = sum(file.size for file in files), 0
+    total = sum(file.size for file in files)
+    done = 0
     for file in files:
         _fetch(model.repository, file, scratch / file.name, control.part(done / total, (done + file.size) / total))
         done += file.size

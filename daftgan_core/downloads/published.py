@@ -24,7 +24,7 @@ class Published:
 
     @property
     def description(self) -> str:
-        size = f"{self.size / 1e6:,.0f} MB; " * bool(self.size)
+        size = f"{self.size / 1e6:,.0f} MB; " if self.size else ""
         return f"{self.title} ({size}licence: {self.licence})"
 
 

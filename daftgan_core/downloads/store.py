@@ -50,7 +50,8 @@ def _places(model: Published, folder: Path | None) -> Iterator[Path]:
     snapshots = f"models--{model.repository.replace('/', '--')}/snapshots/*"
     if folder:
         yield from (folder / model.name, folder / model.repository.split("/")[-1])
-        yield from [folder] * (model.file != PIPELINE_INDEX)  # any pipeline has a file of that name
+        if model.file != PIPELINE_INDEX:  # any pipeline has a file of that name
+            yield folder
         for cache in (folder, folder / "hub", folder / "huggingface" / "hub"):  # the last is IOPaint's
             yield from cache.glob(snapshots)
     yield home(model)

@@ -28,7 +28,8 @@ class Backdrop:
         """Where the hole lies in such a backdrop already, its own shade goes on: paper is seldom pure white."""
         box = window.target.grown(max(window.target.shape) // 12 + 2) & window.box
         rgb, hole = window.view(box, (min(SIDE, box.height), min(SIDE, box.width)))
-        named, rim = np.array(self.colour, np.float32) / 255, dilate(hole, 2) & ~hole
+        named = np.array(self.colour, np.float32) / 255
+        rim = dilate(hole, 2) & ~hole
         alike = rim & (np.abs(rgb - named).max(2) < NEAR)
         shade = spread(rgb, alike) if alike.sum() > LEAST_SHARE * rim.sum() else np.tile(named, (*hole.shape, 1))
         return [Overlay(box, Photo(shade), np.ones(hole.shape, np.float32))] * len(seeds)

@@ -26,9 +26,12 @@ class Atlas:
     def joined(self) -> Window:
         if len(self.windows) == 1:
             return self.windows[0]
-        first, box = self.windows[0], Box(0, 0, *np.max(self.places, 0)[2:].tolist())
+        first = self.windows[0]
+        box = Box(0, 0, *np.max(self.places, 0)[2:].tolist())
         pixels = np.zeros((*box.shape, first.pixels.shape[2]), first.pixels.dtype)
-        hole, source, coverage = np.zeros(box.shape, bool), np.zeros(box.shape, bool), np.zeros(box.shape, np.uint8)
+        hole = np.zeros(box.shape, bool)
+        source = np.zeros(box.shape, bool)
+        coverage = np.zeros(box.shape, np.uint8)
         for window, place in zip(self.windows, self.places, strict=True):
             pixels[place.slices] = window.pixels
             hole[place.slices] = window.hole
@@ -50,7 +53,10 @@ class Atlas:
 
 def packed(windows: Iterable[Window]) -> Iterator[Atlas]:
     """In shelves, tallest first."""
-    atlas, top, left, bottom = Atlas(), 0, 0, 0
+    atlas = Atlas()
+    top = 0
+    left = 0
+    bottom = 0
     for window in sorted(windows, key=lambda window: -window.box.height):
         # At the photo's edge, the next window would pass for the hole's surroundings.
         at_edge = (window.target.grown(PATCH) & window.box) != window.target.grown(PATCH)
@@ -61,9 +67,13 @@ def packed(windows: Iterable[Window]) -> Iterator[Atlas]:
             top, left = bottom, 0
         if top + window.box.height > HEIGHT:
             yield atlas
-            atlas, top, left, bottom = Atlas(), 0, 0, 0
+            atlas = Atlas()
+            top = 0
+            left = 0
+            bottom = 0
         atlas.windows.append(window)
         atlas.places.append(place := Box.of(window.hole, top, left))
-        left, bottom = place.right, max(bottom, place.bottom)
+        left = place.right
+        bottom = max(bottom, place.bottom)
     if atlas.windows:
         yield atlas

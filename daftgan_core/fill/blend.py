@@ -19,13 +19,15 @@ FADE = 0.3
 
 def blend(window: Window, detail: Detail, control: Control) -> Patch:
     synthesis, working = detail.synthesis, detail.working
-    membrane, target = _membrane(synthesis), window.inner
+    membrane = _membrane(synthesis)
+    target = window.inner
     alpha = _alpha(window, target) if window.has_alpha and not working.has_alpha else None
     pixels = np.empty((*target.shape, window.pixels.shape[2]), window.pixels.dtype)
 
     def band(first: int, last: int) -> None:
         box = Box(target.top + first, target.left, target.top + last, target.right)
-        values, covered = synthesis.image[box.slices], 0 if detail.covered is None else detail.covered[first:last]
+        values = synthesis.image[box.slices]
+        covered = 0 if detail.covered is None else detail.covered[first:last]
         if membrane is not None and (part := box & synthesis.box).area:
             inner = part.moved(-synthesis.box.top, -synthesis.box.left)
             cells = Box(*(side // CELL for side in inner)).grown(2) & Box.of(membrane)
@@ -64,10 +66,8 @@ def _alpha(window: Window, target: Box) -> np.ndarray:
     """Continue alpha from the border. A cut-out's edge stays hard; a translucent layer stays translucent."""
     box = target.grown(4) & Box.of(window.hole)
     box = Box.of(window.hole) if window.hole[box.slices].all() else box
-    hole, alpha = (
-        np.ascontiguousarray(window.hole[box.slices]),
-        np.nan_to_num(to_unit(window.pixels[box.slices][..., -1:])),
-    )
+    hole = np.ascontiguousarray(window.hole[box.slices])
+    alpha = np.nan_to_num(to_unit(window.pixels[box.slices][..., -1:]))
     rim = dilate(hole, 1) & ~hole
     if alpha[rim].min() == alpha[rim].max():
         return np.broadcast_to(alpha[rim][0], (*target.shape, 1))

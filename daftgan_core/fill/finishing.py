@@ -52,9 +52,11 @@ def finish(
     lots = [thin[start : start + AT_ONCE] for start in range(0, len(thin), AT_ONCE)]
     for numbers in _apart({n: window for n, window in enumerate(windows) if n not in plain}):
         lots.append([(windows[n].nearby.area, partial(fill_window, n)) for n in numbers])
-    total, done = sum(area for lot in lots for area, _ in lot), 0
+    total = sum(area for lot in lots for area, _ in lot)
+    done = 0
     for lot in filter(None, lots):
-        start, done = done, done + sum(area for area, _ in lot)
+        start = done
+        done = done + sum(area for area, _ in lot)
         each = control.part(start / total, done / total) if len(lot) == 1 else control.alone()
         made = control.map(operator.call, [partial(job, each) for _, job in lot])
         patches += [patch for some in made for patch in some]
@@ -84,5 +86,6 @@ def _after(window: Window, earlier: Sequence[Patch]) -> Window:
         shared = patch.box & window.box
         here, there = shared.within(window.box), shared.within(patch.box)
         filled = patch.coverage[there] > 0
-        pixels[here][filled], hole[here][filled] = patch.pixels[there][filled], False
+        pixels[here][filled] = patch.pixels[there][filled]
+        hole[here][filled] = False
     return replace(window, pixels=pixels, hole=hole)

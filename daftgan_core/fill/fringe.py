@@ -18,8 +18,10 @@ SHORTEST_OUTLINE = 16
 THIN_FRINGE = 4
 """The most, in pixels, that a thin hole is widened by. A thicker one may have a sixth of its depth more."""
 LONG_OUTLINE = 30
-INSIDE, OUTSIDE = 4, 16
-"""Steps along each normal. The fringe can take the first half of those outside; the rest show what chance gives."""
+INSIDE = 4
+"""Steps along each normal, into the hole."""
+OUTSIDE = 16
+"""Steps out of it. The fringe can take the first half; the rest show what chance gives."""
 NOISE = 0.02
 """Differences below this, with white at 1, are not seen."""
 LEAST_FOLLOWING = 0.16
@@ -59,7 +61,8 @@ def fringe_width(window: Window) -> int:
     if not outlines:
         return 0
     points = np.concatenate(outlines)
-    length, every = len(points), 1 + len(points) // MOST_POINTS
+    length = len(points)
+    every = 1 + len(points) // MOST_POINTS
     ahead, behind = (np.concatenate([part for x in outlines for part in (x[n:], x[:n])])[::every] for n in (3, -3))
     normals = (ahead - behind)[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*(ahead - behind).T), 1)[:, None]
     points = np.add(points[::every], (window.inner.left, window.inner.top))

@@ -10,7 +10,7 @@ import numpy as np
 from daftgan_core.imaging.filters import depth, dilate
 from daftgan_core.imaging.geometry import Box
 
-CELL = 8
+GROUP_CELL = 8
 SPOT_MARGIN = 24
 WIRE_MARGIN = 40
 """In pixels. The other lengths here are in cells."""
@@ -43,9 +43,9 @@ def split(hole: np.ndarray, prompted: bool) -> Iterator[Part]:
 
 def in_cells(mask: np.ndarray, combine: np.ufunc) -> np.ndarray:
     for _ in range(2):
-        pooled = mask[::CELL].copy()
-        for offset in range(1, CELL):
-            rows = mask[offset::CELL]
+        pooled = mask[::GROUP_CELL].copy()
+        for offset in range(1, GROUP_CELL):
+            rows = mask[offset::GROUP_CELL]
             combine(pooled[: len(rows)], rows, out=pooled[: len(rows)])
         mask = np.ascontiguousarray(pooled.T)
     return mask
@@ -61,7 +61,7 @@ def _thin_parts(cells: np.ndarray) -> Iterator[Part]:
     left, top, width, height, _ = stats[label].T
     spot = np.maximum(width, height) <= 2 * SMALL_TILE
     y, x = np.where(spot, top, ys), np.where(spot, left, xs)  # a spot is never cut
-    context = dilate(cells, SPOT_MARGIN // CELL).view(np.uint8)
+    context = dilate(cells, SPOT_MARGIN // GROUP_CELL).view(np.uint8)
     context = np.pad(context, [(0, -side % LARGE_TILE) for side in cells.shape])
     shares = context.reshape(-1, LARGE_TILE, context.shape[1] // LARGE_TILE, LARGE_TILE).mean((1, 3))
     crowded = shares[y // LARGE_TILE, x // LARGE_TILE] > 0.45
@@ -98,7 +98,7 @@ def _thick_parts(cells: np.ndarray, prompted: bool) -> Iterator[Part]:
             labels[box.slices][owned] = 0
             continue
         # Small holes well inside this one's window are filled with it.
-        near = box.grown(_margin(owned, thickness) // (2 * CELL)) & Box.of(cells)
+        near = box.grown(_margin(owned, thickness) // (2 * GROUP_CELL)) & Box.of(cells)
         others: np.ndarray = np.unique(labels[near.slices])[1:] if count > 2 else np.array([label])
         x, y, w, h, _ = stats[others].T
         inside = others[(y >= near.top) & (x >= near.left) & (y + h <= near.bottom) & (x + w <= near.right)]
@@ -119,4 +119,4 @@ def _subjects(owned: np.ndarray) -> list[np.ndarray]:
 
 
 def _margin(owned: np.ndarray, thickness: float) -> int:
-    return max(32, round(CELL * min(0.8 * math.sqrt(owned.sum()), 6 * thickness)))
+    return max(32, round(GROUP_CELL * min(0.8 * math.sqrt(owned.sum()), 6 * thickness)))

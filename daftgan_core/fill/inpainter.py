@@ -46,7 +46,8 @@ class Inpainter:
 
         Models are looked for in `model_dir` too, and fetched only with `download`.
         """
-        self._finder, self._download = Finder(Path(model_dir) if model_dir else None, device), download
+        self._finder = Finder(Path(model_dir) if model_dir else None, device)
+        self._download = download
         path = catalogue.resolve(weights, self._finder.folder, download, Control())
         self.engine = catalogue.open_engine(path, device, Sampling.of(steps, guidance, negative_prompt))
         # The built-in model waits until a prompt needs it. Any other choice is checked now.
@@ -79,7 +80,8 @@ class Inpainter:
         scene, which shows what is behind the mask. `wrap` is True for a tile and "horizontal" for a panorama.
         """
         photo = _photo(image)
-        hole, allowed = _hole(mask, photo), None if source is None else _hole(source, photo)
+        hole = _hole(mask, photo)
+        allowed = None if source is None else _hole(source, photo)
         unit, white = _with_white_at_one(photo, ~hole)
         sketch, other = (None if x is None else _with_white_at_one(_photo(x))[0] for x in (guide, source_photo))
         if wrap is None:

@@ -28,7 +28,8 @@ def to_photo(image: Image.Image) -> Photo:
 
 def from_photo(filled: Photo, before: Photo, like: Image.Image) -> Image.Image:
     """Return `filled` with the mode, palette and info of `like`, from which `before` came."""
-    out, stored = like.copy(), np.array(like)
+    out = like.copy()
+    stored = np.array(like)
     if like.mode == "P":
         changed = (filled.pixels != before.pixels).any(2)
         stored[changed] = to_indices(filled.pixels, palette_of(like))[changed]

@@ -95,7 +95,8 @@ def _variants(
             for n, window in enumerate(windows)
         ]
 
-    slow, count = bool(painter and painter.slow), len(windows)
+    slow = bool(painter and painter.slow)
+    count = len(windows)
     together = [] if slow else draw(seeds, control.alone())
     structures = dict[int, Structure]()
     if options.source_photo:

@@ -60,7 +60,7 @@ class Request:
     @property
     def warnings(self) -> list[str]:
         hints = [f'"{word}"' + (f' (try "{near[0]}")' if near else "") for word, near in self.unknown.items()]
-        return [f"unknown to the model, so ignored: {', '.join(hints)}"] * bool(hints) + list(self.notes)
+        return ([f"unknown to the model, so ignored: {', '.join(hints)}"] if hints else []) + list(self.notes)
 
 
 def read_request(prompt: str, engine: Engine) -> Request:
@@ -100,7 +100,8 @@ def _wanted(text: str) -> str:
 
 def _backdrop(words: list[str]) -> Rgb | None:
     """The colour of "plain white background" or "solid dark blue", if that is all that `words` say."""
-    colours, others = [word for word in words if is_colour(word)], {word for word in words if not is_colour(word)}
+    colours = [word for word in words if is_colour(word)]
+    others = {word for word in words if not is_colour(word)}
     if not (colours and others & (_BACKDROPS | _PLAIN) and others <= _BACKDROPS | _PLAIN | {"sky", *_TONES}):
         return None
     if "sky" in others and words[words.index("sky") + 1 :][:1] != ["blue"]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from daftgan_core.errors import InputError
 from daftgan_core.fill import grouping
-from daftgan_core.fill.grouping import CELL
+from daftgan_core.fill.grouping import GROUP_CELL
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Readable
 from daftgan_core.imaging.window import Window
@@ -29,7 +29,8 @@ def cut_windows(
     With a `reach`, an engine is to draw in each: a window then holds a square of that many times its hole's length.
     What is `prompted` is never cut into tiles.
     """
-    whole, extent = Box.of(hole), Box.around(hole)
+    whole = Box.of(hole)
+    extent = Box.around(hole)
     if not extent.area:
         raise InputError("the mask is empty: paint what to fill in white")
     if extent == whole and hole.all():
@@ -38,11 +39,12 @@ def cut_windows(
 
     windows = []
     for part in grouping.split(hole[extent.slices].astype(bool, copy=False), prompted):
-        target = part.cells.scaled(CELL).moved(extent.top, extent.left) & extent
-        owned = part.owned.repeat(CELL, 0).repeat(CELL, 1)[: target.height, : target.width]
+        target = part.cells.scaled(GROUP_CELL).moved(extent.top, extent.left) & extent
+        owned = part.owned.repeat(GROUP_CELL, 0).repeat(GROUP_CELL, 1)[: target.height, : target.width]
         share = hole[target.slices] * owned * np.uint8(255 if hole.dtype == bool else 1)
         tight = Box.around(share)
-        target, share = tight.moved(target.top, target.left), share[tight.slices].copy()
+        target = tight.moved(target.top, target.left)
+        share = share[tight.slices].copy()
         box = target.grown(part.margin)
         if sources is not None:
             box = _reaching(box, target, sources, part.margin)
@@ -82,8 +84,8 @@ def _crowded(hole: np.ndarray, most: float) -> bool:
 
 def _source_cells(source: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """Return the centres of the cells that hold nothing but usable source."""
-    spoilt = grouping.in_cells(~source | hole, np.logical_or)[: len(hole) // CELL, : hole.shape[1] // CELL]
-    centres = np.argwhere(~spoilt) * CELL + CELL // 2
+    spoilt = grouping.in_cells(~source | hole, np.logical_or)[: len(hole) // GROUP_CELL, : hole.shape[1] // GROUP_CELL]
+    centres = np.argwhere(~spoilt) * GROUP_CELL + GROUP_CELL // 2
     if not len(centres):
         raise InputError("the source mask leaves nothing to copy from: paint a larger area, outside the hole")
     return centres
@@ -91,7 +93,7 @@ def _source_cells(source: np.ndarray, hole: np.ndarray) -> np.ndarray:
 
 def _reaching(box: Box, target: Box, sources: np.ndarray, margin: int) -> Box:
     """Stretch `box` to take in the nearest sources, a few times the hole's area of them."""
-    wanted = min(len(sources), max(64, 2 * (margin // CELL) ** 2))
+    wanted = min(len(sources), max(64, 2 * (margin // GROUP_CELL) ** 2))
     away = np.abs(sources - [(target.top + target.bottom) / 2, (target.left + target.right) / 2]).max(1)
     nearest = sources[np.argpartition(away, wanted - 1)[:wanted]]
-    return box | Box(*nearest.min(0).tolist(), *nearest.max(0).tolist()).grown(CELL)
+    return box | Box(*nearest.min(0).tolist(), *nearest.max(0).tolist()).grown(GROUP_CELL)

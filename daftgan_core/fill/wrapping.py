@@ -51,12 +51,14 @@ def fill_around(
 
     A hole that goes all the way round is cut somewhere. Its part near the cut is then filled again, rolled by half.
     """
-    canvas, patches = Box.of(hole), list[Patch]()
+    canvas = Box.of(hole)
+    patches = list[Patch]()
     first = _roll(hole.max(1)) if vertically else 0, _roll(hole.max(0))
     turns = list(product((0, canvas.height // 2)[: 1 + vertically], (0, canvas.width // 2)))
     for number, turn in enumerate(turns, 1):
         shift = (first[0] + turn[0]) % canvas.height, (first[1] + turn[1]) % canvas.width
-        view, rolled = Rolled(photo, canvas, shift, tuple(patches)), np.roll(hole, shift, (0, 1))
+        view = Rolled(photo, canvas, shift, tuple(patches))
+        rolled = np.roll(hole, shift, (0, 1))
         down = canvas.height // 8 * bool(vertically and rolled[0].any() and rolled[-1].any())
         across = canvas.width // 8 * bool(rolled[:, 0].any() and rolled[:, -1].any())
         kept = Box(down, across, canvas.bottom - down, canvas.right - across) if number < len(turns) else canvas

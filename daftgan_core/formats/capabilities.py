@@ -73,19 +73,20 @@ def format_for(path: Path, source: Source | None = None) -> str:
 
 def losses(photo: Photo, source: Source, name: str, edit: Edit | None = None, canvas: Box | None = None) -> list[str]:
     """Say what writing an edit of `source` as format `name` would lose. `photo` is the `canvas`, or a sample of it."""
-    edit, canvas = edit or Edit(), canvas or photo.box
+    edit = edit or Edit()
+    canvas = canvas or photo.box
     # Between lossy formats, or with a quality or a size given, that is what was asked for.
     asked = edit.quality is not None or edit.size(canvas) != canvas or not source.format
     again = not asked and (source.lossless or name == source.format) and recompresses(source, name, edit, canvas)
-    return (
-        beyond_format(photo, source, name, edit)
-        + [f"the whole {name} is compressed again: every pixel changes slightly"] * again
+    return beyond_format(photo, source, name, edit) + (
+        [f"the whole {name} is compressed again: every pixel changes slightly"] if again else []
     )
 
 
 def beyond_format(photo: Photo, source: Source, name: str, edit: Edit) -> list[str]:
     """Say what format `name` cannot hold."""
-    kind, lost = FORMATS[name], []
+    kind = FORMATS[name]
+    lost = []
     if edit.depth or edit.srgb:
         photo = edit.applied(Photo(photo.pixels[:: 1 + len(photo.pixels) // 256], photo.space))
     bits = source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize
@@ -143,7 +144,8 @@ def check_holds(canvas: Box, name: str) -> None:
 
 def fit(photo: Photo, name: str) -> Photo:
     """Return `photo` reduced to what format `name` can hold."""
-    kind, dtype = FORMATS[name], photo.pixels.dtype
+    kind = FORMATS[name]
+    dtype = photo.pixels.dtype
     check_holds(photo.box, name)
     if 8 * dtype.itemsize > kind.bits:
         dtype = np.dtype(np.uint8 if kind.bits == 8 else np.uint16)
@@ -151,13 +153,15 @@ def fit(photo: Photo, name: str) -> Photo:
         photo = photo.converted(space, dtype)
     pixels = convert_depth(photo.pixels, dtype)
     if photo.has_alpha and not kind.alpha:
-        white, alpha = float(space.model != "cmyk"), to_unit(pixels[..., -1:])
+        white = float(space.model != "cmyk")
+        alpha = to_unit(pixels[..., -1:])
         pixels = from_unit(white + (to_unit(pixels[..., :-1]) - white) * alpha, dtype)
     return Photo(pixels, space)
 
 
 def _target_space(photo: Photo, kind: Format) -> ColourSpace:
-    space, floating = photo.space, photo.pixels.dtype.kind == "f"
+    space = photo.space
+    floating = photo.pixels.dtype.kind == "f"
     # A float TIFF is taken to be linear, and linear light bands in integers.
     named = (kind.bits == 32 and space.transfer == LINEAR) if floating else kind.code_points
     grey_bitmap = kind is FORMATS["BMP"] and space.model == "gray" and photo.has_alpha  # its alpha needs RGB

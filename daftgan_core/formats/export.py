@@ -45,7 +45,8 @@ class Export:
         """With the chosen space and depth, and at `size` if that is given."""
         if size and size != photo.box:
             photo = Photo(_reduced(photo, size), photo.space)
-        space, dtype = self.space(photo.space), self.dtype(photo.pixels.dtype, photo.space)
+        space = self.space(photo.space)
+        dtype = self.dtype(photo.pixels.dtype, photo.space)
         if space != photo.space:
             return Photo(photo.converted(ColourSpace(), dtype).pixels, space)
         if photo.space.needs_code_points and photo.pixels.dtype.kind == "f" and self.depth:  # linear light would band

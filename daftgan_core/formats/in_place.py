@@ -33,6 +33,6 @@ def check_output(source: Source, name: str, edit: Edit, canvas: Box, in_place: b
     """
     check_holds(edit.size(canvas), name)
     if in_place and (lost := losses_in_place(source.photo, source, name, edit, canvas)):
-        advice = "give --quality to accept that, or " * all("compressed again" in loss for loss in lost)
+        advice = "give --quality to accept that, or " if all("compressed again" in loss for loss in lost) else ""
         raise InputError(f"not overwritten, because {'; '.join(lost)}; {advice}choose another output")
     return [*source.notices, *losses(source.photo, source, name, edit, canvas)]

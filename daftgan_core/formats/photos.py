@@ -113,7 +113,8 @@ def read_mask(path: Path, canvas: Box | None = None, invert: bool = False) -> np
 
 def encode_photo(photo: Photo, source: Source, name: str, edit: Edit | None = None) -> tuple[bytes, list[str]]:
     """Return `photo`, an edit of `source`, in format `name`, and what was dropped as it might show the old."""
-    edit, old = edit or Edit(), source.photo
+    edit = edit or Edit()
+    old = source.photo
     if (size := edit.size(photo.box)) != photo.box:
         scaling = Placement(a=size.width / photo.box.width, d=size.height / photo.box.height)
         mask = None if edit.mask is None else resize(edit.mask * np.uint8(255), size.shape) > 127

@@ -67,7 +67,8 @@ class Edit(Export):
 
     def hole(self, source: Source, photo: Photo) -> np.ndarray:
         """Over `photo`: all that was filled, changed or added. If it was resampled, changes cannot be told."""
-        old, hole = source.photo, np.ones(photo.box.shape, bool)
+        old = source.photo
+        hole = np.ones(photo.box.shape, bool)
         alike = (photo.space, photo.pixels.dtype) == (old.space, old.pixels.dtype)
         if not self.placement.is_exact:
             hole = ~self.placement.covers(old.box, photo.box)

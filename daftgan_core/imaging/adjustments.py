@@ -28,8 +28,10 @@ class Adjustment(NamedTuple):
     def apply(self, pixels: np.ndarray, space: ColourSpace) -> np.ndarray:
         if not any(self):
             return pixels
-        values, gamma = as_light(to_unit(pixels[..., : space.channels]), space), _gamma(space)
-        colours, middle = values[..., :3], MIDDLE_GREY ** (1 / gamma)
+        values = as_light(to_unit(pixels[..., : space.channels]), space)
+        gamma = _gamma(space)
+        colours = values[..., :3]
+        middle = MIDDLE_GREY ** (1 / gamma)
         stops = np.array([self.exposure, self.warmth, self.tint]) @ _CASTS if space.channels > 1 else self.exposure
         colours *= np.exp2(np.divide(stops, gamma), dtype=np.float32)
         if self.contrast:
@@ -40,7 +42,8 @@ class Adjustment(NamedTuple):
 
     def matching(self, own: np.ndarray, wanted: np.ndarray, space: ColourSpace) -> "Adjustment":
         """Change the exposure, warmth and tint so that the N x channels pixels `own` average as those `wanted` do."""
-        goal, found = _stops(wanted, space), self
+        goal = _stops(wanted, space)
+        found = self
         for _ in range(4):  # contrast and clipping make it not quite linear
             missing = goal - _stops(found.apply(own[None], space)[0], space)
             steps = np.linalg.solve(_CASTS.T, missing) if len(missing) == 3 else (missing[0], 0, 0)

@@ -14,8 +14,11 @@ import numpy as np
 
 Model = Literal["gray", "rgb", "cmyk"]
 
-LINEAR, SRGB, PQ, HLG = 8, 13, 16, 18
-"""Transfer functions, numbered as in ITU-T H.273."""
+# Transfer functions, numbered as in ITU-T H.273.
+LINEAR = 8
+SRGB = 13
+PQ = 16
+HLG = 18
 
 _TO_709 = {
     9: np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32),

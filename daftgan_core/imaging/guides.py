@@ -36,4 +36,4 @@ class Overlay:
     outline: np.ndarray | None = None
     """Logits that a pixel is inside. Unlike `opacity`, this edge stays crisp when it is enlarged."""
     repeats: bool = False
-    """It looks alike at every size, as grass does."""
+    """True for textures such as grass, which get finer copies of themselves when enlarged."""

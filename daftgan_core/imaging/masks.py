@@ -21,7 +21,8 @@ def to_hole(mask: np.ndarray, invert: bool = False) -> np.ndarray:
     if mask.dtype != np.uint8 and mask.shape[2] == 1 and _is_numbered(mask[..., 0]):  # bytes would lose low numbers
         return (mask[..., 0] > mask.min()) != invert
     pixels = _as_bytes(mask)
-    colour, alpha = pixels[..., : 1 if pixels.shape[2] < 3 else 3], pixels[..., -1]
+    colour = pixels[..., : 1 if pixels.shape[2] < 3 else 3]
+    alpha = pixels[..., -1]
     layered = pixels.shape[2] in (2, 4) and alpha.min() < max(alpha.max() / 2, 1)
     hole = _threshold(_painted_on_layer(colour, alpha, invert) if layered else _painted(colour))
     return ~hole if invert else hole
@@ -30,7 +31,7 @@ def to_hole(mask: np.ndarray, invert: bool = False) -> np.ndarray:
 def check_fit(mask: tuple[int, ...], photo: tuple[int, ...]) -> None:
     """Refuse a mask whose height and width are not the photo's."""
     if mask != photo:
-        turned = " (draw it on the upright photo)" * (mask[::-1] == photo)
+        turned = " (draw it on the upright photo)" if mask[::-1] == photo else ""
         raise InputError(f"the mask is {mask[1]} x {mask[0]}, but the photo is {photo[1]} x {photo[0]}{turned}")
 
 
@@ -116,13 +117,16 @@ def _threshold(strength: np.ndarray) -> np.ndarray:
     hole = strength > low + span / 2
     # A separate, fainter stroke was painted too: cut it at half of its own strength.
     # Ringing is too thin to count as one.
-    marked, square = (strength > low + span / 6).view(np.uint8), np.ones((3, 3), np.uint8)
+    marked = (strength > low + span / 6).view(np.uint8)
+    square = np.ones((3, 3), np.uint8)
     faint = cv2.bitwise_and(marked, cv2.dilate(cv2.erode(marked, square), square, iterations=2))
     box = Box.around(faint)
     if box.area:
         count, numbered = cv2.connectedComponents(faint[box.slices])
-        inside, peaks = numbered > 0, np.zeros(count, np.uint8)
-        values, labels = strength[box.slices][inside], np.asarray(numbered[inside], np.intp)
+        inside = numbered > 0
+        peaks = np.zeros(count, np.uint8)
+        values = strength[box.slices][inside]
+        labels = np.asarray(numbered[inside], np.intp)
         np.maximum.at(peaks, labels, values)
         hole[box.slices][inside] |= (peaks[labels] < low + 0.9 * span) & (values > low / 2 + peaks[labels] / 2)
     return np.asarray(hole)

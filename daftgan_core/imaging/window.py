@@ -81,7 +81,8 @@ class Window:
         return np.asarray(total * np.float32(255 / np.iinfo(pixels.dtype).max / pixels.shape[2]))
 
     def erase(self) -> None:
-        inner, size = Box.around(self.hole).slices, self.pixels.strides[1]
+        inner = Box.around(self.hole).slices
+        size = self.pixels.strides[1]
         self.pixels.view(f"V{size}")[..., 0][inner][self.hole[inner]] = bytes(size)
 
     def cropped(self, box: Box) -> "Window":

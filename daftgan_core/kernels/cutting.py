@@ -26,7 +26,10 @@ class Labeller:
     _reached: cython.int  # the length of the queue
 
     def __init__(self, costs: Floats2, colours: Floats3, neighbours: Ints2, labels: Ints1) -> None:
-        self._costs, self._colours, self._neighbours, self._labels = costs, colours, neighbours, labels
+        self._costs = costs
+        self._colours = colours
+        self._neighbours = neighbours
+        self._labels = labels
         self._count = labels.shape[0]
         self._room = np.zeros((self._count, 4), np.int32)
         self._excess = np.zeros(self._count, np.int32)

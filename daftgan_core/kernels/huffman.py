@@ -33,10 +33,13 @@ class Scan:
     _last: cython.int
 
     def __init__(self, blocks: Shorts2, unit: Ints2, tables: Ints2, columns: int, first: int, last: int) -> None:
-        self._blocks, self._unit, self._tables = blocks, unit, tables
+        self._blocks = blocks
+        self._unit = unit
+        self._tables = tables
         self._previous = np.zeros(4, np.int32)
         self._columns = columns
-        self._first, self._last = first, last
+        self._first = first
+        self._last = last
 
     @cython.cfunc
     @cython.final

@@ -102,7 +102,8 @@ class Matcher:
         self._bytes = level.bytes
         self._unusable = level.unusable.view(np.uint8)
         self._sheet = level.box.height
-        self._ys, self._xs = field.ys, field.xs
+        self._ys = field.ys
+        self._xs = field.xs
         self._pitch = field.pitch
         self._trust = field.trust
         self._offsets = field.offsets
@@ -277,7 +278,8 @@ class Matcher:
             for k in range(ROW):
                 match.pixels[line * ROW + k] = pixels[k]
         for side in range(2):
-            i, j = row - step * side, column - step * (1 - side)
+            i = row - step * side
+            j = column - step * (1 - side)
             if 0 <= i < self._ys.shape[0] and 0 <= j < self._xs.shape[0] and self._trust[i, j] != 0:
                 to = cython.address(self._offsets[i, j, 0])
                 if not first <= i < last:

@@ -86,8 +86,10 @@ class Voter:
         self._matrix = level.matrix
         self._hole = level.hole.view(np.uint8)
         self._channels = level.image.shape[2]
-        self._ys, self._xs = field.ys, field.xs
-        self._left, self._right = field.box.left, field.box.right
+        self._ys = field.ys
+        self._xs = field.xs
+        self._left = field.box.left
+        self._right = field.box.right
         self._trust = field.trust
         self._offsets = field.offsets
         self._cost = field.cost

@@ -94,7 +94,8 @@ class Vgg19(Backbone):
         self.features = nn.Sequential(*layers[:-1])
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        x, stages = standardise(image), []
+        x = standardise(image)
+        stages = []
         for index, layer in enumerate(self.features):
             x = layer(x)
             if index in self.taps:
@@ -106,8 +107,10 @@ class _Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = outputs // inputs
-        self.conv1, self.bn1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs)
-        self.conv2, self.bn2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.bn2 = nn.BatchNorm2d(outputs)
         shortcut = [nn.Conv2d(inputs, outputs, 1, 2, bias=False), nn.BatchNorm2d(outputs)] if stride > 1 else []
         self.downsample = nn.Sequential(*shortcut)
 
@@ -124,7 +127,8 @@ class ResNet18(Backbone):
 
     def __init__(self) -> None:
         super().__init__()
-        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
+        self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
+        self.bn1 = nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3 = (
             nn.Sequential(_Residual(max(64, c // 2), c), _Residual(c, c)) for c in self.channels
         )

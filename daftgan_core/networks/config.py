@@ -29,7 +29,7 @@ class ModelConfig:
     correct_prefill: bool
     """Predict a correction to a smooth fill, with a matte of the subject, in place of tanh colours."""
     layouts: int
-    """How many layouts the noise's prior keeps; 0 draws it from a standard normal."""
+    """How many poses the noise's prior keeps; 0 draws it from a standard normal."""
     backbone: str
     """The frozen network under the DAMSM image encoder."""
     hints: bool

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 
 from daftgan_core.networks.backbones import ResNet18
 
-WIDTH, EMBEDDING = 64, 16
+WIDTH = 64
+EMBEDDING = 16
 
 
 class Finder(nn.Module):

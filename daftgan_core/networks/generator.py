@@ -63,7 +63,8 @@ class DaftBlock(nn.Module):
 
     def __init__(self, config: ModelConfig, scale: int) -> None:
         super().__init__()
-        inputs, outputs = config.widths[min(scale + 1, len(config.widths) - 1)], config.widths[scale]
+        inputs = config.widths[min(scale + 1, len(config.widths) - 1)]
+        outputs = config.widths[scale]
         cross_scales = config.cross_scales if config.mcat else ()
         self.project = nn.Conv2d(inputs, outputs, 1)
         self.hint = zeroed(nn.Conv2d(HINTS, outputs, 3, padding=1, bias=False)) if config.hints else None
@@ -89,7 +90,8 @@ class Generator(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
-        widths, cell = config.widths, config.fold**2
+        widths = config.widths
+        cell = config.fold**2
         self.encoder = nn.ModuleList(
             SmcBlock(inputs, outputs, config.groups, first=scale == 0, separate=config.smc)
             for scale, (inputs, outputs) in enumerate(zip((4 * cell, *widths), widths, strict=False))
@@ -113,7 +115,9 @@ class Generator(nn.Module):
         steps = 2 * config.affines
         with torch.autocast(base.device.type, enabled=False):
             states = self.recurrence(noise.code.float(), text.sentence.float(), steps * len(self.decoder))
-        x, spatial, attention = self.from_noise(noise.code).unflatten(1, (-1, BOTTLENECK, BOTTLENECK)), None, None
+        x = self.from_noise(noise.code).unflatten(1, (-1, BOTTLENECK, BOTTLENECK))
+        spatial = None
+        attention = None
         for index, block in enumerate(self.decoder):
             own = states[index * steps : (index + 1) * steps]
             x, spatial, attended = block(x, spatial, skips.pop(), text, noise, own)
@@ -131,7 +135,8 @@ class Generator(nn.Module):
         """Return the features at every scale, finest first."""
         fold = self.config.fold
         x = F.pixel_unshuffle(torch.cat([image, hole], 1), fold).contiguous(memory_format=torch.channels_last)
-        hole, features = update_mask(hole, fold, fold, 0), []
+        hole = update_mask(hole, fold, fold, 0)
+        features = []
         for block in self.encoder:
             x, hole = block(x, hole)
             features.append(x)

@@ -108,7 +108,8 @@ class InceptionV3(Backbone):
             self.add_module(name, layer)
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        x, stages = F.interpolate(image, (299, 299), mode="bilinear"), []
+        x = F.interpolate(image, (299, 299), mode="bilinear")
+        stages = []
         for name, layer in self.named_children():
             x = layer(x)
             if name in ("Mixed_6e", "Mixed_7c"):

@@ -18,7 +18,7 @@ from daftgan_core.networks.damsm import ImageEncoder, Text, TextEncoder
 from daftgan_core.networks.finder import Finder
 from daftgan_core.networks.generator import Generated, Generator, push_pull
 from daftgan_core.networks.header import Header, read_header
-from daftgan_core.networks.prior import LayoutPrior, Noise
+from daftgan_core.networks.prior import Noise, PosePrior
 from daftgan_core.networks.vocabulary import Vocabulary
 
 BACKBONE_CHANNELS = {"resnet18": (256, 256), "inception_v3": (768, 2048)}
@@ -29,10 +29,12 @@ class Model(nn.Module):
 
     def __init__(self, config: ModelConfig, vocabulary: Vocabulary, samples: int = 0) -> None:
         super().__init__()
-        self.config, self.vocabulary, self.samples = config, vocabulary, samples
+        self.config = config
+        self.vocabulary = vocabulary
+        self.samples = samples
         self.text_encoder = TextEncoder(len(vocabulary), config.embedding, config.text)
         self.image_encoder = ImageEncoder(*BACKBONE_CHANNELS[config.backbone], config.text)
-        self.prior = LayoutPrior(config.noise, config.text, config.layouts, config.hints)
+        self.prior = PosePrior(config.noise, config.text, config.layouts, config.hints)
         self.generator = Generator(config)
         self.context = ResNet18.fused() if config.context else None
         self.finder = Finder(config.text) if config.context else None
@@ -62,7 +64,8 @@ class Model(nn.Module):
 
     def grown(self, config: ModelConfig, vocabulary: Vocabulary) -> "Model":
         """Return a copy with the parts that `config` adds, and with room for the words that `vocabulary` adds."""
-        grown, state = Model(config, vocabulary, self.samples), self.state_dict()
+        grown = Model(config, vocabulary, self.samples)
+        state = self.state_dict()
         key = "text_encoder.embedding.weight"
         state[key] = torch.cat([state[key].cpu(), grown.state_dict()[key][len(self.vocabulary) :]])
         grown.load_state_dict(grown.state_dict() | state)

@@ -1,9 +1,9 @@
 """Where the generator's noise comes from.
 
 A generator trained for hours cannot discover whole subjects from an adversarial loss alone. So where it is to add one,
-the noise in training describes the subject's layout (its outline and shading, never its colour), and when filling
-it is drawn from around such descriptions. A seed thus picks a pose, and the prompt the rest. A subject that is
-completed gets no stored layout: its outline is the one that the generator itself predicts.
+the noise in training describes the subject's pose (its outline and shading, never its colour), and when filling
+it is drawn from around such descriptions. A seed thus picks the pose, and the prompt the rest. A subject that is
+completed gets no stored pose: its outline is the one that the generator itself predicts.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,9 @@ from torch import Tensor, nn
 
 from daftgan_core.networks.pooling import pooled
 
-SIDE, OUTLINE, SPECKLES = 24, 64, 4
+SIDE = 24
+OUTLINE = 64
+SPECKLES = 4
 COARSE = 2 * SIDE**2
 HINTS = 2 + SPECKLES
 FITTING_STEPS = 900
@@ -38,15 +40,16 @@ class Noise(NamedTuple):
 
 def describe(image: Tensor, matte: Tensor) -> Tensor:
     """Return each subject's outline and relative shading at low resolution, then its finer outline, as one vector."""
-    grey, weight = image.mean(1, keepdim=True), matte / matte.sum((2, 3), keepdim=True).clamp_min(1)
+    grey = image.mean(1, keepdim=True)
+    weight = matte / matte.sum((2, 3), keepdim=True).clamp_min(1)
     shading = grey - (grey * weight).sum((2, 3), keepdim=True)
     contrast = (shading.square() * weight).sum((2, 3), keepdim=True).sqrt() + 0.1
     coarse = pooled(torch.cat([matte, 0.6 * matte * shading / contrast], 1), SIDE)
     return torch.cat([coarse.flatten(1), pooled(matte, OUTLINE).flatten(1) > 0.4], 1)
 
 
-class LayoutPrior(nn.Module):
-    """A layout is a code followed by the finer outline, which keeps beaks and tails. All zeros ask for no subject."""
+class PosePrior(nn.Module):
+    """A pose is a code followed by the finer outline, which keeps beaks and tails. All zeros ask for no subject."""
 
     centre: Tensor
     axes: Tensor
@@ -59,7 +62,8 @@ class LayoutPrior(nn.Module):
     def __init__(self, noise: int, text: int, components: int, outlines: bool) -> None:
         """Until it is fitted, this is a standard normal."""
         super().__init__()
-        count, described = max(components, 1), COARSE if components else 0
+        count = max(components, 1)
+        described = COARSE if components else 0
         self.register_buffer("centre", torch.zeros(described))
         self.register_buffer("axes", torch.zeros(described, noise))
         self.register_buffer("means", torch.zeros(count, noise))
@@ -75,33 +79,34 @@ class LayoutPrior(nn.Module):
     def encode(self, descriptions: Tensor) -> Tensor:
         return torch.cat([(descriptions[:, :COARSE] - self.centre) @ self.axes, descriptions[:, COARSE:]], 1)
 
-    def sketch(self, layouts: Tensor) -> Tensor:
+    def sketch(self, poses: Tensor) -> Tensor:
         """Undo `encode`, as far as the axes reach."""
-        codes, outlines = layouts[:, : -(OUTLINE**2)], layouts[:, -(OUTLINE**2) :].unflatten(1, (1, OUTLINE, OUTLINE))
+        codes = poses[:, : -(OUTLINE**2)]
+        outlines = poses[:, -(OUTLINE**2) :].unflatten(1, (1, OUTLINE, OUTLINE))
         if not len(self.centre):
             return outlines.expand(-1, 2, -1, -1)
         coarse = self.centre + (codes / self.axes.square().sum(0).clamp_min(1e-8)) @ self.axes.T
         shading = F.interpolate(coarse.unflatten(1, (2, SIDE, SIDE))[:, 1:], OUTLINE, mode="bicubic")
         return torch.cat([outlines, outlines * shading], 1)
 
-    def noise(self, layouts: Tensor, shape: Sequence[int], random: torch.Generator) -> Noise:
+    def noise(self, poses: Tensor, shape: Sequence[int], random: torch.Generator) -> Noise:
         """All that the generator takes by chance, for finest features of `shape`."""
-        speckle = torch.randn(len(layouts), SPECKLES, *shape, generator=random, device=random.device).to(layouts)
-        return Noise(layouts[:, : -(OUTLINE**2)], self.sketch(layouts), speckle)
+        speckle = torch.randn(len(poses), SPECKLES, *shape, generator=random, device=random.device).to(poses)
+        return Noise(poses[:, : -(OUTLINE**2)], self.sketch(poses), speckle)
 
     def unposed(self, count: int, random: torch.Generator) -> Tensor:
-        """Layouts that leave the shape to the generator: zeros or, with no stored layouts, the paper's normal z."""
+        """Poses that leave the shape to the generator: zeros or, with no stored poses, the paper's normal z."""
         codes = torch.randn(count, self.means.shape[1], generator=random, device=random.device).to(self.means)
         return F.pad(codes * ~self.axes.any(), (0, OUTLINE**2))
 
     def outlined(self, matte: Tensor) -> Tensor:
-        """Layouts that give the outline of each N x 1 x H x W `matte`, and nothing else."""
+        """Poses that give the outline of each N x 1 x H x W `matte`, and nothing else."""
         return F.pad((pooled(matte, OUTLINE).flatten(1) > 0.5).to(self.means), (self.means.shape[1], 0))
 
     def sample(
         self, sentence: Tensor, random: torch.Generator, spread: float = 1.0, picks: torch.Generator | None = None
     ) -> Tensor:
-        """Draw one layout for each sentence, near one that such words describe. `picks`, if given, decides which."""
+        """Draw one pose for each sentence, near one that such words describe. `picks`, if given, decides which."""
         odds = self._logits(sentence).softmax(1).cpu()
         odds *= odds >= 0.1 * odds.amax(1, keepdim=True)  # the long tail is of other kinds
         chosen = torch.multinomial(odds, 1, generator=picks or random)[:, 0]
@@ -114,7 +119,7 @@ class LayoutPrior(nn.Module):
     def fit(self, descriptions: Tensor, sentences: Tensor) -> None:
         """Keep the first of N `descriptions`, and learn to pick among them from their N x P `sentences`.
 
-        Real layouts are kept, since the mean of several birds is a lump. The axes are set only once, as the generator
+        Real poses are kept, since the mean of several birds is a lump. The axes are set only once, as the generator
         learns to read them.
         """
         if not self.fitted:

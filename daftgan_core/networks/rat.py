@@ -43,7 +43,8 @@ class Rat(nn.Module):
         self.convs = nn.ModuleList(nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
 
     def forward(self, x: Tensor, states: Sequence[Tensor]) -> Tensor:
-        y, each = x, len(self.affines) // 2
+        y = x
+        each = len(self.affines) // 2
         for index, conv in enumerate(self.convs):
             for step in range(index * each, (index + 1) * each):
                 gamma, beta = self.affines[step](states[step])[..., None, None].chunk(2, 1)

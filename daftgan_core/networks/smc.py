@@ -52,9 +52,11 @@ class SmcBlock(nn.Module):
     def forward(self, x: Tensor, hole: Tensor) -> tuple[Tensor, Tensor]:
         updated = update_mask(hole, *self.geometry)
         if self.invalid is None:
-            x, region = self.valid(x), torch.zeros_like(updated)
+            x = self.valid(x)
+            region = torch.zeros_like(updated)
         else:
             inside = x * hole.to(x.dtype)
             valid = self.valid(x - inside)
-            x, region = torch.lerp(valid, self.invalid(inside), updated.to(valid.dtype)), updated
+            x = torch.lerp(valid, self.invalid(inside), updated.to(valid.dtype))
+            region = updated
         return (x if self.norm is None else F.silu(self.norm(x, region))), updated

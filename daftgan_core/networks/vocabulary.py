@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from daftgan_core.phrases import content_words, forms
 
-PADDING, START = 0, 1
+PADDING = 0
+START = 1
 
 
 class Vocabulary:

@@ -24,8 +24,10 @@ ROUGHEST = 0.06
 BAND = 256
 AT_ONCE = 4
 """Photos; more would take much memory."""
-SURE, FAINT = 6.0, 3.5
-"""How many times deeper than its surroundings' unevenness a spot must be: in one photo, and if it recurs."""
+SURE = 6.0
+"""How many times deeper than its surroundings' unevenness a spot must be in one photo."""
+FAINT = 3.5
+"""The same, for a spot that recurs in several."""
 
 
 class Spot(NamedTuple):
@@ -38,8 +40,11 @@ class Spot(NamedTuple):
 def find_spots(photo: Photo, control: Control | None = None, least: float = SURE) -> list[Spot]:
     if photo.pixels.dtype == np.uint8 and photo.space.model == "rgb":  # its profile makes no difference here
         photo = Photo(photo.pixels)
-    control, rgb = control or Control(), photo.preview(LONGEST_SIDE)
-    scale, image, spots = photo.box.width / rgb.shape[1], rgb, list[Spot]()
+    control = control or Control()
+    rgb = photo.preview(LONGEST_SIDE)
+    scale = photo.box.width / rgb.shape[1]
+    image = rgb
+    spots = list[Spot]()
     for octave in range(5):
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32, copy=False)
         for sigma in (2.0, 2.8):
@@ -51,7 +56,8 @@ def find_spots(photo: Photo, control: Control | None = None, least: float = SURE
         control.reached(1 - 0.4 ** (octave + 1))
         if min(image.shape[:2]) < 64:
             break
-        height, width = len(image) // 2, image.shape[1] // 2
+        height = len(image) // 2
+        width = image.shape[1] // 2
         bands = [image[top : min(top + BAND, 2 * height), : 2 * width] for top in range(0, 2 * height, BAND)]
         image = np.vstack([resize(band.astype(np.float32), (len(band) // 2, width)) for band in bands])
     kept: list[Spot] = []
@@ -69,7 +75,10 @@ def _opaque(rgb: np.ndarray, x: float, y: float, radius: float) -> bool:
 
 def find_fixed_spots(paths: Sequence[Path], control: Control | None = None) -> tuple[list[Spot], tuple[int, int]]:
     """Return the spots that stay in one place across photos, and the sensor's height and width. Both are unrotated."""
-    control, groups, shape, count = control or Control(), list[list[Spot]](), None, 0
+    control = control or Control()
+    groups = list[list[Spot]]()
+    shape = None
+    count = 0
 
     def look(path: Path) -> tuple[tuple[int, int], list[Spot]] | InputError:
         try:
@@ -156,7 +165,8 @@ def _examine(image: np.ndarray, x: int, y: int, sigma: float, roughness: float) 
     down, across, away, ring, core, terms, fit = _surroundings(box.moved(-y, -x), radius)
     ground = terms @ (fit @ patch[ring])
     shadow = (ground - patch) @ np.full(3, 1 / 3)
-    depth, uneven = shadow[core].mean(), shadow[ring].std()
+    depth = shadow[core].mean()
+    uneven = shadow[ring].std()
     if depth < FAINT * (uneven + 2 * roughness + 0.12):
         return None
     dimming = (ground - patch)[core].mean(0) / (ground[core].mean(0) + 20)

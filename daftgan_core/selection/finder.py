@@ -90,7 +90,8 @@ class Finder:
             lambda sheet, part: sam.SegmentAnything(sheet, self._file(SEGMENT_ANYTHING), self.device, part),
             control.part(0.6, 1),
         )
-        outline, found = dict(zip(needed, shapes, strict=True)), []
+        outline = dict(zip(needed, shapes, strict=True))
+        found = []
         for thing in chosen:
             whole = outline[thing]
             parts = [outline[each] for each in carried if owners[each] == thing and _touch(whole, outline[each])]

@@ -13,7 +13,8 @@ WORKING_SIDE = 256
 
 class GrabCut:
     def __init__(self, rgb: np.ndarray) -> None:
-        self._rgb, self.shape = rgb, Box.of(rgb).shape
+        self._rgb = rgb
+        self.shape = Box.of(rgb).shape
 
     def score(self, hints: Hints) -> np.ndarray:
         if hints.box is None or min(hints.box.shape) < 2:

@@ -28,7 +28,9 @@ def load(weights: Path) -> SamModel:
 class SegmentAnything:
     def __init__(self, rgb: np.ndarray, weights: Path, device: str = "auto", control: Control | None = None) -> None:
         """`weights` is facebook/sam-vit-base's model.safetensors."""
-        self.shape, model, control = Box.of(rgb).shape, load(weights), control or Control()
+        self.shape = Box.of(rgb).shape
+        model = load(weights)
+        control = control or Control()
         scale = SIDE / max(self.shape)
         self._size = Box.of(rgb).shape_at(scale)
         image = standardise(torch.from_numpy(resize(rgb, self._size)).permute(2, 0, 1)[None] / 127.5 - 1)
@@ -75,7 +77,8 @@ def decode(model: SamModel, features: Tensor, hints: Hints, scale: float, severa
     points = labels = boxes = None
     if hints.clicks:
         clicks = torch.tensor(hints.clicks, dtype=torch.float32)[None, None]
-        points, labels = clicks[..., :2] * scale - 0.5, clicks[..., 2].long()
+        points = clicks[..., :2] * scale - 0.5
+        labels = clicks[..., 2].long()
     if box := hints.box:
         boxes = torch.tensor([[[box.left, box.top, box.right, box.bottom]]]) * scale - 0.5
     sparse, dense = model.prompt_encoder(points, labels, boxes, None)

@@ -19,7 +19,8 @@ _UNIT = 200
 
 class Chooser:
     def __init__(self, small: Miniature, warps: np.ndarray, control: Control) -> None:
-        judge, source = Judge(small), np.dstack([small.colours, depth(small.usable) > 1.1])
+        judge = Judge(small)
+        source = np.dstack([small.colours, depth(small.usable) > 1.1])
         verdicts = control.map(lambda warp: judge.judge(source, warp), warps)
         colours, misfits, borders = (np.array(part, np.float32) for part in zip(*verdicts, strict=True))
         colours /= 3 * judge.contrast[:, None]  # so that their summed differences are misfits

@@ -13,7 +13,7 @@ from daftgan_core.structure.miniature import Miniature, grey_of
 from daftgan_core.structure.tuning import TUNING
 from daftgan_core.tasks import Control
 
-CELL = 4
+MISFIT_CELL = 4
 """Misfits are averaged in squares of this side."""
 UNUSABLE = 9.0
 _CROSS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
@@ -33,8 +33,9 @@ class Judge:
     def __init__(self, small: Miniature) -> None:
         self.box = Box.around(small.hole).grown(int(2 * small.depth)) & Box.of(small.hole)
         self.hole = np.ascontiguousarray(small.hole[self.box.slices])
-        self._depth, self._places = small.depth, np.flatnonzero(self.hole)
-        self._cells = tuple(-(-side // CELL) for side in self.box.shape)
+        self._depth = small.depth
+        self._places = np.flatnonzero(self.hole)
+        self._cells = tuple(-(-side // MISFIT_CELL) for side in self.box.shape)
         self._photo = np.ascontiguousarray(small.colours[self.box.slices])
         self._known = small.known[self.box.slices].astype(np.float32)
         self._ring = self._known * np.exp(-depth(~self.hole) / (1.5 * small.depth))
@@ -62,12 +63,14 @@ class Judge:
     def judge(self, source: np.ndarray, warp: np.ndarray) -> Verdict:
         """`source` has three colours, and 1 where it may be used."""
         copy = warped(source, warp @ placing(self.box.left, self.box.top), self.box.shape)
-        colours, valid = np.ascontiguousarray(copy[..., :3]), (copy[..., 3] > 0.99).view(np.uint8)
+        colours = np.ascontiguousarray(copy[..., :3])
+        valid = (copy[..., 3] > 0.99).view(np.uint8)
         seen = self._ring * valid
         gap = self._photo - colours
         shift = self._shift(gap, seen)
         gap -= 0.85 * shift
-        difference, inner = grey_of(np.abs(gap)), seen * cv2.erode(valid, np.ones((3, 3), np.uint8))
+        difference = grey_of(np.abs(gap))
+        inner = seen * cv2.erode(valid, np.ones((3, 3), np.uint8))
         errors = difference * seen + TUNING.edge_weight * _edges(gap) * inner
         error, weight, own_edges, edges = cv2.split(
             self._around(cv2.merge([errors, seen, _edges(colours) * inner, self._edges * inner]))
@@ -87,13 +90,13 @@ class Judge:
     def _shift(self, gap: np.ndarray, seen: np.ndarray) -> np.ndarray:
         """The slow change of light between the photo and the copy."""
         sums = resize(cv2.merge([*(plane * seen for plane in cv2.split(gap)), seen]), self._cells)
-        sums = blur(sums, self._depth / CELL) + 0.05 * blur(sums, 3 * self._depth / CELL)
+        sums = blur(sums, self._depth / MISFIT_CELL) + 0.05 * blur(sums, 3 * self._depth / MISFIT_CELL)
         return self._enlarged((sums[..., :3] / (sums[..., 3:] + 1e-3)).clip(-TUNING.most_shift, TUNING.most_shift))
 
     def _around(self, values: np.ndarray) -> np.ndarray:
         """In cells: a weighted sum with long tails, so that the nearest values count most at any depth."""
         cells = resize(values, self._cells)
-        blurs = [blur(cells, reach * self._depth / CELL) for reach in TUNING.reaches]
+        blurs = [blur(cells, reach * self._depth / MISFIT_CELL) for reach in TUNING.reaches]
         return np.asarray(sum(TUNING.reach_falloff**n * each for n, each in enumerate(blurs)))
 
     def _enlarged(self, cells: np.ndarray) -> np.ndarray:

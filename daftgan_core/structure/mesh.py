@@ -28,7 +28,8 @@ def flow(photo: np.ndarray, weight: np.ndarray, piece: np.ndarray, spacing: floa
         return np.asarray(sums.transpose(0, 2, 1, 3).reshape(rows * columns, -1))
 
     places = np.indices(photo.shape, np.float32)[::-1]
-    knots, shifts = np.zeros(2 * rows * columns), np.zeros_like(places)
+    knots = np.zeros(2 * rows * columns)
+    shifts = np.zeros_like(places)
     for sigma in BLURS:
         xs, ys = places + shifts
         grey, known = cv2.split(cv2.remap(piece, xs, ys, cv2.INTER_LINEAR))

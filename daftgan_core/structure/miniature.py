@@ -26,7 +26,8 @@ class Miniature:
 
 def miniature(window: Window, working: Working, depth: float) -> Miniature:
     scale = min(1, depth / window.thickness, (MOST_PIXELS / window.box.area) ** 0.5)
-    shape, step = window.box.shape_at(scale), max(1, int(0.2 / scale))
+    shape = window.box.shape_at(scale)
+    step = max(1, int(0.2 / scale))
 
     def reduced(mask: np.ndarray) -> np.ndarray:
         return resize(mask[::step, ::step].astype(np.float32), shape) > 0

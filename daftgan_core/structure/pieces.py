@@ -25,8 +25,10 @@ FEATHER = 3
 
 class Collage:
     def __init__(self, window: Window, working: Working) -> None:
-        self._window, self._working = window, working
-        self._pixels, self._hole = window.pixels.copy(), window.hole.copy()
+        self._window = window
+        self._working = working
+        self._pixels = window.pixels.copy()
+        self._hole = window.hole.copy()
         self._own = window.own
         self._art = as_flat_art(window)
         self._alpha = np.median(window.pixels[dilate(self._own, 2) & ~window.hole, -1]) if window.has_alpha else 0
@@ -43,7 +45,8 @@ class Collage:
 
     def own_source(self, box: Box) -> tuple[Box, np.ndarray, np.ndarray]:
         """The window as it was, as a `Source`."""
-        window, box = self._window, box & Box.of(self._hole)
+        window = self._window
+        box = box & Box.of(self._hole)
         usable = ~window.hole[box.slices] & (True if window.source is None else window.source[box.slices])
         return box, self._working.encode(window.pixels[box.slices]) if box.area else np.empty(0), usable
 
@@ -61,7 +64,9 @@ class Collage:
         mine = np.zeros(box.shape, bool)
         mine[part.within(box)] = wanted
         mine &= self.left(box)
-        photo, known, away = self._working.encode(self._pixels[box.slices]), ~self._hole[box.slices], depth(~mine)
+        photo = self._working.encode(self._pixels[box.slices])
+        known = ~self._hole[box.slices]
+        away = depth(~mine)
         scale = min(1, FITTING_DEPTH / self._depth)
         shape = box.shape_at(scale)
 
@@ -101,7 +106,8 @@ class Collage:
         sigma = max(1.5, 0.06 * self._depth * shape[0] / len(gap))
         parts = gap * weight[..., None], weight, rim.astype(np.float32)
         sums, weights, counts = (resize(part, shape) for part in parts)
-        on_rim, weights = counts > 0, blur(weights, sigma) + 1e-6
+        on_rim = counts > 0
+        weights = blur(weights, sigma) + 1e-6
         agreement = weights / (blur(counts, sigma) + 1e-6)
         return resize(spread(blur(sums, sigma) / weights[..., None], on_rim * agreement**2), gap.shape)
 

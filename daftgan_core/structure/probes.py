@@ -12,7 +12,8 @@ from daftgan_core.structure.homographies import distortion, moved, placing
 from daftgan_core.structure.miniature import Miniature, grey_of
 from daftgan_core.structure.tuning import TUNING
 
-SOFT, SHARP = 0, 1
+SOFT = 0
+SHARP = 1
 _BLURS = 1.6, 0.6
 _DAMPED = np.diag([1, 1, 0.3, 1, 1, 0.3, 3, 3])
 """Shifts are the freest of a homography's numbers, and perspective the least free."""
@@ -42,7 +43,9 @@ class Scene:
 
     def probes(self, size: float) -> list["Probe"]:
         """Cover the hole with probes of `size` hole depths, from its deepest place outward."""
-        uncovered, radius, probes = depth(self.small.hole), size * self.small.depth, []
+        uncovered = depth(self.small.hole)
+        radius = size * self.small.depth
+        probes = []
         while uncovered.max() > 0:
             x, y = cv2.minMaxLoc(uncovered)[3]
             cv2.circle(uncovered, (x, y), round(TUNING.probe_spacing * radius), (0,), -1)
@@ -56,7 +59,9 @@ class Scene:
 
 class Probe:
     def __init__(self, scene: Scene, place: np.ndarray, box: Box, nearness: np.ndarray) -> None:
-        self._scene, self._place, self._box = scene, place, box
+        self._scene = scene
+        self._place = place
+        self._box = box
         weight = nearness * scene.ring[box.slices]
         self._samples = [self._sampled(weight, SOFT, TUNING.samples // 3), self._sampled(weight, SHARP, TUNING.samples)]
         self._needed = self._in_units(*self._drawn(nearness**4 * scene.small.hole[box.slices], 24))
@@ -66,9 +71,12 @@ class Probe:
     def scan(self) -> np.ndarray:
         """Try every second shift at each scale, mirrored too, and return the most promising warps."""
         grey, usable = self._scene.halves
-        samples, margin = self._samples[SOFT][0][::2], self._scene.margin
-        (x, y), radius = self._place[:2, 2], self._place[0, 0]
-        costs, found = np.empty([side - 2 * margin for side in grey.shape], np.float32), []
+        samples = self._samples[SOFT][0][::2]
+        margin = self._scene.margin
+        (x, y) = self._place[:2, 2]
+        radius = self._place[0, 0]
+        costs = np.empty([side - 2 * margin for side in grey.shape], np.float32)
+        found = []
         for across, down in TUNING.scales:
             places, needed = (
                 np.rint(points * (across, down) * radius / 2 + margin).clip(0, 2 * margin - 1).astype(np.int32)

@@ -67,7 +67,8 @@ class SecondPhoto:
             return window
         light = _light(theirs[both], ours[both])
         blocked = _blocked(working.appearance(ours), working.appearance(_relit(theirs, light)), both, small.hole)
-        collage, part = Collage(window, working), window.inner
+        collage = Collage(window, working)
+        part = window.inner
         wanted = resize(blocked.astype(np.float32), window.box.shape)[part.slices] < 0.5
         collage.lay(part, wanted, warp, partial(self._read, window, working, light))
         if np.count_nonzero(collage.window.remaining) > 0.02 * np.count_nonzero(window.remaining):
@@ -78,7 +79,8 @@ class SecondPhoto:
         self, window: Window, working: Working, light: np.ndarray | None, box: Box
     ) -> tuple[Box, np.ndarray, np.ndarray]:
         """A `Source` of the second photo, in the window's colours and, if that is given, its `light`."""
-        other, box = self._other, box & self._other.box
+        other = self._other
+        box = box & self._other.box
         if not box.area:
             return box, np.empty(0), np.empty(0)
         pixels = Photo(other.pixels[box.slices], other.space).converted(window.space, np.float32).pixels
@@ -131,7 +133,8 @@ def _light(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
     """For each channel, the parabola from their values to ours. Pixels that show different things count little."""
     curves = []
     for x, y in zip(theirs.T / 255, ours.T / 255, strict=True):
-        powers, weight = np.column_stack([x**0, x, x**2]).astype(float), np.ones(len(x))
+        powers = np.column_stack([x**0, x, x**2]).astype(float)
+        weight = np.ones(len(x))
         for _ in range(5):  # where the values span little, it stays near a plain change of exposure
             prior = np.array([0, np.average(y, weights=weight) / (np.average(x, weights=weight) + 1e-6), 0])
             normal = powers.T @ (powers * weight[:, None]) + 1e-5 * weight.sum() * np.eye(3)

@@ -54,14 +54,16 @@ class Structure:
         """Return the window with pieces in its hole. Each `rank` is another solution, and the first is the best."""
         if not self._chooser:
             return window
-        labels, hole = self._chooser.solution(rank, control), self._small.hole
+        labels = self._chooser.solution(rank, control)
+        hole = self._small.hole
         numbers, counts = np.unique(labels[labels != LEFT], return_counts=True)
         # Pixels beside the hole take the nearest label, so that the labels enlarge with no gaps.
         _, nearest = cv2.distanceTransformWithLabels(
             (~hole).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         spread = np.append(LEFT, labels).take(np.asarray(nearest, np.intp))
-        collage, to_small = Collage(window, self._working), resizing(window.box.shape, hole.shape)
+        collage = Collage(window, self._working)
+        to_small = resizing(window.box.shape, hole.shape)
         target = window.inner
         for number in numbers[np.argsort(-counts, kind="stable")]:
             control.check()

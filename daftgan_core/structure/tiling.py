@@ -28,7 +28,9 @@ def tiled(window: Window) -> Window:
     if window.source is not None or window.target.area > LARGEST_HOLE or not (steps := _periods(window)):
         return window
     box = window.inner.grown(LONGEST_PERIOD) & Box.of(window.hole)
-    pixels, hole, own = window.pixels[box.slices], window.hole[box.slices], window.own[box.slices]
+    pixels = window.pixels[box.slices]
+    hole = window.hole[box.slices]
+    own = window.own[box.slices]
     rim = dilate(own, RIM) & ~hole
     detail = _difference(pixels, np.roll(pixels, (2, 1), (0, 1)), rim & ~np.roll(hole, (2, 1), (0, 1)))
 
@@ -98,7 +100,8 @@ def _carried(
     pixels: np.ndarray, unknown: np.ndarray, wanted: np.ndarray, step: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each `wanted` pixel the first known one that whole `step`s lead to. Also return which found one."""
-    filled, reached = pixels.copy(), np.zeros_like(wanted)
+    filled = pixels.copy()
+    reached = np.zeros_like(wanted)
     targets = sources = np.argwhere(wanted)
     while len(targets):
         sources = sources + step
@@ -106,6 +109,7 @@ def _carried(
         targets, sources = targets[inside], sources[inside]
         found = ~unknown[sources[:, 0], sources[:, 1]]
         ys, xs = targets[found].T
-        filled[ys, xs], reached[ys, xs] = pixels[sources[found, 0], sources[found, 1]], True
+        filled[ys, xs] = pixels[sources[found, 0], sources[found, 1]]
+        reached[ys, xs] = True
         targets, sources = targets[~found], sources[~found]
     return filled, reached

@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     hole: Tensor  # N, 1, H, W
     matte: Tensor  # N, 1, H, W: where the picture shows what the prompt names
     backdrop: Tensor  # N, 3, H, W: what an added subject covers
-    layout: Tensor  # N, D: the description that an added sample's noise is made from
+    pose: Tensor  # N, D: the description that an added sample's noise is made from
     added: Tensor  # N
     outline_given: Tensor  # N
     stuff: Tensor  # N
@@ -67,8 +67,11 @@ def stored_side(side: int) -> int:
 
 class Renderer:
     def __init__(self, photos: Sequence[Packed], side: int, device: torch.device) -> None:
-        self.photos, self.side, self.device = photos, side, device
-        random, self._mask_count = np.random.default_rng(0), min(512, MASK_PIXELS // side**2)
+        self.photos = photos
+        self.side = side
+        self.device = device
+        random = np.random.default_rng(0)
+        self._mask_count = min(512, MASK_PIXELS // side**2)
         drawn = [draw(side, random) for draw in MASKS for _ in range(self._mask_count)]
         self._masks = torch.from_numpy(np.stack(drawn)).to(device)
         self._ramps = RAMPS.to(device)
@@ -112,14 +115,15 @@ class Renderer:
             ramps = self._ramps[self._tensor([list(DYES).index(samples[n].dye) for n in rows])]
             region = F.max_pool2d(matte[rows], 3, 1, 1) * torch.maximum(hole, added[:, None, None, None])[rows]
             rgb[rows] = dyed(rgb[rows], region, ramps)
-        backdrop, layout = rgb.clone(), rgb.new_zeros(len(samples), COARSE + OUTLINE**2)
+        backdrop = rgb.clone()
+        pose = rgb.new_zeros(len(samples), COARSE + OUTLINE**2)
         if behind := {n: sample.backdrop for n, sample in enumerate(samples) if sample.backdrop}:
             rows = list(behind)
             backdrop[rows] = self.cut(list(behind.values()))[:, :3]
             # Cut a little inside the outline, which leaves the old background behind.
             alpha = ((F.avg_pool2d(matte[rows], 3, 1, 1) - 0.45) * 2.5).clamp(0, 1)
             alpha = torch.maximum(alpha, stuff[rows, None, None, None])
-            layout[rows] = describe(2 * rgb[rows] - 1, alpha)
+            pose[rows] = describe(2 * rgb[rows] - 1, alpha)
             matte[rows] = alpha * torch.maximum(hole, ~added[:, None, None, None])[rows]
             rgb[rows] = torch.lerp(backdrop[rows], rgb[rows], matte[rows])
         light = 2 * self._floats([sample.light for sample in samples])[..., None, None]
@@ -131,7 +135,7 @@ class Renderer:
             hole,
             matte,
             backdrop,
-            layout,
+            pose,
             added,
             self._tensor([sample.outline_given for sample in samples]),
             stuff,
@@ -146,7 +150,8 @@ class Renderer:
         )
 
     def _holes(self, samples: Sequence[Sample], matte: Tensor, random: Generator) -> Tensor:
-        holes, kinds = [], [draw.__name__ for draw in MASKS]
+        holes = []
+        kinds = [draw.__name__ for draw in MASKS]
         for sample, own in zip(samples, matte, strict=True):
             if sample.mask:
                 hole = self._masks[kinds.index(sample.mask) * self._mask_count + int(random.integers(self._mask_count))]

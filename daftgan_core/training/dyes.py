@@ -29,7 +29,8 @@ def dyed(rgb: Tensor, region: Tensor, ramps: Tensor) -> Tensor:
     tint = (rgb - grey) / (grey + 0.3)
     main = region / (distance(tint, region) + 0.05) ** 2
     shading = grey - mean(grey, main)
-    unlike, dark = (distance(tint, main) - 0.3) / 0.2, torch.minimum(0.25 - grey, -0.16 - shading) / 0.1
+    unlike = (distance(tint, main) - 0.3) / 0.2
+    dark = torch.minimum(0.25 - grey, -0.16 - shading) / 0.1
     spared = torch.maximum(unlike, dark).clamp(0, 1)
     spared = spared * ((1.3 * MOST_SPARED - mean(spared, region)) / (0.3 * MOST_SPARED)).clamp(0, 1)
     shading = shading / (0.9 * mean(shading.square(), region * (1 - spared)).sqrt()).clamp_min(0.08)

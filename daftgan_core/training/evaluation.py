@@ -61,7 +61,8 @@ def network_alone(model: Model) -> Fill:
     device = model.prior.means.device
 
     def fill(rgb: np.ndarray, hole: np.ndarray, prompt: str, seed: int) -> np.ndarray:
-        random, region = torch.Generator().manual_seed(seed), torch.from_numpy(hole).float()[None, None].to(device)
+        random = torch.Generator().manual_seed(seed)
+        region = torch.from_numpy(hole).float()[None, None].to(device)
         noise = model.prior.noise(model.prior.unposed(1, random), hole.shape, random)
         drawn = model(_tensor(rgb).to(device) / 127.5 - 1, region, model.read([prompt]), noise).image[0]
         return ((drawn + 1) * 127.5).round().clamp(0, 255).byte().permute(1, 2, 0).cpu().numpy()
@@ -96,7 +97,9 @@ def evaluate(
             report(f"skipped {error}")
     if len(photos) < 2:
         raise InputError("at least two readable photos are needed")
-    features, figures, rows = Features(inception).to(device), {}, []
+    features = Features(inception).to(device)
+    figures = {}
+    rows = []
     real = torch.cat([features(_tensor(rgb).to(device)).cpu() for rgb, _ in photos])
     for kind in ("irregular", "centre"):
         fake, scores, columns = [], [], []
@@ -108,7 +111,8 @@ def evaluate(
             alike = structural_similarity_index_measure(*pair, data_range=255.0)
             assert isinstance(alike, Tensor)
             scores.append([float(peak_signal_noise_ratio(*pair, data_range=255.0)), float(alike)])
-            columns += [np.vstack([rgb * ~hole[..., None], filled])] * (n < SHOWN)
+            if n < SHOWN:
+                columns.append(np.vstack([rgb * ~hole[..., None], filled]))
         torch.manual_seed(0)
         with warnings.catch_warnings(action="ignore"):  # that it keeps the features in memory
             kid = KernelInceptionDistance(_Given(), 1 if len(photos) <= 1000 else 100, min(len(photos), 1000))

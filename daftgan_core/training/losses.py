@@ -43,7 +43,9 @@ def damsm(regions: Tensor, whole: Tensor, text: Text, alike: Tensor) -> Tensor:
 
     `alike` is N x N, and true for pairs that must not count as mismatches.
     """
-    regions, words, padding = F.normalize(regions.float(), dim=2), F.normalize(text.words, dim=2), text.padding
+    regions = F.normalize(regions.float(), dim=2)
+    words = F.normalize(text.words, dim=2)
+    padding = text.padding
     similarity = torch.einsum("ird,tld->itrl", regions, words)  # image, text, region, word
     over_words = (8 * similarity).masked_fill(padding[None, :, None], -torch.inf).softmax(3)
     context = torch.einsum("itrl,ird->itld", (5 * over_words).softmax(2), regions)

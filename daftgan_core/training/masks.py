@@ -22,9 +22,11 @@ def rectangles(side: int, random: Generator) -> np.ndarray:
 
 def irregular(side: int, random: Generator, least: float = 0.2, most: float = 0.5) -> np.ndarray:
     """Lines, circles and ellipses, 4 to 20 pixels wide at 256, that cover from `least` to `most` of it."""
-    hole, wanted = np.zeros((side, side), np.uint8), random.uniform(least, most - 0.03)
+    hole = np.zeros((side, side), np.uint8)
+    wanted = random.uniform(least, most - 0.03)
     while cv2.mean(hole)[0] < wanted:
-        drawn, shape = hole.copy(), random.integers(3)
+        drawn = hole.copy()
+        shape = random.integers(3)
         start, end = random.integers(0, side, (2, 2)).tolist()
         width = max(1, round(random.uniform(4, 20) * side / 256))
         if shape == 0:
@@ -48,7 +50,8 @@ def diverse(side: int, random: Generator) -> np.ndarray:
 def blot(side: int, random: Generator) -> np.ndarray:
     """A hole as someone removing an object paints it: one lump, sometimes off the edge."""
     hole = np.zeros((side, side), np.uint8)
-    middle, reach = random.uniform(0.2, 0.8, 2) * side, random.uniform(0.14, 0.36) * side
+    middle = random.uniform(0.2, 0.8, 2) * side
+    reach = random.uniform(0.14, 0.36) * side
     for _ in range(random.integers(1, 5)):
         place = (middle + random.normal(0, 0.3 * reach, 2)).astype(int).tolist()
         axes = (random.uniform(0.4, 1, 2) * reach + 1).astype(int).tolist()
@@ -58,7 +61,8 @@ def blot(side: int, random: Generator) -> np.ndarray:
 
 def block(side: int, random: Generator) -> np.ndarray:
     """A hole over part or most of a central subject: a rectangle, an ellipse, half of one, or a polygon."""
-    hole, shape = np.zeros((side, side), np.uint8), random.random()
+    hole = np.zeros((side, side), np.uint8)
+    shape = random.random()
     middle = random.normal(0.5, 0.12, 2).clip(0.15, 0.85) * side
     reach = random.uniform(0.14, 0.33) * side * np.exp(random.normal(0, 0.22, 2))
     if shape < 0.4:

@@ -17,7 +17,8 @@ class Muon(torch.optim.Optimizer):
 
     def __init__(self, parameters: Iterable[nn.Parameter], rate: Tensor, dtype: torch.dtype) -> None:
         super().__init__(parameters, {"lr": rate})
-        self.found_inf, self._dtype = torch.zeros_like(rate), dtype
+        self.found_inf = torch.zeros_like(rate)
+        self._dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

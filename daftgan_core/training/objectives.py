@@ -32,7 +32,9 @@ class Views(NamedTuple):
 class Objective(nn.Module):
     def __init__(self, backbone: Backbone, image_encoder: ImageEncoder, critic: Critic) -> None:
         super().__init__()
-        self.backbone, self.image_encoder, self.critic = backbone, image_encoder, critic
+        self.backbone = backbone
+        self.image_encoder = image_encoder
+        self.critic = critic
 
     def view(self, batch: Batch, fake: Tensor) -> Views:
         raise NotImplementedError

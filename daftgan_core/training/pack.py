@@ -63,7 +63,8 @@ def read_pack(folder: Path) -> list[Packed]:
 
 def write_pack(entries: Sequence[Entry], side: int, folder: Path, report: Callable[[str], None]) -> None:
     """Pack the readable photos, with a short side of at most `side`, unless `folder` already holds just those."""
-    stamp, fingerprint = folder / "fingerprint", _fingerprint(entries, side)
+    stamp = folder / "fingerprint"
+    fingerprint = _fingerprint(entries, side)
     if stamp.exists() and stamp.read_bytes() == fingerprint and is_pack(folder):
         return
     for old in (stamp, *folder.glob(SHARDS)):
@@ -88,7 +89,8 @@ def _packed(entry: Entry, side: int, guess: bool) -> Packed:
     rgb = entry.read()
     shape = [max(1, round(length * min(1, side / min(rgb.shape[:2])))) for length in rgb.shape[:2]]
     jpeg = cv2.imencode(".jpg", resize(rgb, tuple(shape))[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1]
-    outline, hull = np.zeros(0, np.uint8), np.zeros((len(DIRECTIONS), 2))
+    outline = np.zeros(0, np.uint8)
+    hull = np.zeros((len(DIRECTIONS), 2))
     matte = given(entry.outline) if entry.outline else cut_out(rgb) if guess else None
     if matte is not None and (small := resize(matte.view(np.uint8) * np.uint8(255), (side, side)) > 127).any():
         outline = cv2.imencode(".png", small.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
@@ -98,13 +100,15 @@ def _packed(entry: Entry, side: int, guess: bool) -> Packed:
 
 
 def _shards(photos: Iterator[Packed]) -> Iterator[list[Packed]]:
-    shard, size = list[Packed](), 0
+    shard = list[Packed]()
+    size = 0
     for photo in photos:
         shard.append(photo)
         size += photo.jpeg.size + photo.outline.size + sum(map(len, photo.captions))
         if size > SHARD_BYTES:
             yield shard
-            shard, size = [], 0
+            shard = []
+            size = 0
     if shard:
         yield shard
 

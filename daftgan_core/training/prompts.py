@@ -47,7 +47,8 @@ def draw_prompt(captions: tuple[str, ...], short_share: float, random: Generator
 
 def dyed_prompt(captions: tuple[str, ...], colour: str, whole: bool, random: Generator) -> str:
     """Ask for a photo's subject in another `colour`: the `whole` of it, or the part that is masked."""
-    name, wording = _any(names(captions) or [""], random), random.random()
+    name = _any(names(captions) or [""], random)
+    wording = random.random()
     if whole:
         return f"{colour} {name}" if wording < 0.8 else f"{name} {colour}"
     words = content_words(_any(captions, random))
@@ -59,7 +60,11 @@ def dyed_prompt(captions: tuple[str, ...], colour: str, whole: bool, random: Gen
 
 def with_subjects(vocabulary: Vocabulary, photos: Iterable[tuple[str, ...]]) -> Vocabulary:
     """Return `vocabulary`, having added the subjects and parts that the captions of `photos` name."""
-    leading, others, parts, coloured, count = Counter[str](), Counter[str](), Counter[str](), Counter[str](), 0
+    leading = Counter[str]()
+    others = Counter[str]()
+    parts = Counter[str]()
+    coloured = Counter[str]()
+    count = 0
     for captions in photos:
         leading.update(names(captions)[:1])
         others.update(names(captions)[1:])

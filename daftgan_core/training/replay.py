@@ -25,7 +25,9 @@ class Recording(NamedTuple):
 class Replay:
     def __init__(self, step: Callable[[Batch, Text, Noise], Terms]) -> None:
         """`step` must neither read a tensor's value nor depend on anything but tensors."""
-        self._step, self._stream, self._rehearsed = step, torch.cuda.Stream(), 0
+        self._step = step
+        self._stream = torch.cuda.Stream()
+        self._rehearsed = 0
         self.recording: Recording | None = None
         self.aside = torch.cuda.Stream(priority=-1)
         """Inputs that are made on this stream do not wait for the step before."""

@@ -87,7 +87,8 @@ def train(run: Run, report: Callable[[str], None]) -> Trainer:
             team.barrier()  # by then the leader has saved a checkpoint, which the others start from
         trainer, sampler, renderer = prepared = _prepare(run, team, report if team.leads else lambda _: None)
         history: dict[str, list[torch.Tensor]] = defaultdict(list)
-        saved_at, hidden = trainer.seconds, None if team.leads else True
+        saved_at = trainer.seconds
+        hidden = None if team.leads else True
         with tqdm(None, "training", run.steps, initial=trainer.steps, unit="step", disable=hidden) as bar:
             while (progress := run.progress(trainer)) < 1:
                 started = time.monotonic()
@@ -107,7 +108,8 @@ def train(run: Run, report: Callable[[str], None]) -> Trainer:
                             run.folder,
                             {"step": trainer.steps, "seconds": round(trainer.seconds - saved_at, 1), **means},
                         )
-                    history, saved_at = defaultdict(list), trainer.seconds
+                    history = defaultdict(list)
+                    saved_at = trainer.seconds
     return trainer
 
 
@@ -118,16 +120,15 @@ def _prepare(run: Run, team: Team, report: Callable[[str], None]) -> Prepared:
         report(f"resuming {run.folder} at step {int(state['steps'][0])}")
     photos = _photos(run, stored_side(model.config.size), team, report)
     backbone = _backbone(model, run.backbone).to(team.device)
-    recipe, known = _recipe(run, model.config.preset, team.device), len(model.vocabulary)
+    recipe = _recipe(run, model.config.preset, team.device)
+    known = len(model.vocabulary)
     # Checkpoints before format 3 are of another critic and optimiser, so only their model and step are kept.
     resuming = "seconds" in state
     if not resuming:
         model = _grown(model, photos, backbone)
     model.to(team.device).eval().requires_grad_(False)
-    sampler, renderer = (
-        Sampler(photos, model.vocabulary, recipe, run.seed),
-        Renderer(photos, model.config.size, team.device),
-    )
+    sampler = Sampler(photos, model.vocabulary, recipe, run.seed)
+    renderer = Renderer(photos, model.config.size, team.device)
     trained = bool(state or run.start_from)
     if len(model.vocabulary) > known:
         train_encoders(model, backbone, sampler, renderer, run.text_steps, kept_tokens=known if trained else 0)

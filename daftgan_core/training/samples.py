@@ -62,7 +62,9 @@ class Sample:
 
 class Sampler:
     def __init__(self, photos: Sequence[Packed], vocabulary: Vocabulary, recipe: Recipe, seed: int) -> None:
-        self.photos, self.recipe, self.seed = photos, recipe, seed
+        self.photos = photos
+        self.recipe = recipe
+        self.seed = seed
         self.captioned = [n for n, photo in enumerate(photos) if photo.captions]
         if not self.captioned:
             raise InputError("no readable photo has a caption: add metadata.jsonl, or a .txt beside each photo")
@@ -82,7 +84,8 @@ class Sampler:
 
     def batch(self, step: int, stream: int = 0) -> tuple[list[Sample], Generator]:
         """Return a step's samples, and the generator for what is left to chance. Each process has its own `stream`."""
-        random, mix = np.random.default_rng([self.seed, step, stream]), self.recipe.mix
+        random = np.random.default_rng([self.seed, step, stream])
+        mix = self.recipe.mix
         enough = min(len(self.captioned) / 4, ENOUGH_SUBJECTS)
         shares = (
             mix.recolour * min(1, len(self.outlined) / enough) * bool(self.dyes),
@@ -116,7 +119,8 @@ class Sampler:
 
     def recolour(self, random: Generator) -> Sample:
         """The prompt outranks the context."""
-        sample, dye = self.complete(random, self.outlined), self.dyes[random.integers(len(self.dyes))]
+        sample = self.complete(random, self.outlined)
+        dye = self.dyes[random.integers(len(self.dyes))]
         prompt = dyed_prompt(self.photos[sample.crop.photo].captions, dye, False, random)
         return replace(sample, prompt=prompt, dye=dye, mask="block")
 
@@ -129,9 +133,11 @@ class Sampler:
         prompt, dye = self.added_prompt(photo, DYED_ADDED, random)
         axes = random.permutation([1, 1 / max(1, random.uniform(0.6, 1.5))]) * random.uniform(0.72, 0.88)
         if self.photos[photo].stuff:
-            crop, mask = self.crop(photo, 0.85, random), "" if random.random() < 0.7 else "stroke"
+            crop = self.crop(photo, 0.85, random)
+            mask = "" if random.random() < 0.7 else "stroke"
         else:
-            crop, mask = self._fitted(photo, 1.04 * axes, 1.15, random), ""
+            crop = self._fitted(photo, 1.04 * axes, 1.15, random)
+            mask = ""
         return Sample(crop, prompt, mask, axes, backdrop=self._scene(random), added=True, dye=dye)
 
     def remove(self, random: Generator) -> Sample:
@@ -164,7 +170,8 @@ class Sampler:
 
     def _fitted(self, photo: int, axes: np.ndarray, most_stretch: float, random: Generator) -> Crop:
         """The crop in which the subject just fills a centred ellipse."""
-        hull, shape = self.photos[photo].hull, np.array([self.photos[photo].aspect, 1])
+        hull = self.photos[photo].hull
+        shape = np.array([self.photos[photo].aspect, 1])
         centre = (hull.mean(0) + (hull.min(0) + hull.max(0)) / 2) / 2
         room = axes / (np.ptp(hull, axis=0) * shape + 1e-3)
         zoom = shape * (room / room.min()).clip(1, most_stretch)

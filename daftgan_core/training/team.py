@@ -48,7 +48,8 @@ class Team:
 
 @contextmanager
 def joined(device_name: str) -> Iterator[Team]:
-    device, size = choose_device(device_name), int(os.environ.get("WORLD_SIZE", 1))
+    device = choose_device(device_name)
+    size = int(os.environ.get("WORLD_SIZE", 1))
     if usable(device) != device:
         warnings.warn(f"{NO_KERNELS}, so the CPU is used", DaftganWarning, stacklevel=1)
         device = usable(device)

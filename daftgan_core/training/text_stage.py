@@ -1,4 +1,4 @@
-"""The first stage: teach the DAMSM encoders which words go with which pictures, then fit the layout prior."""
+"""The first stage: teach the DAMSM encoders which words go with which pictures, then fit the pose prior."""
 
 from collections import Counter
 from dataclasses import replace
@@ -16,10 +16,11 @@ from daftgan_core.training.batches import Renderer
 from daftgan_core.training.prompts import draw_prompt
 from daftgan_core.training.samples import SHORT_PROMPTS, Sampler
 
-BATCH, MOST_PHOTOS = 64, 3_000
-"""The second is for each subfolder."""
+BATCH = 64
+MOST_PHOTOS = 3_000
+"""For each subfolder."""
 PROMPTS = 300
-"""Drawn for each layout, to learn which words ask for it."""
+"""Drawn for each pose, to learn which words ask for it."""
 DYED = 0.45
 """Share of those that name a dye. No photo shows a black rose, but a true red bird should beat a dyed one."""
 
@@ -31,12 +32,15 @@ def train_encoders(
 
     A trained generator depends on the meaning of the words it knows, so those must not move.
     """
-    random, device = np.random.default_rng(sampler.seed), model.prior.means.device
-    photos, short_share = sampler.photos, 0 if sampler.recipe.published else SHORT_PROMPTS
+    random = np.random.default_rng(sampler.seed)
+    device = model.prior.means.device
+    photos = sampler.photos
+    short_share = 0 if sampler.recipe.published else SHORT_PROMPTS
     sizes = Counter(photos[n].group for n in sampler.captioned)
     chosen = [n for n in sampler.captioned if random.random() < MOST_PHOTOS / sizes[photos[n].group]]
     chances = np.array([min(sizes[photos[n].group], MOST_PHOTOS) ** -0.7 for n in chosen])  # small folders are heard
-    described, side = [], min(model.config.size * 7 // 8, backbone.most_side)
+    described = []
+    side = min(model.config.size * 7 // 8, backbone.most_side)
     for start in trange(0, len(chosen), 16, desc="image features", disable=None):
         crops = renderer.cut([sampler.crop(n, 0.9, random) for n in chosen[start : start + 16]])
         images = 2 * F.interpolate(crops[:, :3], side, mode="bilinear", antialias=True) - 1
@@ -66,11 +70,13 @@ def fit_prior(model: Model, sampler: Sampler, renderer: Renderer) -> None:
     if not (model.config.layouts and sampler.subjects):
         return
     random = np.random.default_rng(sampler.seed)
-    descriptions, sentences, subjects = [], list[torch.Tensor](), cycle(sampler.subjects_in_turn(random))
+    descriptions = []
+    sentences = list[torch.Tensor]()
+    subjects = cycle(sampler.subjects_in_turn(random))
     wanted = model.config.layouts if model.prior.fitted else 6_000
-    for _ in trange(min(8 * len(sampler.subjects), wanted) // 16 + 1, desc="layouts", disable=None):
+    for _ in trange(min(8 * len(sampler.subjects), wanted) // 16 + 1, desc="poses", disable=None):
         some = list(islice(subjects, 16))
-        descriptions.append(renderer.render([replace(sampler.add(random, n), dye="") for n in some], random).layout)
+        descriptions.append(renderer.render([replace(sampler.add(random, n), dye="") for n in some], random).pose)
         if 16 * len(sentences) >= model.config.layouts:  # the rest only help to set the axes
             continue
         prompts = [sampler.added_prompt(n, DYED, random)[0] for n in some for _ in range(PROMPTS)]

@@ -23,13 +23,13 @@ WARM_UP = 100
 
 
 def noise_for(model: Model, batch: Batch, random: torch.Generator) -> Noise:
-    """An added subject gets its own layout, and some others their outline. The generator decides every other shape."""
+    """An added subject gets its own pose, and some others their outline. The generator decides every other shape."""
     prior = model.prior
-    layouts = prior.unposed(len(batch.hole), random)
+    poses = prior.unposed(len(batch.hole), random)
     if prior.fitted:
-        layouts = torch.where(batch.outline_given[:, None], prior.outlined(batch.matte), layouts)
-        layouts = torch.where(batch.added[:, None], prior.encode(batch.layout), layouts)
-    return prior.noise(layouts, [side // model.config.fold for side in batch.hole.shape[2:]], random)
+        poses = torch.where(batch.outline_given[:, None], prior.outlined(batch.matte), poses)
+        poses = torch.where(batch.added[:, None], prior.encode(batch.pose), poses)
+    return prior.noise(poses, [side // model.config.fold for side in batch.hole.shape[2:]], random)
 
 
 class Learner(nn.Module):
@@ -37,7 +37,8 @@ class Learner(nn.Module):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.generator, self.finder = model.generator, model.finder
+        self.generator = model.generator
+        self.finder = model.finder
 
     def forward(
         self, batch: Batch, base: Tensor, context: list[Tensor], text: Text, noise: Noise
@@ -52,7 +53,10 @@ class Trainer:
 
     def __init__(self, model: Model, objective: Objective, recipe: Recipe, frozen_steps: int = 0) -> None:
         """For the first `frozen_steps` only the critic learns: a new one would mislead a trained generator."""
-        self.model, self.objective, self.recipe, self.frozen_steps = model, objective, recipe, frozen_steps
+        self.model = model
+        self.objective = objective
+        self.recipe = recipe
+        self.frozen_steps = frozen_steps
         for module in (model, objective):
             module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._average = Learner(model)
@@ -61,12 +65,15 @@ class Trainer:
         # bfloat16 has float32's range, so it needs no loss scaling.
         self.mixed_precision = has_bfloat16(device)
         self.optimizers = self._optimizers(torch.zeros((), device=device))
-        self.steps, self.seconds, self._random = 0, 0.0, torch.Generator(device)
+        self.steps = 0
+        self.seconds = 0.0
+        self._random = torch.Generator(device)
         self.join(Team(device))
 
     def _optimizers(self, rate: Tensor) -> dict[str, torch.optim.Optimizer]:
         """`rate` is a tensor, since a number would be fixed in a recorded step."""
-        recipe, learnt = self.recipe, list(self.learner.parameters())
+        recipe = self.recipe
+        learnt = list(self.learner.parameters())
         kernels = [] if recipe.published else [p for p in learnt if p.ndim == 4]
         others = learnt if recipe.published else [p for p in learnt if p.ndim != 4]
         optimizers: dict[str, torch.optim.Optimizer] = {
@@ -91,9 +98,11 @@ class Trainer:
     def step(self, batch: Batch, prompts: list[str], progress: float) -> Terms:
         """Update the generator, then the critic. `progress` runs from 0 to 1. Return the loss terms."""
         self._random.manual_seed(self.steps * self.team.size + self.team.rank)
-        learnt, count = self.steps + 1 - self.frozen_steps, len(prompts) * self.team.size
+        learnt = self.steps + 1 - self.frozen_steps
+        count = len(prompts) * self.team.size
         with self.aside():
-            text, noise = self.model.read(prompts), noise_for(self.model, batch, self._random)
+            text = self.model.read(prompts)
+            noise = noise_for(self.model, batch, self._random)
         decay = 1 if self.recipe.published else min(1, 2.05 - 2 * progress)
         for name in self.optimizers.keys() - {"critic"}:
             self.optimizers[name].param_groups[0]["lr"].fill_(

@@ -15,7 +15,9 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_editor.pictures import to_display
 
-SIDE, LEVELS, KEPT = 256, 7, 160
+SIDE = 256
+LEVELS = 7
+KEPT = 160
 Key = tuple[int, int, int]
 """Level, row, column."""
 
@@ -38,7 +40,9 @@ class Tiles:
         """Draw `visible`, rendering tiles until `deadline` and then using stand-ins. Return whether all were fresh."""
         if not visible.area:
             return True
-        span, complete, rendered = SIDE << level, True, False
+        span = SIDE << level
+        complete = True
+        rendered = False
         rows = range(visible.top // span, -(-visible.bottom // span))
         keys = [
             (level, row, column) for row in rows for column in range(visible.left // span, -(-visible.right // span))
@@ -69,7 +73,8 @@ class Tiles:
 
     def _draw(self, painter: QPainter, key: Key, place: Key) -> None:
         if (image := self._images[key]) is not None:
-            box, step = self._box(key), 1 << key[0]
+            box = self._box(key)
+            step = 1 << key[0]
             part = box if place == key else box & self._box(place)
             inside = (part.left - box.left, part.top - box.top, part.width, part.height)
             painter.drawImage(

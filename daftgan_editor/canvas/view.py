@@ -9,7 +9,8 @@ from PySide6.QtGui import QTransform
 from daftgan_core.imaging.geometry import Box
 from daftgan_editor.canvas.tiles import LEVELS
 
-LEAST_ZOOM, MOST_ZOOM = 1 / 128, 64.0
+LEAST_ZOOM = 1 / 128
+MOST_ZOOM = 64.0
 
 
 @dataclass
@@ -50,7 +51,8 @@ class View:
         self.fitted = True
 
     def zoom_at(self, point: QPointF, zoom: float) -> None:
-        zoom, anchor = min(max(zoom, LEAST_ZOOM), MOST_ZOOM), point * self.ratio
+        zoom = min(max(zoom, LEAST_ZOOM), MOST_ZOOM)
+        anchor = point * self.ratio
         self.x = anchor.x() + (round(self.x) - anchor.x()) * zoom / self.zoom
         self.y = anchor.y() + (round(self.y) - anchor.y()) * zoom / self.zoom
         self.zoom, self.fitted = zoom, False

@@ -50,7 +50,8 @@ class Canvas(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Canvas")
-        self.tool, self.view = tool, View()
+        self.tool = tool
+        self.view = View()
         self.document: Document | None = None
         self.complete = True
         """Whether the last frame had every tile at full quality."""
@@ -64,7 +65,9 @@ class Canvas(QWidget):
         self._space = self._original = self._local = False
 
     def set_document(self, document: Document | None) -> None:
-        self.document, self._tiles, self._drag = document, [], None
+        self.document = document
+        self._tiles = []
+        self._drag = None
         if document:
             self._tiles = [
                 PictureTiles(State.of(document.source.photo)),
@@ -120,9 +123,11 @@ class Canvas(QWidget):
             self.update()
 
     def _paint_picture(self, painter: QPainter, state: State, area: QRectF) -> None:
-        view, size = self.view, QSizeF(self.size())
+        view = self.view
+        size = QSizeF(self.size())
         if state.frame != self._tiles[1].state.frame:
-            self._tiles[1:], view.fitted = [PictureTiles(state), MaskTiles(state, self.overlay)], True
+            self._tiles[1:] = [PictureTiles(state), MaskTiles(state, self.overlay)]
+            view.fitted = True
         view.ratio = self.devicePixelRatioF()
         if view.fitted:
             view.fit(state.box | self.tool.extent, size)
@@ -130,7 +135,8 @@ class Canvas(QWidget):
         frame = view.transform.mapRect(QRectF(0, 0, state.box.width, state.box.height)) & QRectF(self.rect())
         edge = self.width() * (1 if self._original else self.split or 0)
         before, after = QRectF(0, 0, edge, self.height()), QRectF(edge, 0, self.width() - edge, self.height())
-        deadline, self.complete = time.perf_counter() + RENDER_SECONDS, True
+        deadline = time.perf_counter() + RENDER_SECONDS
+        self.complete = True
         for tiles, side in zip(self._tiles, (before, after, after), strict=True):
             if tiles is not self._tiles[0]:
                 tiles.show(state)
@@ -268,7 +274,8 @@ class Canvas(QWidget):
         self._drag_to(event.position(), pressure, event.modifiers())
 
     def _drag_to(self, position: QPointF, pressure: float, modifiers: Qt.KeyboardModifier) -> None:
-        previous, self._pointer = self._pointer or position, position
+        previous = self._pointer or position
+        self._pointer = position
         # A brush changes nothing beyond its outline's path, so only that is drawn again.
         self._local = isinstance(self.tool, Brush) and self._drag in (None, "tool")
         if self._drag == "pan":

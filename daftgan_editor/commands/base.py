@@ -9,7 +9,8 @@ from daftgan_editor.workspace.workspace import Workspace
 class Commands:
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
         """`parent` is what its dialogs belong to."""
-        self.workspace, self.parent = workspace, parent
+        self.workspace = workspace
+        self.parent = parent
 
     @property
     def document(self) -> Document:

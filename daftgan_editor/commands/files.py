@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 class FileCommands(Commands):
     def __init__(self, workspace: Workspace, parent: QWidget, saving: SaveCommands, panel: PromptPanel) -> None:
         super().__init__(workspace, parent)
-        self._saving, self._panel = saving, panel
+        self._saving = saving
+        self._panel = panel
         self.batch_window: BatchWindow | None = None
         self._listed: Sequence[Path] = ()
         """The files that were named together at the start."""
@@ -170,7 +171,7 @@ class FileCommands(Commands):
             elif path and not is_sample(path):
                 remember("files", str(path))
                 settings().setValue("folder", str(path.parent))
-            notes = [f"These could not be kept: {'; '.join(opened.notes)}."] * bool(opened.notes)
+            notes = [f"These could not be kept: {'; '.join(opened.notes)}."] if opened.notes else []
             notes += [f"{document.name}: {notice}." for notice in opened.source.notices]
             if notes:
                 messages.tell(self.parent, " ".join(notes), QMessageBox.Icon.Information)

@@ -32,15 +32,19 @@ class FillCommands(Commands):
         actions: dict[str, QAction],
     ) -> None:
         super().__init__(workspace, parent)
-        self._panel, self._filler, self._finds = panel, workspace.filler, finds
-        self._fringe, self._wrap = actions["take_fringe"], actions["wrap_edges"]
+        self._panel = panel
+        self._filler = workspace.filler
+        self._finds = finds
+        self._fringe = actions["take_fringe"]
+        self._wrap = actions["wrap_edges"]
         self._fringe.setChecked(bool(settings().value("take_fringe", True, bool)))
         self.models: ModelsDialog | None = None
         panel.models_wanted.connect(self.show_models)
 
     def fill(self) -> None:
         """What an earlier fill has yet to deal with is left to it. If that is all, this one takes its place."""
-        state, prompt = self.document.state, self._panel.prompt.line.text().strip()
+        state = self.document.state
+        prompt = self._panel.prompt.line.text().strip()
         mask = state.mask
         for earlier in self._filler.unfinished:
             mask = mask_edits.without(mask, earlier.fill.mask)
@@ -110,13 +114,14 @@ class FillCommands(Commands):
         settings().setValue("take_fringe", self._fringe.isChecked())
 
     def wrap_edges(self) -> None:
-        self.workspace.hint("Fills now treat the photo as a tile." * self._wrap.isChecked())
+        self.workspace.hint("Fills now treat the photo as a tile." if self._wrap.isChecked() else "")
 
     def fill_again(self) -> None:
         """With the next seeds, from what now lies below the layer."""
         state, layer = self.document.state, self.document.active
         if layer and layer.fill:
-            below, fill = state.only(*state.layers[: state.layers.index(layer)]), layer.fill
+            below = state.only(*state.layers[: state.layers.index(layer)])
+            fill = layer.fill
             variants = Variants(
                 self.document, replace(fill, seed=fill.seed + 1), layer.identity, below, self._options()
             )
@@ -142,7 +147,9 @@ class FillCommands(Commands):
 
     def _options(self) -> Options:
         """A panorama's edges meet only while it is whole."""
-        state, source, tile = self.document.state, self.document.source, self._wrap.isChecked()
+        state = self.document.state
+        source = self.document.source
+        tile = self._wrap.isChecked()
         placed = state.placement.bounds(source.photo.box)
         whole = state.placement.b == 0 and (placed.left, placed.right) == (0, state.box.width)
         return Options(

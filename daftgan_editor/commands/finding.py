@@ -28,7 +28,8 @@ USUAL = ("background people", "people", "cars and bicycles", "vehicles", "animal
 class FindCommands(Commands):
     def __init__(self, workspace: Workspace, parent: QWidget, review: Review, actions: dict[str, QAction]) -> None:
         super().__init__(workspace, parent)
-        self._review, self._review_action = review, actions["review_finds"]
+        self._review = review
+        self._review_action = actions["review_finds"]
 
     def find(self) -> None:
         offered = dict.fromkeys([*remembered("finds"), *USUAL, *sorted(filter(None, LABELS))])
@@ -74,7 +75,9 @@ class FindCommands(Commands):
     def _search(self, wanted: Wanted) -> None:
         if self.workspace.document is None:
             return
-        state, finder, notes = self.document.state, Finder(model_folder(), self.workspace.filler.device), list[str]()
+        state = self.document.state
+        finder = Finder(model_folder(), self.workspace.filler.device)
+        notes = list[str]()
         selector = self.workspace.selector
 
         def found(finds: list[Found]) -> None:

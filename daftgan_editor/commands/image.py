@@ -24,7 +24,9 @@ class ImageCommands(Commands):
         self, workspace: Workspace, parent: QWidget, crop: Crop, fills: FillCommands, actions: dict[str, QAction]
     ) -> None:
         super().__init__(workspace, parent)
-        self._crop, self._fills, self._crop_action = crop, fills, actions["crop"]
+        self._crop = crop
+        self._fills = fills
+        self._crop_action = actions["crop"]
 
     def extend_canvas(self) -> None:
         self._crop_action.trigger()

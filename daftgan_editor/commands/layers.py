@@ -78,7 +78,9 @@ class LayerCommands(Commands):
         self._edit("Delete layer", layer_edits.delete)
 
     def available(self, document: Document) -> dict[str, bool]:
-        layers, layer, history = document.state.layers, document.active, document.history
+        layers = document.state.layers
+        layer = document.active
+        history = document.history
         index = layers.index(layer) if layer else -1
         return {
             "undo": history.position > 0,

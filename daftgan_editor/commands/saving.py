@@ -28,7 +28,8 @@ from daftgan_editor.workspace.document import Document
 
 WORKING_FILE = "A project contains the original photo, with all that you removed. To share the result, use Export."
 KEPT = f"The old file is kept for {replaced.DAYS} days: see File > Show Replaced Files."
-COPY, REPLACE = "Save a Copy…", "Replace"
+COPY = "Save a Copy…"
+REPLACE = "Replace"
 
 
 class SaveCommands(Commands):
@@ -65,7 +66,7 @@ class SaveCommands(Commands):
 
             def exported(dropped: list[str]) -> None:
                 document.exported = state
-                self.workspace.hint(f"Exported {path}" + f", without {'; '.join(dropped)}" * bool(dropped))
+                self.workspace.hint(f"Exported {path}" + (f", without {'; '.join(dropped)}" if dropped else ""))
 
             if document.path and path.exists() and document.path.exists() and path.samefile(document.path):
                 self._replace_original(export, exported, confirmed=True)
@@ -109,12 +110,14 @@ class SaveCommands(Commands):
         document = self.document
         path, source, state = document.path, document.source, document.state
         assert path
-        sample, edit = state.preview(state.box, 256), Edit(placement=state.placement, **export.choices)
+        sample = state.preview(state.box, 256)
+        edit = Edit(placement=state.placement, **export.choices)
         lost = losses_in_place(sample, source, format_for(path, source), edit, state.box)
-        dangers = [f"Another program may have changed {path.name} since it was opened."] * document.changed_on_disk(
-            path
-        )
-        dangers += [f"In replacing it, {'; '.join(lost)}."] * bool(lost)
+        dangers = []
+        if document.changed_on_disk(path):
+            dangers.append(f"Another program may have changed {path.name} since it was opened.")
+        if lost:
+            dangers.append(f"In replacing it, {'; '.join(lost)}.")
         answer: str | None = REPLACE
         if dangers or not confirmed:
             question = " ".join([f"Replace {path.name} with the result?", *dangers, KEPT])
@@ -137,7 +140,9 @@ class SaveCommands(Commands):
 
     def _save_to(self, path: Path, then: Callable[[], object]) -> None:
         document = self.document
-        source, state, changed = document.source, document.state, document.changed_on_disk(path)
+        source = document.source
+        state = document.state
+        changed = document.changed_on_disk(path)
         if changed and path == document.project:
             question = f"Another program has changed {path.name} since it was opened or saved. {KEPT}"
             if (answer := messages.ask(self.parent, question, COPY, REPLACE)) != REPLACE:

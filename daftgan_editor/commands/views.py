@@ -25,7 +25,9 @@ class ViewCommands(Commands):
         actions: dict[str, QAction],
     ) -> None:
         super().__init__(workspace, parent)
-        self._canvas, self._tool_options, self._actions = canvas, tool_options, actions
+        self._canvas = canvas
+        self._tool_options = tool_options
+        self._actions = actions
         if (overlay := QColor(str(settings().value("overlay", "")))).isValid():
             canvas.set_overlay(overlay, True)
         actions["dark_theme"].setChecked(settings().value("theme", "dark") == "dark")

@@ -16,8 +16,10 @@ class AdjustDialog(QDialog):
     def __init__(self, parent: QWidget, document: Document, identity: int) -> None:
         super().__init__(parent)
         configured(self, windowTitle="Adjust Layer", minimumWidth=420)
-        self._document, self._identity = document, identity
-        self.fields, form = dict[str, QDoubleSpinBox](), QFormLayout(self)
+        self._document = document
+        self._identity = identity
+        self.fields = dict[str, QDoubleSpinBox]()
+        form = QFormLayout(self)
         for name, limit in LIMITS.items():
             self.fields[name] = field = configured(QDoubleSpinBox(), minimum=-limit, maximum=limit, singleStep=0.05)
             slider = QSlider(Qt.Orientation.Horizontal)

@@ -30,7 +30,8 @@ from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.worker import Worker
 from daftgan_editor.workspace.workspace import Workspace
 
-SIDE, FEW = 300, 3
+SIDE = 300
+FEW = 3
 
 MOST_CHECKED = 200
 
@@ -42,22 +43,25 @@ class BatchWindow(QWidget):
     def __init__(self, parent: QWidget, workspace: Workspace, seed: Callable[[], int]) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         configured(self, windowTitle="Batch")
-        self._workspace, self._seed = workspace, seed
-        self._runner, self._viewer = Worker(self), Worker(self)
-        self._cancel, self._pause = threading.Event(), threading.Event()
+        self._workspace = workspace
+        self._seed = seed
+        self._runner = Worker(self)
+        self._viewer = Worker(self)
+        self._cancel = threading.Event()
+        self._pause = threading.Event()
         self._borrowed: tuple[Raster, Path | None, str] | None = None
         """The editor's mask, the photo it was painted on, and the file it was written to."""
         self.plan: Plan | None = None
         self.running = False
-        self.form, self.model, self.table = BatchForm(), BatchTable(), configured(QTableView(), accessibleName="Pairs")
+        self.form = BatchForm()
+        self.model = BatchTable()
+        self.table = configured(QTableView(), accessibleName="Pairs")
         self.pictures = [
             configured(QLabel(), alignment=Qt.AlignmentFlag.AlignCenter, accessibleName=name)
             for name in ("Mask", "Before", "After")
         ]
-        self.status, self.progress = (
-            messages.plain_label("Choose the photos, their masks or what to find, and the output."),
-            configured(QProgressBar(), accessibleName="Batch progress"),
-        )
+        self.status = messages.plain_label("Choose the photos, their masks or what to find, and the output.")
+        self.progress = configured(QProgressBar(), accessibleName="Batch progress")
         self.buttons = {name: QPushButton(name) for name in ("Try a Few", "Run", "Pause", "Cancel", "Open Result")}
         self._soon = QTimer(self, singleShot=True, interval=300)
         self._lay_out()
@@ -103,7 +107,9 @@ class BatchWindow(QWidget):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.buttons["Pause"].setCheckable(True)
         self.buttons["Try a Few"].setToolTip(f"Fill the selected photos, or the first {FEW}")
-        column, pictures, bottom = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
+        column = QVBoxLayout(self)
+        pictures = QHBoxLayout()
+        bottom = QHBoxLayout()
         for picture in self.pictures:
             picture.setMinimumSize(SIDE, SIDE)
             pictures.addLayout(titled := QVBoxLayout())
@@ -123,7 +129,8 @@ class BatchWindow(QWidget):
         self._soon.start()
 
     def _replan(self) -> None:
-        filler, seed = self._workspace.filler, self._seed()
+        filler = self._workspace.filler
+        seed = self._seed()
         if request := self.form.request(filler.weights, filler.device, filler.sampling, seed):
             self._runner.submit(partial(_checked_plan, request), self._planned, self.status.setText)
 
@@ -140,7 +147,7 @@ class BatchWindow(QWidget):
 
     def _describe(self) -> None:
         notes = self.plan.notes if self.plan else []
-        more = [f"and {len(notes) - 3} more"] * (len(notes) > 3)
+        more = [f"and {len(notes) - 3} more"] if len(notes) > 3 else []
         self.status.setText("; ".join([summary(self.plan), *notes[:3], *more]) if self.plan else "")
 
     def _try(self) -> None:
@@ -215,7 +222,8 @@ class BatchWindow(QWidget):
         """The file is named by its content, so that the same mask resumes the same batch."""
         if not self._borrowed or self._borrowed[2] != self.form.masks.text():
             return
-        (mask, photo, _), on_sensor = self._borrowed, self.form.anchor.currentData() == "sensor"
+        (mask, photo, _) = self._borrowed
+        on_sensor = self.form.anchor.currentData() == "sensor"
 
         def write() -> str:
             orientation = (sensor_orientation(str(photo)) or 1) if on_sensor else 1
@@ -232,7 +240,8 @@ class BatchWindow(QWidget):
         self._runner.submit(write, use, self.status.setText)
 
     def _enable(self) -> None:
-        ready, result = bool(self.plan and not self.running and self.plan.waiting), self._current()
+        ready = bool(self.plan and not self.running and self.plan.waiting)
+        result = self._current()
         states = ready, ready, self.running, self.running, bool(result and result.status in HAS_OUTPUT)
         for button, enabled in zip(self.buttons.values(), states, strict=True):
             button.setEnabled(enabled)

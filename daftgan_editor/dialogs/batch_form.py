@@ -38,17 +38,13 @@ class BatchForm(QWidget):
         self.current_mask = configured(
             QPushButton("Use Current Mask"), toolTip="Use the mask painted in the editor for every photo"
         )
-        self.anchor, self.format = (
-            configured(QComboBox(), accessibleName="Anchor"),
-            configured(QComboBox(), accessibleName="Format"),
-        )
+        self.anchor = configured(QComboBox(), accessibleName="Anchor")
+        self.format = configured(QComboBox(), accessibleName="Format")
         self.grow = configured(QSpinBox(), maximum=MOST_WIDENING, prefix="Grow ", suffix=" px", accessibleName="Grow")
         configured(self.grow, minimum=-1, value=-1, specialValueText="Grow as needed")
-        self.recursive, self.overwrite, self.strip = (
-            QCheckBox("Subfolders"),
-            QCheckBox("Overwrite"),
-            QCheckBox("Strip metadata"),
-        )
+        self.recursive = QCheckBox("Subfolders")
+        self.overwrite = QCheckBox("Overwrite")
+        self.strip = QCheckBox("Strip metadata")
         self.sidecars = configured(
             QCheckBox(".txt prompts"), toolTip="Take each photo's prompt from the text file beside it"
         )
@@ -72,7 +68,8 @@ class BatchForm(QWidget):
             self.format.addItem(name, kind.suffixes[0])
         self.table.setPlaceholderText("Optional: columns file, prompt, seed")
 
-        grid, row = QGridLayout(self), QHBoxLayout()
+        grid = QGridLayout(self)
+        row = QHBoxLayout()
         grid.setContentsMargins(0, 0, 0, 0)
         for n, (label, line) in enumerate(
             {"Photos": self.photos, "Masks": self.masks, "Output": self.output, "Prompts CSV": self.table}.items()
@@ -105,7 +102,8 @@ class BatchForm(QWidget):
             Path(text).expanduser() if (text := line.text().strip()) else None
             for line in (self.photos, self.masks, self.output, self.table)
         )
-        remove, folder = self.remove.text().strip() or None, model_folder()
+        remove = self.remove.text().strip() or None
+        folder = model_folder()
         if not (photos and output and (masks or remove)):
             return None
         settings = Settings(

@@ -45,7 +45,7 @@ class BatchTable(QAbstractTableModel):
         result = self.results[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
             job = result.job
-            prompt = job.prompt + f" (from {job.prompt_from})" * (job.prompt_from not in ("", "--prompt"))
+            prompt = job.prompt + (f" (from {job.prompt_from})" if job.prompt_from not in ("", "--prompt") else "")
             return (job.name, os.path.basename(job.mask), prompt, str(result.status), remarks(result))[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and result.status in (Status.FAILED, Status.NO_MASK):
             return QColor("#e0653a")

@@ -34,14 +34,16 @@ class DestinationDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         configured(self, windowTitle=title, minimumWidth=560)
-        self._formats, self._remarks, self._folder = formats, remarks, path.parent
-        self.name, self.format = (
-            configured(QLineEdit(str(path)), accessibleName="File"),
-            configured(QComboBox(), accessibleName="Format"),
-        )
+        self._formats = formats
+        self._remarks = remarks
+        self._folder = path.parent
+        self.name = configured(QLineEdit(str(path)), accessibleName="File")
+        self.format = configured(QComboBox(), accessibleName="Format")
         self.notes = messages.plain_label()
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
-        browse, row, form = QPushButton("&Browse…", autoDefault=False), QHBoxLayout(), QFormLayout(self)
+        browse = QPushButton("&Browse…", autoDefault=False)
+        row = QHBoxLayout()
+        form = QFormLayout(self)
         self.form = form
         self.format.addItems(list(formats))
         row.addWidget(self.name)
@@ -71,9 +73,11 @@ class DestinationDialog(QDialog):
 
     def review(self) -> None:
         try:
-            notes, usable = self._remarks(self.path), True
+            notes = self._remarks(self.path)
+            usable = True
         except DaftganError as error:
-            notes, usable = [str(error)], False
+            notes = [str(error)]
+            usable = False
         self.format.setCurrentText(next((k for k, v in self._formats.items() if self.path.suffix.lower() in v), ""))
         self.notes.setText("\n".join(f"• {note}" for note in notes))
         self.buttons.button(QDialogButtonBox.StandardButton.Save).setEnabled(usable)

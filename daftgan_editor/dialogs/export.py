@@ -29,22 +29,28 @@ BUILT_IN: dict[str, Preset] = {
 
 class ExportDialog(DestinationDialog):
     def __init__(self, parent: QWidget, path: Path, document: Document, worker: Worker) -> None:
-        self._source, self._state, self._worker, self._own_suffix = document.source, document.state, worker, path.suffix
+        self._source = document.source
+        self._state = document.state
+        self._worker = worker
+        self._own_suffix = path.suffix
         self._sample = document.state.preview(document.state.box, 256)
-        self.preset, self.bits = QComboBox(), QComboBox()
+        self.preset = QComboBox()
+        self.bits = QComboBox()
         self.quality = configured(QSpinBox(), maximum=100, specialValueText="As it came")
         self.long_side = configured(
             QSpinBox(), maximum=100_000, suffix=" px", specialValueText="Full size", singleStep=256
         )
         self.ppi = configured(QSpinBox(), maximum=30_000, suffix=" ppi", specialValueText="As it came")
-        self.srgb, self.strip = QCheckBox("&Convert to sRGB"), QCheckBox("&Strip metadata (keeps the colour profile)")
+        self.srgb = QCheckBox("&Convert to sRGB")
+        self.strip = QCheckBox("&Strip metadata (keeps the colour profile)")
         self.estimate = QLabel()
         for label, bits in {"As it came": None, "8 bits": 8, "16 bits": 16}.items():
             self.bits.addItem(label, bits)
         super().__init__(parent, "Export", path, {name: kind.suffixes for name, kind in FORMATS.items()}, self._remark)
 
         presets = QHBoxLayout()
-        self.keep, self.forget = QPushButton("Save &As…", autoDefault=False), QPushButton("&Delete", autoDefault=False)
+        self.keep = QPushButton("Save &As…", autoDefault=False)
+        self.forget = QPushButton("&Delete", autoDefault=False)
         presets.addWidget(self.preset, 1)
         presets.addWidget(self.keep)
         presets.addWidget(self.forget)
@@ -107,7 +113,8 @@ class ExportDialog(DestinationDialog):
 
     def _remark(self, path: Path) -> list[str]:
         source, canvas = self._source, self._state.box
-        name, edit = format_for(path, source), Edit(placement=self._state.placement, **self.export.choices)
+        name = format_for(path, source)
+        edit = Edit(placement=self._state.placement, **self.export.choices)
         check_holds(size := edit.size(canvas), name)
         self.estimate.setText(f"{size.width} x {size.height}")
         self._wanted = name, edit

@@ -39,7 +39,9 @@ class ModelsDialog(QDialog):
     def __init__(self, parent: QWidget, workspace: Workspace, use: Callable[[Path | None], bool]) -> None:
         super().__init__(parent)
         configured(self, windowTitle="Models")
-        self._workspace, self._use, self._models = workspace, use, list[Published]()
+        self._workspace = workspace
+        self._use = use
+        self._models = list[Published]()
         self.table = configured(QTreeWidget(), rootIsDecorated=False, accessibleName="Models")
         self.table.setHeaderLabels(["Model", "It", "Size", "Licence", "State"])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -52,7 +54,8 @@ class ModelsDialog(QDialog):
             "Close": self.accept,
         }
         self.buttons = {name: configured(QPushButton(name), autoDefault=False) for name in slots}
-        column, row = QVBoxLayout(self), QHBoxLayout()
+        column = QVBoxLayout(self)
+        row = QHBoxLayout()
         for name, button in self.buttons.items():
             row.addStretch(name in ("From the Hub…", "Close"))
             row.addWidget(button)
@@ -87,7 +90,8 @@ class ModelsDialog(QDialog):
 
     def _enable(self) -> None:
         model = self._current()
-        there, ours = model is BUILT_IN or bool(_path(model)), (store.home(model), store.unfinished(model))
+        there = model is BUILT_IN or bool(_path(model))
+        ours = (store.home(model), store.unfinished(model))
         self.buttons["Use"].setEnabled(there and model not in FOR_FINDING)
         self.buttons["Download"].setEnabled(not there and not self._workspace.download_thread.pending)
         self.buttons["Remove"].setEnabled(any(map(Path.exists, ours)) and not self._workspace.download_thread.pending)
@@ -101,7 +105,8 @@ class ModelsDialog(QDialog):
         self._enable()
 
     def _remove(self) -> None:
-        model, weights = self._current(), self._workspace.filler.weights
+        model = self._current()
+        weights = self._workspace.filler.weights
         if messages.ask(self, f"Delete {model.title} from this computer? It can be downloaded again.", "Delete"):
             if weights and weights.is_relative_to(store.home(model)):
                 self._use(None)

@@ -21,7 +21,8 @@ def run_with_progress(
     notify: Callable[[str], object],
     ended: Callable[[], object] = tuple,
 ) -> None:
-    dialog, stop = QProgressDialog("", "Cancel", 0, 101, parent), threading.Event()
+    dialog = QProgressDialog("", "Cancel", 0, 101, parent)
+    stop = threading.Event()
     dialog.setLabel(messages.plain_label(f"{doing}…"))
     dialog.setWindowTitle(messages.TITLE)
     dialog.setMinimumDuration(300)

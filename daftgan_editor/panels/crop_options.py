@@ -48,7 +48,8 @@ class CropOptions(QWidget):
         crop.changed.connect(self._refresh)
 
     def _set_ratio(self) -> None:
-        text, canvas = self.ratio.currentText(), self._crop.canvas
+        text = self.ratio.currentText()
+        canvas = self._crop.canvas
         width, height = map(int, text.split(":")) if text in RATIOS else (canvas.width, canvas.height)
         self._crop.set_ratio(width / height if self.ratio.currentIndex() else None, self.extends.isChecked())
 

@@ -38,7 +38,9 @@ class LayersPanel(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.opacity = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, accessibleName="Layer opacity")
-        column, form, buttons = QVBoxLayout(self), QFormLayout(), configured(QToolBar(), iconSize=QSize(18, 18))
+        column = QVBoxLayout(self)
+        form = QFormLayout()
+        buttons = configured(QToolBar(), iconSize=QSize(18, 18))
         self.blend = configured(QComboBox(), accessibleName="Blend mode")
         self.blend.addItems([mode.title() for mode in MODES])
         form.addRow(self.blend, self.opacity)
@@ -68,7 +70,8 @@ class LayersPanel(QWidget):
 
     def _refresh(self) -> None:
         layers = self._document.state.layers[::-1] if self._document else ()
-        active, icons = self._document.active if self._document else None, {}
+        active = self._document.active if self._document else None
+        icons = {}
         for widget in (self.list, self.opacity):
             widget.blockSignals(True)
         if self._identities() != [layer.identity for layer in layers]:
@@ -76,7 +79,8 @@ class LayersPanel(QWidget):
             self.list.addItems([layer.name for layer in layers])
         for row, layer in enumerate(layers):
             assert self._document
-            item, key = self.list.item(row), (layer.pixels, layer.coverage)
+            item = self.list.item(row)
+            key = (layer.pixels, layer.coverage)
             icons[key] = self._icons.get(key) or _thumbnail(self._document.state, layer)
             item.setData(IDENTITY, layer.identity)
             item.setText(layer.name)
@@ -108,7 +112,8 @@ class LayersPanel(QWidget):
 
     def _change(self, item: QListWidgetItem) -> None:
         if self._document and (layer := self._document.state.find(item.data(IDENTITY))):
-            name, visible = item.text().strip() or layer.name, item.checkState() == Qt.CheckState.Checked
+            name = item.text().strip() or layer.name
+            visible = item.checkState() == Qt.CheckState.Checked
             label = "Rename layer" if name != layer.name else "Show layer" if visible else "Hide layer"
             same = (name, visible) == (layer.name, layer.visible)
             self._document.edit(label, lambda s: s if same else s.swapped(replace(layer, name=name, visible=visible)))
@@ -131,7 +136,8 @@ class LayersPanel(QWidget):
 
 
 def _thumbnail(state: State, layer: Layer) -> QIcon:
-    square, box = QPixmap(2 * SIDE, 2 * SIDE), state.box if layer.coverage is None else layer.coverage.bounds
+    square = QPixmap(2 * SIDE, 2 * SIDE)
+    box = state.box if layer.coverage is None else layer.coverage.bounds
     square.fill(Qt.GlobalColor.transparent)
     if box.area:
         # With what lies below, since a fill by itself is only a blot of background.

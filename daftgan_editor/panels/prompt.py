@@ -41,7 +41,9 @@ class PromptPanel(QWidget):
 
     def __init__(self, filler: Filler, actions: dict[str, QAction]) -> None:
         super().__init__()
-        self._filler, self.prompt, self.variants = filler, PromptField(), VariantList(filler)
+        self._filler = filler
+        self.prompt = PromptField()
+        self.variants = VariantList(filler)
         self.seed = configured(
             QSpinBox(), maximum=2**31 - 1, accessibleName="Seed", toolTip="The same seed gives the same fill"
         )
@@ -52,10 +54,8 @@ class PromptPanel(QWidget):
             value=int(str(settings().value("variants", 3))),
             accessibleName="Number of variants",
         )
-        self.device, self.model = (
-            configured(QComboBox(), accessibleName="Device"),
-            configured(QComboBox(), accessibleName="Model"),
-        )
+        self.device = configured(QComboBox(), accessibleName="Device")
+        self.model = configured(QComboBox(), accessibleName="Model")
         self.progress = configured(
             QProgressBar(), textVisible=False, maximumHeight=6, maximum=1000, accessibleName="Fill progress"
         )
@@ -66,7 +66,8 @@ class PromptPanel(QWidget):
         self.notice = messages.plain_label()
         self.notice.hide()
         self.unfold = configured(QToolButton(), text="Options", checkable=True, autoRaise=True)
-        self._folded, self.sampling = QWidget(), SamplingFields(filler)
+        self._folded = QWidget()
+        self.sampling = SamplingFields(filler)
         self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._lay_out()
 
@@ -111,7 +112,9 @@ class PromptPanel(QWidget):
             canvas.setFocus()
 
     def _lay_out(self) -> None:
-        column, buttons, grid = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
+        column = QVBoxLayout(self)
+        buttons = QHBoxLayout()
+        grid = QHBoxLayout()
         folded = QVBoxLayout(self._folded)
         folded.setContentsMargins(0, 0, 0, 0)
         folded.addLayout(grid)

@@ -31,7 +31,8 @@ class PromptField(QWidget):
             accessibleName="What the model makes of the prompt",
         )
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
-        self.recent, self.completer = QMenu(self), QCompleter(self._words, self)
+        self.recent = QMenu(self)
+        self.completer = QCompleter(self._words, self)
         button = configured(
             QToolButton(),
             text="Recent",
@@ -39,7 +40,8 @@ class PromptField(QWidget):
             popupMode=QToolButton.ToolButtonPopupMode.InstantPopup,
         )
         button.setMenu(self.recent)
-        column, row = QVBoxLayout(self), QHBoxLayout()
+        column = QVBoxLayout(self)
+        row = QHBoxLayout()
         column.setContentsMargins(0, 0, 0, 0)
         row.addWidget(self.line)
         row.addWidget(button)

@@ -17,11 +17,9 @@ class StartScreen(QWidget):
 
     def __init__(self, open_action: QAction) -> None:
         super().__init__()
-        column, row, button = (
-            QVBoxLayout(self),
-            QHBoxLayout(),
-            configured(QPushButton("Open a Photo…"), toolTip=open_action.toolTip()),
-        )
+        column = QVBoxLayout(self)
+        row = QHBoxLayout()
+        button = configured(QPushButton("Open a Photo…"), toolTip=open_action.toolTip())
         button.clicked.connect(open_action.trigger)
         self.samples = {
             path: configured(QToolButton(), text=path.stem.title(), iconSize=PICTURE, autoRaise=True)

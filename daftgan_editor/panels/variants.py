@@ -46,7 +46,9 @@ class VariantList(QListWidget):
         self.setFixedHeight(SIDE + 14)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._filler, self._pictures, self.large = filler, list[QPixmap](), LargeVariant()
+        self._filler = filler
+        self._pictures = list[QPixmap]()
+        self.large = LargeVariant()
         filler.variants_changed.connect(self.refresh)
         self.entered.connect(lambda index: self._preview(index.row()))
         self.viewportEntered.connect(lambda: self._preview(None))

@@ -63,7 +63,8 @@ class Tool(QObject):
 
     def __init__(self, label: str, options: Options) -> None:
         super().__init__()
-        self.label, self.options = label, options
+        self.label = label
+        self.options = options
 
     def press(self, document: Document, pointer: Pointer) -> None:
         """Begin a gesture on `document`, if there is something to do."""

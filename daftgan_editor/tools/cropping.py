@@ -80,7 +80,8 @@ class Crop(Tool):
         )
 
     def move(self, document: Document, pointer: Pointer) -> None:
-        box, (x, y) = self._before, np.subtract(pointer.point, self._start).round().astype(int).tolist()
+        box = self._before
+        (x, y) = np.subtract(pointer.point, self._start).round().astype(int).tolist()
         if self._line:
             self._line[1:] = [pointer.point]
         elif self._draws:
@@ -95,7 +96,8 @@ class Crop(Tool):
 
     def paint_over(self, painter: QPainter, position: QPointF | None) -> None:
         """Dim what will be cut off, and show what will be added."""
-        canvas, kept = self.canvas, self.box & self.canvas
+        canvas = self.canvas
+        kept = self.box & self.canvas
         for whole, colour in ((canvas, QColor(0, 0, 0, 150)), (self.box, QColor(128, 128, 128, 110))):
             for part in _around(kept, whole):
                 painter.fillRect(to_rectangle(part), colour)
@@ -131,7 +133,9 @@ class Crop(Tool):
         return (box if self._draws and not self.ratio else box.moved(down, right)) & self.canvas
 
     def _end(self, zoom: float) -> None:
-        line, self._line, self.straightening = self._line, [], False
+        line = self._line
+        self._line = []
+        self.straightening = False
         if len(line) == 2 and math.dist(*line) * zoom > 10:
             self.confirmed.emit(
                 "Straighten", canvas_edits.straightening(self.canvas, line[0], line[1], not self.fills_corners)

@@ -45,7 +45,8 @@ class Review(Tool):
 
     def propose(self, document: Document, finds: list[Found]) -> None:
         self.reset(document)
-        self._finds, self._under = [(find, _contours(find)) for find in finds], document.state.mask
+        self._finds = [(find, _contours(find)) for find in finds]
+        self._under = document.state.mask
         self._layers, mask = document.state.layers, self._under
         for find in finds:
             mask = mask.painted(find.box, find.mask)
@@ -92,7 +93,8 @@ class Review(Tool):
 
 
 def _contours(find: Found) -> QPainterPath:
-    path, corner = QPainterPath(), (find.box.left + 0.5, find.box.top + 0.5)
+    path = QPainterPath()
+    corner = (find.box.left + 0.5, find.box.top + 0.5)
     for contour in cv2.findContours(find.mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         path.addPath(polyline(cv2.approxPolyDP(contour, 0.8, True)[:, 0] + corner, closed=True))
     return path

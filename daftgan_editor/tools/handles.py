@@ -25,7 +25,8 @@ def under(point: tuple[float, float], box: Box, zoom: float, placement: Placemen
 
 
 def frame(box: Box, zoom: float, placement: Placement = UNMOVED) -> QPainterPath:
-    path, half = polyline(placement.corners(box), closed=True), 0.4 * REACH / zoom
+    path = polyline(placement.corners(box), closed=True)
+    half = 0.4 * REACH / zoom
     for x, y in placement.points(places(box)).tolist():
         path.addRect(QRectF(x - half, y - half, 2 * half, 2 * half))
     return path

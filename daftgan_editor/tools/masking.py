@@ -53,7 +53,8 @@ class SpotHeal(Brush):
     stroked = Signal(object)
 
     def begin(self, document: Document, pointer: Pointer) -> bool:
-        self._spot, self._shown = document.state.mask.cleared(), document.state.mask
+        self._spot = document.state.mask.cleared()
+        self._shown = document.state.mask
         return True
 
     def paint(self, document: Document, start: Dab, end: Dab) -> None:
@@ -125,7 +126,8 @@ class Shape(Tool):
 
     def __init__(self, label: str, options: Options, kind: str) -> None:
         super().__init__(label, options)
-        self._kind, self._points = kind, list[Point]()
+        self._kind = kind
+        self._points = list[Point]()
 
     def press(self, document: Document, pointer: Pointer) -> None:
         document.begin_gesture(lambda: self._end(document, adds=self.options.subtract == pointer.alt))

@@ -29,7 +29,9 @@ class Transform(Tool):
     _change = UNMOVED
 
     def reset(self, document: Document | None) -> None:
-        self._document, self._floating, self._change = document, None, UNMOVED
+        self._document = document
+        self._floating = None
+        self._change = UNMOVED
 
     def key(self, document: Document, key: int, step: tuple[int, int]) -> bool:
         if any(step) and document.active:
@@ -121,7 +123,9 @@ class DragArea(Tool):
         if document.state.mask.empty:
             self.hinted.emit("Paint a mask first; then drag it.")
             return
-        self._state, self._start, self._offset = document.state, pointer.position, (0, 0)
+        self._state = document.state
+        self._start = pointer.position
+        self._offset = (0, 0)
         self._floating = lifted(self._state, self._state.mask.bounds, 512, self._state.mask)
         document.begin_gesture(self._end)
 

@@ -93,7 +93,9 @@ class CloneBrush(LayerBrush):
         if position is None or self._source is None or not document or document.in_gesture or self.options.picking:
             return
         offset = self._source - position if self._offset is None else self._offset
-        y, x, radius = int(position.y() + offset.y()), int(position.x() + offset.x()), self.options.size // 2 + 2
+        y = int(position.y() + offset.y())
+        x = int(position.x() + offset.x())
+        radius = self.options.size // 2 + 2
         if shown := lifted(document.state, Box(y, x, y, x).grown(radius), 192):
             painter.setClipPath(super().outline(position, 1))
             painter.setOpacity(self.options.opacity)

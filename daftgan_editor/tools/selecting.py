@@ -18,7 +18,9 @@ class Select(Tool):
 
     def press(self, document: Document, pointer: Pointer) -> None:
         document.begin_gesture(lambda: self._end(pointer))
-        self._start, self._now, self._canvas = pointer, pointer.position, document.state.box
+        self._start = pointer
+        self._now = pointer.position
+        self._canvas = document.state.box
 
     def move(self, document: Document, pointer: Pointer) -> None:
         self._now = pointer.position

@@ -17,7 +17,8 @@ class Toolbox:
         self.select = Select("Select", options)
         self.crop = Crop("Crop", options)
         self.move_area = MoveArea("Move", options)
-        self.wire, self.review = TraceWire("Trace wire", options), Review("Review", options)
+        self.wire = TraceWire("Trace wire", options)
+        self.review = Review("Review", options)
         self.tools: dict[str, Tool] = {
             "brush": MaskBrush("Mask brush", options, adds=True),
             "eraser": MaskBrush("Mask eraser", options, adds=False),

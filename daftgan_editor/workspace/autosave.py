@@ -24,7 +24,8 @@ class Copy:
     """One document's folder. Its lock is held for as long as a program has the document open."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.lock = folder, QLockFile(str(folder.with_suffix(".lock")))
+        self.folder = folder
+        self.lock = QLockFile(str(folder.with_suffix(".lock")))
         self.lock.setStaleLockTime(0)  # stale only when its process is gone
 
     def origin(self) -> Path | None:
@@ -62,7 +63,8 @@ class Autosave(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._worker, self._timer = Worker(self), QTimer(self, singleShot=True, interval=DELAY_MS)
+        self._worker = Worker(self)
+        self._timer = QTimer(self, singleShot=True, interval=DELAY_MS)
         self._timer.timeout.connect(self._save)
         self._document: Document | None = None
         self._copy: Copy | None = None

@@ -20,7 +20,9 @@ class Document(QObject):
     def __init__(self, source: Source, state: State, path: Path | None, project: Path | None = None) -> None:
         """`path` is the file it came from, and `project` where Save writes without asking."""
         super().__init__()
-        self.source, self.path, self.project = source, path, project
+        self.source = source
+        self.path = path
+        self.project = project
         self.on_disk: dict[Path, str | None] = {}
         """The stamp of each file, from when it was read or written."""
         self.history = History(state)
@@ -76,7 +78,8 @@ class Document(QObject):
     def edit(self, label: str, change: Callable[[State], State], amend: bool = False) -> None:
         """Record `change` as one undoable step. A layer that it adds becomes the active one."""
         self.settle()
-        old, new = self.state, change(self.state)
+        old = self.state
+        new = change(self.state)
         if any(getattr(new, name) != getattr(old, name) for name in ("layers", "mask", "source", "sketch")):
             self.history.push(label, new, amend)
             self._active = next((x.identity for x in new.layers[::-1] if not old.find(x.identity)), self._active)

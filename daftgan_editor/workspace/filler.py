@@ -41,9 +41,12 @@ class Filler(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.weights: Path | None = None
-        self.device, self.sampling = "auto", Sampling()
+        self.device = "auto"
+        self.sampling = Sampling()
         self.variants: Variants | None = None
-        self._worker, self._loader, self._cancel = Worker(self), Worker(self), threading.Event()
+        self._worker = Worker(self)
+        self._loader = Worker(self)
+        self._cancel = threading.Event()
         self._queue: deque[tuple[Variants, int]] = deque()
         self._engine: tuple[Choice, Engine] | None = None
         self._running: Variants | None = None
@@ -158,7 +161,8 @@ class Filler(QObject):
         made = pipeline.fill(self._open(choice), below, fill.mask.read(), fill.prompt, seeds, options, control)
         for seed, patches in zip(seeds, made, strict=True):
             layer = layer_edits.fill_layer(below, replace(fill, seed=seed), patches)
-            filled, hole = layer_edits.add(below, layer), fill.mask.bounds
+            filled = layer_edits.add(below, layer)
+            hole = fill.mask.bounds
             if variants.on_top and not variants.top:
                 variants.top = variants.on_top(filled)
             thumbnail = filled.preview(hole.grown(max(hole.shape) // 6 + 8) & below.box, PICTURE).preview(PICTURE)

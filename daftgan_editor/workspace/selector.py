@@ -51,7 +51,9 @@ class Selector(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.worker, self._cancel, self._queue = Worker(self), threading.Event(), deque[Request]()
+        self.worker = Worker(self)
+        self._cancel = threading.Event()
+        self._queue = deque[Request]()
         self._last: Selection | None = None
         self._seen: tuple[object, Box, Segmenter] | None = None
         self._whole: tuple[object, np.ndarray] | None = None
@@ -84,17 +86,20 @@ class Selector(QObject):
         """Whoever gives the worker another job calls this when that ends."""
         if not self._queue or self.worker.pending:
             return
-        request, self._cancel = self._queue.popleft(), threading.Event()
+        request = self._queue.popleft()
+        self._cancel = threading.Event()
         state, mark = request.document.state, request.mark
         last = self._last if self._last and self._last.mask is state.mask else None
         if isinstance(mark, Box):
-            hints, last = Hints(mark), None
+            hints = Hints(mark)
+            last = None
         elif last and (
             not mark[2] or not request.model or (_spot(mark) & last.box.grown(max(last.box.shape) // 3)).area
         ):
             hints = replace(last.hints, clicks=(*last.hints.clicks, mark))
         elif mark[2]:
-            hints, last = Hints(clicks=(mark,)), None
+            hints = Hints(clicks=(mark,))
+            last = None
         else:
             self.hinted.emit("Select something first; then Alt-click takes away from it.")
             self.go_on()
@@ -126,7 +131,8 @@ class Selector(QObject):
 
     def _select(self, request: Request, state: State, hints: Hints, cancel: threading.Event) -> tuple[Box, np.ndarray]:
         """On the worker. The picture in view is looked at once, and again only when it no longer serves."""
-        wanted, key = hints.box or Box(0, 0, 0, 0), (state.layers, state.frame, request.model)
+        wanted = hints.box or Box(0, 0, 0, 0)
+        key = (state.layers, state.frame, request.model)
         for click in hints.clicks:
             wanted |= _spot(click)
         seen = self._seen

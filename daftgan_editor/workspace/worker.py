@@ -38,7 +38,8 @@ class Worker(QThread):
         self._keys = itertools.count(1)
         self._ended.connect(self._release, Qt.ConnectionType.QueuedConnection)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self.stopping, self.pending = False, 0
+        self.stopping = False
+        self.pending = 0
 
     def submit(
         self,

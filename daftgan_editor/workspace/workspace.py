@@ -42,8 +42,12 @@ class Workspace(QObject):
         super().__init__(parent)
         collector.collect_on_this_thread()
         self.document: Document | None = None
-        self.filler, self.selector, self.autosave = Filler(self), Selector(self), Autosave(self)
-        self.file_thread, self.slow_thread, self.download_thread = Worker(self), Worker(self), Worker(self)
+        self.filler = Filler(self)
+        self.selector = Selector(self)
+        self.autosave = Autosave(self)
+        self.file_thread = Worker(self)
+        self.slow_thread = Worker(self)
+        self.download_thread = Worker(self)
         self._frame: object = None
         self._waiting: list[Callable[[], object]] = []
         self._changes = deque[tuple[Document, Change]]()

@@ -29,9 +29,11 @@ def add_subject(network: Network, window: Window, text: Text, seeds: Sequence[in
     """Draw it in the largest ellipse that the hole has room for. There is none in a web of strokes."""
     if not network.model.prior.fitted or (room := placement.room(window)) is None:
         return []
-    box, shape = room.squared(ZOOM), (network.model.config.size,) * 2
+    box = room.squared(ZOOM)
+    shape = (network.model.config.size,) * 2
     rgb, hole = window.view(box, shape)
-    ellipse, light = placement.ellipse(room, box, shape), lighting.measure(window, box.height / shape[0])
+    ellipse = placement.ellipse(room, box, shape)
+    light = lighting.measure(window, box.height / shape[0])
     overlays = []
     for picture, matte in _drawn(network, spread(rgb, ~hole), ellipse, text, False, seeds, control):
         outline = _outline(np.where(ellipse, matte, -8), hole)
@@ -43,9 +45,11 @@ def add_subject(network: Network, window: Window, text: Text, seeds: Sequence[in
 
 def add_stuff(network: Network, window: Window, text: Text, seeds: Sequence[int], control: Control) -> list[Overlay]:
     """It takes the whole hole, with a ragged, soft edge."""
-    box, shape = window.target.squared(ZOOM), (network.model.config.size,) * 2
+    box = window.target.squared(ZOOM)
+    shape = (network.model.config.size,) * 2
     rgb, hole = window.view(box, shape)
-    light, overlays = lighting.measure(window, box.height / shape[0]), []
+    light = lighting.measure(window, box.height / shape[0])
+    overlays = []
     for picture, _ in _drawn(network, rgb, hole, text, True, seeds, control):
         colours = _cleaned(unwoven(picture, stuff=True), np.where(hole, 4, -4))
         overlay = Overlay(box, Photo(colours), _fade(hole, len(hole) / 14, colours), repeats=True)
@@ -57,7 +61,8 @@ def _drawn(
     network: Network, rgb: np.ndarray, hole: np.ndarray, text: Text, stuff: bool, seeds: Sequence[int], control: Control
 ) -> list[Drawn]:
     """The surroundings are shown in grey, or their colour would show through what is drawn."""
-    grey, prior = rgb.mean(2, keepdims=True).repeat(3, 2), network.model.prior
+    grey = rgb.mean(2, keepdims=True).repeat(3, 2)
+    prior = network.model.prior
     return network.generate(
         grey, hole, text, lambda seed, _: poses.choose(prior, text.sentence, stuff, hole, seed), seeds, control
     )
@@ -83,7 +88,8 @@ def _fade(hole: np.ndarray, width: float, colours: np.ndarray) -> np.ndarray:
 
 def unwoven(colours: np.ndarray, stuff: bool) -> np.ndarray:
     """Remove what repeats in every block of pixels that the generator makes at once. Even parts show it as a weave."""
-    detail, evened = colours - blur(colours, WEAVE / 2), colours.copy()
+    detail = colours - blur(colours, WEAVE / 2)
+    evened = colours.copy()
     if not stuff:  # or its edges would echo
         detail = detail.clip(-MOST_WEAVE, MOST_WEAVE)
     for y, x in np.ndindex(WEAVE, WEAVE):

@@ -35,7 +35,9 @@ def find_subject(network: Network, window: Window, text: Text, could_add: bool) 
     if network.model.finder is None:
         return None
     size, target = network.model.config.size, window.target
-    strictness, best, found = 1 if could_add else 0.5, 0.0, None
+    strictness = 1 if could_add else 0.5
+    best = 0.0
+    found = None
     for box in dict.fromkeys(_framed(target.squared(zoom), window.box, size) for zoom in ZOOMS):
         rgb, hole = window.view(box, (size, size))
         chance = resize(network.find(rgb, hole, text), (MAP_SIDE, MAP_SIDE))
@@ -48,7 +50,8 @@ def find_subject(network: Network, window: Window, text: Text, could_add: bool) 
         if contact < strictness * LEAST_CONTACT or subject.sum() < strictness * LEAST_VISIBLE * hole[own].sum():
             continue
         if contact > 0.6 * best:  # a wider view shows more of the subject, if the finder still knows it there
-            best, found = max(best, contact), _enlarged(Box.around(subject), box) | target
+            best = max(best, contact)
+            found = _enlarged(Box.around(subject), box) | target
     return found
 
 
@@ -59,7 +62,8 @@ def complete(
 
     Unsure where the outline runs, it would paint a blur. So it is asked for the outline first, and then given it.
     """
-    model, margin = network.model, round(MARGIN * max(subject.shape))
+    model = network.model
+    margin = round(MARGIN * max(subject.shape))
     box = _framed(subject.grown(margin) | window.target.squared(1.25), window.box, model.config.size)
     rgb, hole = window.view(box, (model.config.size,) * 2)
 

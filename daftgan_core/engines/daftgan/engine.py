@@ -24,7 +24,9 @@ class DaftGan:
     removes = slow = False
 
     def __init__(self, weights: Path, device: str) -> None:
-        self._weights, self._device, self.header = weights, device, read_header(weights)
+        self._weights = weights
+        self._device = device
+        self.header = read_header(weights)
         self._network: Network | None = None
         self._loading = threading.Lock()
 
@@ -58,7 +60,8 @@ class DaftGan:
         from daftgan_core.engines.daftgan import adding, completing, recolouring
 
         with network.running():
-            sentence, whole = network.model.read([text]), reading.names_subject(text, vocabulary)
+            sentence = network.model.read([text])
+            whole = reading.names_subject(text, vocabulary)
             if whole and adding.is_stuff(network, sentence):
                 return adding.add_stuff(network, window, sentence, seeds, control)
             found = completing.find_subject(network, window, sentence, whole)

@@ -53,7 +53,8 @@ def _cast(highlights: np.ndarray) -> np.ndarray:
 
 def _edge_width(grey: np.ndarray, hole: np.ndarray) -> float:
     """The blur of the sharpest strong edges, from how much a known blur flattens them."""
-    clear, smooth = depth(~hole) > 6, spread(grey[..., None], ~hole)[..., 0]
+    clear = depth(~hole) > 6
+    smooth = spread(grey[..., None], ~hole)[..., 0]
     fine, coarse = (
         np.hypot(*(cv2.Sobel(blur(smooth, sigma), -1, *axis) for axis in ((0, 1), (1, 0)))) for sigma in (1, 2.5)
     )
@@ -79,7 +80,8 @@ def defocused(overlay: Overlay, light: Light) -> Overlay:
 
 def joined(stuff: Overlay, rgb: np.ndarray, hole: np.ndarray) -> Overlay:
     """Where the hole's rim is such stuff already, take on its shade. A pale sky then gets only a little bluer."""
-    colours, rim = stuff.picture.pixels, dilate(hole, 4) & ~hole
+    colours = stuff.picture.pixels
+    rim = dilate(hole, 4) & ~hole
     if not rim.any() or not hole.any():
         return stuff
     around, own = blur(spread(rgb, ~hole), 1.5), blur(spread(colours, depth(hole) > min(6, depth(hole).max() / 2)), 10)

@@ -58,15 +58,16 @@ class Network:
         rgb: np.ndarray,
         hole: np.ndarray,
         text: Text,
-        layout: Callable[[int, torch.Generator], Tensor],
+        pose: Callable[[int, torch.Generator], Tensor],
         seeds: Sequence[int],
         control: Control,
     ) -> list[Drawn]:
-        """Fill the `hole` of `rgb` for each seed, from the noise that `layout` gives for it."""
-        noises, shape = [], [side // self.model.config.fold for side in hole.shape]
+        """Fill the `hole` of `rgb` for each seed, from the noise that `pose` gives for it."""
+        noises = []
+        shape = [side // self.model.config.fold for side in hole.shape]
         for seed in seeds:
             random = torch.Generator().manual_seed(seed)
-            noises.append(self.model.prior.noise(layout(seed, random), shape, random))
+            noises.append(self.model.prior.noise(pose(seed, random), shape, random))
         image, region = _tensors(rgb, hole)
         base, context = self.model.prepare(image, region)
         return run_on(self.device, partial(self._generate, [base, region, *context], text, noises, control), control)
@@ -75,7 +76,8 @@ class Network:
         self, inputs: list[Tensor], text: Text, noises: list[Noise], control: Control, device: torch.device
     ) -> list[Drawn]:
         """Rounding depends on the size of a batch, so that is fixed."""
-        generator, drawn = self.model.generator.to(device), list[Drawn]()
+        generator = self.model.generator.to(device)
+        drawn = list[Drawn]()
         size = CUDA_BATCH if device.type == "cuda" else 1
         text = Text(*(x.to(device).expand(size, *x.shape[1:]) for x in text))
         base, hole, *context = (x.to(device).expand(size, *x.shape[1:]) for x in inputs)

@@ -19,20 +19,24 @@ def room(window: Window) -> Box | None:
     """Return the box of the largest ellipse in the window's hole, in the photo's coordinates."""
     target = window.target
     step = max(1, max(target.shape) // (2 * SIDE))
-    hole, scale = window.coverage[::step, ::step], SIDE / max(target.shape)
+    hole = window.coverage[::step, ::step]
+    scale = SIDE / max(target.shape)
     best, found = 0.0, None
     for aspect in ASPECTS:
         shape = max(1, round(target.height * scale)), max(1, round(target.width * scale / aspect))
         small = np.pad(resize(hole, shape) > hole.max() // 2, 1)
         if aspect == 1 and _raggedness(small) > MOST_RAGGED:
             return None
-        deep, (ys, xs) = depth(small), np.indices(small.shape) - (np.array(small.shape)[:, None, None] - 1) / 2
+        deep = depth(small)
+        (ys, xs) = np.indices(small.shape) - (np.array(small.shape)[:, None, None] - 1) / 2
         place = np.unravel_index((deep - 0.02 * np.hypot(ys, xs)).argmax(), deep.shape)  # the middle wins a tie
         if (area := float(deep[place]) ** 2 * aspect) > 1.03 * best:
             pixel = np.divide(target.shape, shape)
-            middle, reach = (np.array(place) - 0.5) * pixel, max(deep[place] - 1.5, deep[place] / 2) * pixel
+            middle = (np.array(place) - 0.5) * pixel
+            reach = max(deep[place] - 1.5, deep[place] / 2) * pixel
             corners = [*np.floor(middle - reach), *np.ceil(middle + reach)]
-            best, found = area, Box(*map(int, corners)).moved(target.top, target.left)
+            best = area
+            found = Box(*map(int, corners)).moved(target.top, target.left)
     return found
 
 

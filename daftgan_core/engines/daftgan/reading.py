@@ -24,7 +24,8 @@ def read(description: str, vocabulary: Vocabulary, most_words: int) -> Reading:
     if lacking := _undrawable(words, vocabulary):
         raise InputError(f"{_refusal(lacking, vocabulary)}. A diffusion model, such as stable-diffusion, could draw it")
     text = " ".join(words)
-    known, unknown = vocabulary.known(text), vocabulary.unknown(text)
+    known = vocabulary.known(text)
+    unknown = vocabulary.unknown(text)
     hints = {word: vocabulary.nearest(word) if n < MOST_HINTED else [] for n, word in enumerate(unknown)}
     surplus = " ".join(known[most_words:])
     notes = [f'the model reads {most_words} words, so these are ignored: "{surplus}"'] if surplus else []
@@ -103,6 +104,6 @@ def _among(word: str, nouns: Collection[str]) -> bool:
 def _refusal(word: str, vocabulary: Vocabulary) -> str:
     subjects: Sequence[str] = vocabulary.subjects or [known for known in vocabulary.words if not is_colour(known)]
     near = [each for each in vocabulary.nearest(word) if each != word and _is_subject(each, vocabulary)]
-    listed = ", ".join(subjects[:MOST_LISTED]) + " and more" * (len(subjects) > MOST_LISTED)
+    listed = ", ".join(subjects[:MOST_LISTED]) + (" and more" if len(subjects) > MOST_LISTED else "")
     hint = f' (try "{near[0]}")' if near else ""
     return f'the model cannot draw "{word}"{hint}. It draws: {listed}. An empty prompt fills with background'

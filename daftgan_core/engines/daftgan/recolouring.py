@@ -39,7 +39,8 @@ def insisting(guide: Guide, window: Window, text: str) -> Guide:
         return guide
     rgb = guide.picture.pixels
     _, hole = window.view(guide.box, guide.focus.shape)
-    names, drawn = colour_names(rgb), guide.focus**4 * hole
+    names = colour_names(rgb)
+    drawn = guide.focus**4 * hole
     seen = guide.focus**4 * ~hole / (depth(~hole) + 20) ** 2
     terse = len(named) == 1 and len(text.split()) <= TERSE
     # A long description is seldom exact: a "purple" flower is often pink.
@@ -68,7 +69,8 @@ def _in_this_light(colour: str, window: Window) -> np.ndarray:
 
 def _as_vivid_as(colours: np.ndarray, scene: np.ndarray) -> np.ndarray:
     """A full-strength colour looks like paint in a muted photo, so it goes part of the way to the most vivid there."""
-    grey, chroma = colours.mean(-1, keepdims=True), np.ptp(colours, axis=-1, keepdims=True) + 1e-3
+    grey = colours.mean(-1, keepdims=True)
+    chroma = np.ptp(colours, axis=-1, keepdims=True) + 1e-3
     most = np.percentile(np.ptp(scene, axis=-1), 98) if len(scene) else 1
     return grey + (colours - grey) * (1 - MUTING * (1 - most / chroma).clip(0, 1))
 

@@ -23,7 +23,8 @@ class Pipeline:
         for library in (diffusers, transformers):
             library.utils.logging.set_verbosity_error()
             library.utils.logging.disable_progress_bar()
-        self._folder, self._device = folder, choose_device(device)
+        self._folder = folder
+        self._device = choose_device(device)
         self.device_name = usable(self._device).type
         self._loaded: tuple[torch.dtype, Any] | None = None
         pipeline = self._at(_precision(usable(self._device)))
@@ -48,7 +49,7 @@ class Pipeline:
                     use_safetensors=True,
                     local_files_only=True,
                     trust_remote_code=False,
-                    torch_dtype=precision,
+                    dtype=precision,
                     variant="fp16" if halved else None,
                 )
             except MemoryError:

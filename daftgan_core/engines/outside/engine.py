@@ -26,8 +26,10 @@ class OutsideEngine:
     def __init__(self, path: Path, device: str) -> None:
         if device not in ("auto", "cpu", "cuda", "mps"):
             raise InputError(f"unknown device {device!r}: choose auto, cpu, cuda or mps")
-        self.path, self.device = path, device
-        self._runs_on, self._lock = "", threading.Lock()
+        self.path = path
+        self.device = device
+        self._runs_on = ""
+        self._lock = threading.Lock()
 
     def load(self) -> str:
         with self._lock:

@@ -20,7 +20,8 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
 from daftgan_core.tasks import Control, cores
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
 FRAMINGS = (2, 3, 1.5, 2.5)
 """These networks take no seed. A variant sees more or less of the photo, or sees it mirrored."""
 
@@ -49,10 +50,11 @@ class OnnxEngine(OutsideEngine):
             raise DaftganError(f"{self.path.name} needs the onnx extra: pip install onnxruntime") from error
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = cores(), 4
+        options.intra_op_num_threads = cores()
+        options.log_severity_level = 4
         gpu = self.device != "cpu" and CUDA in onnxruntime.get_available_providers()
         try:
-            self._session = onnxruntime.InferenceSession(self.path, options, [CUDA] * gpu + [CPU])
+            self._session = onnxruntime.InferenceSession(self.path, options, ([CUDA] if gpu else []) + [CPU])
         except Exception as error:  # its errors share no narrower base
             raise InputError(f"{self.path}: not an ONNX model that can be run: {_line(error)}") from error
         self._session.disable_fallback()
@@ -61,7 +63,8 @@ class OnnxEngine(OutsideEngine):
         if [len(each.shape) for each in inputs] != [4, 4]:
             names = ", ".join(each.name for each in inputs)
             raise InputError(f"{self.path}: refused, because it takes {names}, and not a picture and a mask")
-        self._names, self._bytes = [each.name for each in inputs], "uint8" in inputs[0].type
+        self._names = [each.name for each in inputs]
+        self._bytes = "uint8" in inputs[0].type
         self.side = inputs[0].shape[2] if isinstance(inputs[0].shape[2], int) else 512
         return "cuda" if CUDA in self._session.get_providers() else "cpu"
 
@@ -71,7 +74,8 @@ class OnnxEngine(OutsideEngine):
 
     def _paint(self, rgb: np.ndarray, hole: np.ndarray, text: str, seed: int, control: Control) -> np.ndarray:
         control.reached(0)
-        mirror, rest = np.s_[:, :: -1 if seed % 2 else 1], [(0, self.side - length) for length in hole.shape]
+        mirror = np.s_[:, :: -1 if seed % 2 else 1]
+        rest = [(0, self.side - length) for length in hole.shape]
         result = self._run(np.pad(rgb[mirror], [*rest, (0, 0)], "symmetric"), np.pad(hole[mirror], rest, "symmetric"))
         if self._notice:
             control.notify(self._notice)
@@ -79,7 +83,8 @@ class OnnxEngine(OutsideEngine):
         return result[Box.of(hole).slices][mirror]
 
     def _run(self, rgb: np.ndarray, hole: np.ndarray) -> np.ndarray:
-        image, mask = rgb.transpose(2, 0, 1)[None], hole[None, None]
+        image = rgb.transpose(2, 0, 1)[None]
+        mask = hole[None, None]
         feeds = (np.rint(255 * image), 255 * ~mask) if self._bytes else (image, mask)
         kind = np.uint8 if self._bytes else np.float32
         result = self._outputs(

@@ -29,7 +29,8 @@ def read(data: bytes) -> Source:
         pixels = np.rot90(pixels, turns[0] & 3)
     for axis in container.primary_properties(b"imir"):
         pixels = np.flip(pixels, axis[0] & 1)
-    image, (primaries, transfer, matrix) = AvifImageFile(io.BytesIO(data)), container.code_points()
+    image = AvifImageFile(io.BytesIO(data))
+    (primaries, transfer, matrix) = container.code_points()
     exif = image.info.get("exif", b"").removeprefix(b"Exif\0\0") if b"Exif" in container.meta[b"iinf"] else None
     return Source(
         Photo(pixels, ColourSpace(model_of(pixels), image.info.get("icc_profile"), primaries, transfer)),
@@ -43,9 +44,12 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    pixels, space, metadata = output.stored, output.photo.space, output.metadata()
+    pixels = output.stored
+    space = output.photo.space
+    metadata = output.metadata()
     bits = 8 if pixels.dtype == np.uint8 else 10 if output.source.bits == 10 else 12
-    samples, lossless = np.ascontiguousarray(narrow(pixels, bits)), output.lossless
+    samples = np.ascontiguousarray(narrow(pixels, bits))
+    lossless = output.lossless
     coded = imagecodecs.avif_encode(
         samples[..., 0] if pixels.shape[2] == 1 else samples,
         100 if lossless else output.edit.quality or 92,

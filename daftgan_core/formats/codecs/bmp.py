@@ -16,7 +16,9 @@ from daftgan_core.imaging.photo import Photo, check_size
 def read(data: bytes) -> Source:
     image = BmpImageFile(io.BytesIO(data))
     check_size(*image.size)
-    header, palette, icc = int.from_bytes(data[14:18], "little"), None, None
+    header = int.from_bytes(data[14:18], "little")
+    palette = None
+    icc = None
     bits = data[24 if header == 12 else 28]
     if image.mode == "P":
         palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
@@ -33,13 +35,18 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    pixels, icc, source = output.stored, output.photo.space.icc or b"", output.source
-    (height, width, channels), palette = pixels.shape, np.zeros((0, 3), np.uint8)
+    pixels = output.stored
+    icc = output.photo.space.icc or b""
+    source = output.source
+    (height, width, channels) = pixels.shape
+    palette = np.zeros((0, 3), np.uint8)
     if output.same_kind and source.palette is not None:
         bits, palette = source.bits, source.palette
         rows = pack_bits(to_indices(pixels, palette), bits)
     elif channels == 1:
-        bits, palette, rows = 8, np.arange(256, dtype=np.uint8)[:, None], pixels[..., 0]
+        bits = 8
+        palette = np.arange(256, dtype=np.uint8)[:, None]
+        rows = pixels[..., 0]
     else:
         bits = 32 if output.photo.has_alpha else 24
         rows = pixels[..., [2, 1, 0, 3][:channels]].reshape(height, -1)

@@ -21,14 +21,19 @@ _SIGNS = (b"hdr-gain-map/1.0", b"hdrgainmap", b"HDRGainMap", jpeg_metadata.ISO_G
 
 def find(data: bytes, primary: list[Segment], end: int) -> tuple[list[Segment] | None, list[str]]:
     """Return the gain map among the streams that follow offset `end`, and the names of whatever else follows."""
-    found, others, between, count = None, set[str](), b"", 0
+    found = None
+    others = set[str]()
+    between = b""
+    count = 0
     kinds = _kinds(primary)
     while (start := data.find(segments.START + b"\xff", end)) >= 0 and b"ftyp" not in data[end:start]:
         try:
             parts, after = segments.split(data, start)
         except ValueError:
             break
-        between, end, count = between + data[end:start], after, count + 1
+        between = between + data[end:start]
+        end = after
+        count = count + 1
         if found is None and any(sign in part.payload for part in parts if part.is_metadata for sign in _SIGNS):
             found = parts
         else:
@@ -68,7 +73,8 @@ def refill(parts: list[Segment], mask: np.ndarray, new: np.ndarray) -> bytes:
 def _predict(gain: np.ndarray, light: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """Gain mostly follows brightness: fit that around the hole, and carry what is left across it."""
     terms = np.dstack([np.ones_like(light), light, light**2])
-    known, wanted = terms[~hole], gain[~hole].astype(np.float32)
+    known = terms[~hole]
+    wanted = gain[~hole].astype(np.float32)
     expected = terms @ np.linalg.solve(
         known.T @ known + 1e-3 * (len(known) + 1) * np.diag([1e-3, 1, 1]), known.T @ wanted
     )

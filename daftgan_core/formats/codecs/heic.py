@@ -17,7 +17,8 @@ def read(data: bytes) -> Source:
     container = Container(data)
     check_size(*container.largest_size())
     file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
-    bits, exif = file.info["bit_depth"], file.info.get("exif") or b""
+    bits = file.info["bit_depth"]
+    exif = file.info.get("exif") or b""
     pixels = widen(np.atleast_3d(np.array(file)), bits)  # libheif has turned it upright
     return Source(
         Photo(pixels, ColourSpace(model_of(pixels), file.info.get("icc_profile"), *container.code_points()[:2])),

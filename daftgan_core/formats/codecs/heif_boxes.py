@@ -7,11 +7,14 @@ Boxes = list[tuple[bytes, bytes]]
 
 
 def boxes(data: bytes) -> Boxes:
-    found, at = [], 0
+    found = []
+    at = 0
     while at + 8 <= len(data):
-        (size, name), header = struct.unpack_from(">I4s", data, at), 8
+        (size, name) = struct.unpack_from(">I4s", data, at)
+        header = 8
         if size == 1:
-            size, header = struct.unpack_from(">Q", data, at + 8)[0], 16
+            size = struct.unpack_from(">Q", data, at + 8)[0]
+            header = 16
         size = size or len(data) - at
         if size < header or at + size > len(data):
             raise ValueError("the data stops before its end")
@@ -29,7 +32,8 @@ class Container:
         self.top = boxes(data)
         self.meta = dict(boxes(dict(self.top)[b"meta"][4:]))
         parts = dict(boxes(self.meta[b"iprp"]))
-        self.properties, self.associations = boxes(parts[b"ipco"]), dict(_associations(parts[b"ipma"]))
+        self.properties = boxes(parts[b"ipco"])
+        self.associations = dict(_associations(parts[b"ipma"]))
         self.primary = int.from_bytes(self.meta[b"pitm"][4:])
 
     def primary_properties(self, name: bytes) -> list[bytes]:
@@ -50,20 +54,23 @@ class Container:
         kinds = [body for name, body in self.properties if name == b"auxC"]
         maps = b"tmap" in self.meta[b"iinf"] or any(b"alpha" not in k and b"auxid:1" not in k for k in kinds)
         video = b"mpvd" in dict(self.top)
-        return ("thumbnails",) * (b"thmb" in references) + ("depth or HDR gain maps",) * maps + ("video",) * video
+        held = {"thumbnails": b"thmb" in references, "depth or HDR gain maps": maps, "video": video}
+        return tuple(name for name, present in held.items() if present)
 
 
 def with_metadata(data: bytes, icc: bytes | None, exif: bytes | None, xmp: bytes | None) -> bytes:
     """Add to a file fresh from libavif, whose boxes are all version 0 with 16-bit item numbers."""
     file = Container(data)
-    meta, count = file.meta, int.from_bytes(file.meta[b"iloc"][6:8])
+    meta = file.meta
+    count = int.from_bytes(file.meta[b"iloc"][6:8])
     if meta[b"iloc"][:6] != b"\0\0\0\0\x44\0" or len(meta[b"iloc"]) != 8 + 14 * count:
         raise ValueError("the AVIF encoder wrote an unexpected layout")
     items = {
         number: data[start : start + size]
         for number, _, _, start, size in struct.iter_unpack(">3H2I", meta[b"iloc"][8:])
     }
-    entries, references = meta[b"iinf"][6:], meta.get(b"iref", bytes(4))
+    entries = meta[b"iinf"][6:]
+    references = meta.get(b"iref", bytes(4))
     for kind, body in ((b"ExifExif\0", exif and bytes(4) + exif), (b"mimeXMP\0application/rdf+xml\0", xmp)):
         if body:
             items[number := max(items) + 1] = body
@@ -94,7 +101,9 @@ def with_metadata(data: bytes, icc: bytes | None, exif: bytes | None, xmp: bytes
 
 def _associations(ipma: bytes) -> Iterator[tuple[int, list[tuple[int, bool]]]]:
     """Yield each item's number and its properties: an index from 1, and whether it is essential."""
-    id_size, link_size, at = 4 if ipma[0] else 2, 1 + (ipma[3] & 1), 8
+    id_size = 4 if ipma[0] else 2
+    link_size = 1 + (ipma[3] & 1)
+    at = 8
     flag = 1 << (8 * link_size - 1)
     for _ in range(int.from_bytes(ipma[4:8])):
         first = at + id_size + 1

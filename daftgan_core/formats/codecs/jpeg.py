@@ -18,7 +18,8 @@ from daftgan_core.imaging.photo import Photo
 def read(data: bytes) -> Source:
     closed = data + bytes(2) + segments.END  # some cameras leave the end marker out
     parts, end = segments.split(closed)
-    unended, data = end > len(data), data if end <= len(data) else data + segments.END
+    unended = end > len(data)
+    data = data if end <= len(data) else data + segments.END
     # Only what decoding needs, so that Pillow neither parses nor trips over the rest.
     bare = [p for p in parts if not p.is_metadata or p.marker in (segments.APP0, segments.APP14)]
     pixels = jpeg_blocks.decode(segments.join(bare))
@@ -27,7 +28,7 @@ def read(data: bytes) -> Source:
         jpeg_blocks.check_complete(segments.split(data)[0])
     metadata, icc = jpeg_metadata.read(parts)
     gain, found = gain_map.find(data, parts, end)
-    found = [extras.GAIN_MAP] * bool(gain) + found + jpeg_metadata.private(parts)[1]
+    found = ([extras.GAIN_MAP] if gain else []) + found + jpeg_metadata.private(parts)[1]
     if not icc and pixels.shape[2] == 3 and exif.is_adobe_rgb(metadata.exif):
         icc = adobe_rgb_profile()
     space = ColourSpace("cmyk" if pixels.shape[2] == 4 else model_of(pixels), icc)
@@ -37,14 +38,17 @@ def read(data: bytes) -> Source:
 
 def can_rewrite(source: Source, edit: Edit, canvas: Box) -> bool:
     """Whether its untouched blocks can be kept: the canvas must be a part of it that starts on their grid."""
-    parts, crop = segments.split(source.data)[0], edit.stored_crop(source, canvas)
+    parts = segments.split(source.data)[0]
+    crop = edit.stored_crop(source, canvas)
     if edit.quality is not None or crop is None or not jpeg_blocks.can_rewrite(parts):
         return False
     return not np.any(np.mod(crop[0][:2], jpeg_blocks.unit(parts)))
 
 
 def write(output: Output) -> bytes:
-    source, edit, icc = output.source, output.edit, output.photo.space.icc
+    source = output.source
+    edit = output.edit
+    icc = output.photo.space.icc
     parts, end = segments.split(source.data) if output.same_kind else ([], 0)
     private = [] if edit.strip_metadata else jpeg_metadata.private(parts)[0]
     if parts and not edit.strip_metadata and not jpeg_metadata.read(parts)[1]:  # its EXIF names the space

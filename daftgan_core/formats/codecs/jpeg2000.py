@@ -15,26 +15,27 @@ from daftgan_core.imaging.photo import Photo, check_size
 from daftgan_core.tasks import cores
 
 CODESTREAM = b"\xff\x4f\xff\x51"
-EXIF, XMP = b"JpgTiffExif->JP2", bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+EXIF = b"JpgTiffExif->JP2"
+XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _CMYK = b"\1\0\0\0\0\0\x0c"
 _DESCRIPTIVE = (b"xml ", b"uuid", b"uinf", b"jp2i", b"asoc")
 
 
 def read(data: bytes) -> Source:
     top = [(b"jp2c", data)] if data.startswith(CODESTREAM) else boxes(data)
-    stream, header = dict(top[::-1])[b"jp2c"], dict(boxes(dict(top).get(b"jp2h", b""))[::-1])
+    stream = dict(top[::-1])[b"jp2c"]
+    header = dict(boxes(dict(top).get(b"jp2h", b""))[::-1])
     right, bottom, left, upper = struct.unpack_from(">4I", stream, 8)
     check_size(right - left, bottom - upper)
     if not stream.rstrip(b"\0").endswith(b"\xff\xd9"):
         raise ValueError("the JPEG 2000 data stops before its end")
-    samples, colour = (
-        np.atleast_3d(imagecodecs.jpeg2k_decode(data, numthreads=cores())),
-        header.get(b"colr", b""),
-    )
+    samples = np.atleast_3d(imagecodecs.jpeg2k_decode(data, numthreads=cores()))
+    colour = header.get(b"colr", b"")
     if samples.dtype not in (np.uint8, np.uint16) or samples.shape[2] > 4 or colour == _CMYK:
         raise InputError("only grey and RGB JPEG 2000 of up to 16 unsigned bits is supported")
     bits = 8 if b"pclr" in header else stream[42] + 1
-    pixels, private = widen(samples, bits), {body[:16]: body[16:] for name, body in top if name == b"uuid"}
+    pixels = widen(samples, bits)
+    private = {body[:16]: body[16:] for name, body in top if name == b"uuid"}
     others = [(name, body) for name, body in top if name in _DESCRIPTIVE and body[:16] not in (EXIF, XMP)]
     return Source(
         Photo(pixels, ColourSpace(model_of(pixels), colour[3:] if colour[:1] in (b"\2", b"\3") else None)),
@@ -48,7 +49,9 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    source, icc, metadata = output.source, output.photo.space.icc, output.metadata()
+    source = output.source
+    icc = output.photo.space.icc
+    metadata = output.metadata()
     samples = np.ascontiguousarray(narrow(output.stored, output.bits))
     coded = imagecodecs.jpeg2k_encode(
         samples[..., 0] if samples.shape[2] == 1 else samples,

@@ -55,14 +55,17 @@ def rewrite(
     """
     cropped = part is not None and part != Box.of(old)
     old = old if part is None else old[part.slices]
-    touched, channels = Box.around((old != new).reshape(len(old), -1)), old.shape[2]
+    touched = Box.around((old != new).reshape(len(old), -1))
+    channels = old.shape[2]
     if not (touched.area or cropped):
         return [each for each in parts if not each.is_metadata]
     coefficients = _coefficients(parts)
     if part and cropped:
         coefficients.crop(part)
-    unit, luma_and_chroma = coefficients.unit, _is_ycc(parts, coefficients) if ycc is None else ycc
-    left, right = touched.left // channels // unit[1] * unit[1], -(-touched.right // (channels * unit[1])) * unit[1]
+    unit = coefficients.unit
+    luma_and_chroma = _is_ycc(parts, coefficients) if ycc is None else ycc
+    left = touched.left // channels // unit[1] * unit[1]
+    right = -(-touched.right // (channels * unit[1])) * unit[1]
     for top in range(touched.top // unit[0] * unit[0], touched.bottom, 16 * unit[0]):
         box = Box(top, left, top + 16 * unit[0], right)
         inside = box & Box.of(old)

@@ -8,8 +8,13 @@ from daftgan_core.formats.metadata import xmp
 from daftgan_core.formats.metadata.record import UNREADABLE, Metadata
 from daftgan_core.formats.metadata.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, MOST_PAYLOAD, Segment
 
-JFIF, EXIF, ICC, PHOTOSHOP, MPF = b"JFIF\0", b"Exif\0", b"ICC_PROFILE\0", b"Photoshop 3.0\0", b"MPF\0"
-XMP, EXTENSION = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
+JFIF = b"JFIF\0"
+EXIF = b"Exif\0"
+ICC = b"ICC_PROFILE\0"
+PHOTOSHOP = b"Photoshop 3.0\0"
+MPF = b"MPF\0"
+XMP = b"http://ns.adobe.com/xap/1.0/\0"
+EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
 ISO_GAIN_MAP = b"urn:iso:std:iso:ts:21496:-1\0"
 APP11 = APP0 + 11
 _REBUILT = (JFIF, EXIF, ICC, PHOTOSHOP, MPF, XMP, EXTENSION, ISO_GAIN_MAP)
@@ -19,7 +24,8 @@ _PICTURELESS = (b"Ducky", b"AROT\0", b"Adobe_CM")
 def private(parts: list[Segment]) -> tuple[list[Segment], list[str]]:
     """Of the segments that are not made again, return those that hold no picture, and the names of the others."""
     others = [p for p in parts if p.is_metadata and p.marker != APP14 and not p.payload.startswith(_REBUILT)]
-    kept, dropped = [], set()
+    kept = []
+    dropped = set()
     for part in others:
         whole = b"".join(each.payload for each in others if each.marker == part.marker)
         if part.marker == APP11 and part.payload.startswith(b"JP"):  # its signature is of the old picture
@@ -39,7 +45,8 @@ def read(parts: list[Segment]) -> tuple[Metadata, bytes | None]:
     """Return the metadata and the ICC profile."""
     blocks = [body[1:] for body in bodies(parts, EXIF)]
     exif = b"".join(blocks[:1] + [b for b in blocks[1:] if b[:4] not in (b"II*\0", b"MM\0*")])
-    packet, dpi = next(iter(bodies(parts, XMP)), None), None
+    packet = next(iter(bodies(parts, XMP)), None)
+    dpi = None
     if packet and (pieces := [body for body in bodies(parts, EXTENSION) if body[:32] in packet]):
         with suppress(*UNREADABLE):
             packet = xmp.merged(packet, b"".join(body[40:] for body in sorted(pieces, key=lambda body: body[36:40])))
@@ -71,5 +78,6 @@ def write(metadata: Metadata, icc: bytes | None, coded: list[Segment], fresh: bo
 
 
 def _pieces(data: bytes | None, header: int) -> list[bytes]:
-    room, data = MOST_PAYLOAD - header, data or b""
+    room = MOST_PAYLOAD - header
+    data = data or b""
     return [data[start : start + room] for start in range(0, len(data), room)]

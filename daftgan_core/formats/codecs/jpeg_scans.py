@@ -14,7 +14,11 @@ from daftgan_core.formats.metadata.segments import SCAN, Segment
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.kernels import huffman
 
-SEQUENTIAL, PROGRESSIVE, HUFFMAN, QUANTISERS, RESTART = (0xC0, 0xC1), 0xC2, 0xC4, 0xDB, 0xDD
+SEQUENTIAL = (0xC0, 0xC1)
+PROGRESSIVE = 0xC2
+HUFFMAN = 0xC4
+QUANTISERS = 0xDB
+RESTART = 0xDD
 TABLES = 16
 """A file can name this many tables for DC, and as many for AC."""
 
@@ -38,7 +42,8 @@ class Coefficients:
         self.unit = 8 * np.max(samplings(frame), 0)
         """Pixels down and across in one unit."""
         self._make_planes()
-        lookups, interval = np.zeros((2 * TABLES, 1 << 16), np.int32), 0
+        lookups = np.zeros((2 * TABLES, 1 << 16), np.int32)
+        interval = 0
         for part in parts:
             if part.marker == HUFFMAN:
                 _read_lookups(part.payload, lookups)
@@ -49,7 +54,8 @@ class Coefficients:
 
     def crop(self, part: Box) -> None:
         """`part` starts at a whole unit."""
-        old, self._size = self.planes, np.array(part.shape)
+        old = self.planes
+        self._size = np.array(part.shape)
         payload = self._frame.payload
         self._frame = self._frame._replace(payload=payload[:1] + struct.pack(">HH", *part.shape) + payload[5:])
         self._make_planes()
@@ -71,7 +77,9 @@ class Coefficients:
         return [*self._quantisers, self._frame, *(part for scan in scans for part in self._encode(*scan))]
 
     def _make_planes(self) -> None:
-        tables, units, factors = _quantisers(self._quantisers), -(-self._size // self.unit), samplings(self._frame)
+        tables = _quantisers(self._quantisers)
+        units = -(-self._size // self.unit)
+        factors = samplings(self._frame)
         starts = np.cumsum([0, *(np.prod(units * sampling) for sampling in factors)]).tolist()
         self._blocks, self.planes = np.zeros((starts[-1], 64), np.int16), list[Plane]()
         for number, sampling in enumerate(factors):
@@ -84,16 +92,19 @@ class Coefficients:
 
         A scan of a single plane goes block by block, and skips the padding.
         """
-        alone, blocks = len(planes) == 1, []
+        alone = len(planes) == 1
+        blocks = []
         rows, columns = (-(-self._size * (planes[0].sampling if alone else 1) // self.unit)).tolist()
         for number, (plane, (dc, ac)) in enumerate(zip(planes, tables, strict=True)):
-            (down, across), stride = (1, 1) if alone else plane.sampling, plane.blocks.shape[1]
+            (down, across) = (1, 1) if alone else plane.sampling
+            stride = plane.blocks.shape[1]
             for y, x in np.ndindex(down, across):
                 blocks.append((plane.start + y * stride + x, across, down * stride, number, dc, ac))
         return np.array(blocks, np.int32), rows, columns
 
     def _decode(self, part: Segment, lookups: np.ndarray, interval: int) -> None:
-        count, unused = part.payload[0], list(self.planes)
+        count = part.payload[0]
+        unused = list(self.planes)
         planes, tables = [], []
         for identifier, chosen in np.frombuffer(part.payload, np.uint8, 2 * count, 1).reshape(-1, 2).tolist():
             planes.append(unused.pop([plane.identifier for plane in unused].index(identifier)))
@@ -102,10 +113,13 @@ class Coefficients:
         if not (planes and first <= last <= 63 and bits & 15 < 14):
             raise ValueError("a JPEG scan has an impossible header")
         unit, rows, columns = self._unit(planes, tables)
-        reader, units = huffman.Reader(self._blocks, unit, lookups, columns, first, last), rows * columns
-        pieces, starts = re.split(rb"\xff[\xd0-\xd7]", part.coded), range(0, units, interval or units)
+        reader = huffman.Reader(self._blocks, unit, lookups, columns, first, last)
+        units = rows * columns
+        pieces = re.split(rb"\xff[\xd0-\xd7]", part.coded)
+        starts = range(0, units, interval or units)
         for start, piece in zip(starts, pieces + [b""] * (len(starts) - len(pieces)), strict=False):
-            data, end = piece.replace(b"\xff\0", b"\xff"), min(start + starts.step, units)
+            data = piece.replace(b"\xff\0", b"\xff")
+            end = min(start + starts.step, units)
             if not reader.read(data, start, end, bits >> 4, bits & 15):
                 raise ValueError("the JPEG data is damaged or cut short")
 
@@ -134,7 +148,8 @@ def samplings(frame: Segment) -> list[tuple[int, int]]:
 
 
 def _quantisers(parts: list[Segment]) -> dict[int, np.ndarray]:
-    tables, data = {}, b"".join(part.payload for part in parts)
+    tables = {}
+    data = b"".join(part.payload for part in parts)
     while data:
         width = 1 + (data[0] >> 4)
         tables[data[0] & 15], data = np.frombuffer(data, f">u{width}", 64, 1), data[1 + 64 * width :]
@@ -157,7 +172,8 @@ def _assign_codes(table: np.ndarray) -> bytes:
         256: 0
     }  # 256 takes the code of all ones
     while True:
-        heap, lengths = sorted((count, [symbol]) for symbol, count in counts.items()), dict.fromkeys(counts, 0)
+        heap = sorted((count, [symbol]) for symbol, count in counts.items())
+        lengths = dict.fromkeys(counts, 0)
         while len(heap) > 1:
             (a, these), (b, those) = heapq.heappop(heap), heapq.heappop(heap)
             lengths |= {symbol: lengths[symbol] + 1 for symbol in these + those}
@@ -165,7 +181,8 @@ def _assign_codes(table: np.ndarray) -> bytes:
         if max(lengths.values()) <= 16:
             break
         counts = {symbol: (count + 1) // 2 for symbol, count in counts.items()}  # flatter counts give a shallower tree
-    ordered, position = sorted((length, symbol) for symbol, length in lengths.items() if symbol < 256), 0
+    ordered = sorted((length, symbol) for symbol, length in lengths.items() if symbol < 256)
+    position = 0
     for length, symbol in ordered:
         table[symbol] = length << 16 | position >> (16 - length)
         position += 1 << (16 - length)

@@ -34,7 +34,7 @@ def read(data: bytes) -> Source:
         bits=header.bits,
         lossless=not header.lossy and b"jbrd" not in named,
         frames=2 if header.animated else 1,
-        extras=(extras.CHANNELS,) * further + (extras.GAIN_MAP,) * (b"jhgm" in named),
+        extras=((extras.CHANNELS,) if further else ()) + ((extras.GAIN_MAP,) if b"jhgm" in named else ()),
     )
 
 
@@ -42,7 +42,8 @@ def _decode(stream: bytes, header: Header) -> tuple[Photo, bool]:
     """Return the picture, and whether there are channels besides."""
     linear, bits = header.lossy and header.has_profile, header.bits  # the decoder then gives linear sRGB
     if linear and bits == 8:  # which would band
-        stream, bits = labelled_12_bits(stream), 12
+        stream = labelled_12_bits(stream)
+        bits = 12
     samples = np.atleast_3d(imagecodecs.jpegxl_decode(stream, 0, numthreads=cores()))
     if samples.shape[0] < 8 and samples.shape[1:] in ((header.height, header.width), (header.width, header.height)):
         samples = np.moveaxis(samples, 0, 2)  # grey with further channels comes as planes
@@ -58,8 +59,10 @@ def _decode(stream: bytes, header: Header) -> tuple[Photo, bool]:
 
 
 def write(output: Output) -> bytes:
-    metadata, bits = output.metadata(), output.bits
-    pixels, deep = output.stored, output.stored.dtype != np.uint8
+    metadata = output.metadata()
+    bits = output.bits
+    pixels = output.stored
+    deep = output.stored.dtype != np.uint8
     if deep and not output.lossless:  # the library takes all but bytes for linear light
         pixels = (
             Photo(pixels, output.photo.space).converted(replace(output.photo.space, transfer=LINEAR), np.uint16).pixels

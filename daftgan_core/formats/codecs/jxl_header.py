@@ -12,7 +12,12 @@ _PRIMARIES = {
     9: [(0.708, 0.292), (0.170, 0.797), (0.131, 0.046)],
     11: [(0.680, 0.320), (0.265, 0.690), (0.150, 0.060)],
 }
-_GREY, _XYB, _CUSTOM, _ALPHA, _SPOT_COLOUR, _SENSOR = 1, 2, 2, 0, 2, 5
+_GREY = 1
+_XYB = 2
+_CUSTOM = 2
+_ALPHA = 0
+_SPOT_COLOUR = 2
+_SENSOR = 5
 
 
 class Header(NamedTuple):
@@ -34,10 +39,12 @@ class Header(NamedTuple):
 
 class _Bits:
     def __init__(self, data: bytes) -> None:
-        self._left, self.used = int.from_bytes(data[2:4096], "little"), 16
+        self._left = int.from_bytes(data[2:4096], "little")
+        self.used = 16
 
     def __call__(self, count: int = 1) -> int:
-        value, self._left = self._left % (1 << count), self._left >> count
+        value = self._left % (1 << count)
+        self._left = self._left >> count
         self.used += count
         return value
 
@@ -53,7 +60,8 @@ def read_header(codestream: bytes) -> Header:
     if bits():
         return Header(width, height)
     animated = bool(bits()) and _further_fields(bits)
-    depth_at, depth = bits.used, _depth(bits)
+    depth_at = bits.used
+    depth = _depth(bits)
     bits()
     channels = tuple(_channel(bits) for _ in range(bits.chosen((0, 0), (0, 1), (4, 2), (12, 1))))
     header = Header(width, height, depth, bool(bits()), animated, channels, depth_at=depth_at)
@@ -84,7 +92,8 @@ def _size(bits: _Bits) -> tuple[int, int]:
     def side() -> int:
         return 8 * (bits(5) + 1) if small else bits.chosen((9, 1), (13, 1), (18, 1), (30, 1))
 
-    height, ratio = side(), bits(3)
+    height = side()
+    ratio = bits(3)
     return height * _RATIOS[ratio - 1][0] // _RATIOS[ratio - 1][1] if ratio else side(), height
 
 

@@ -5,11 +5,13 @@ from importlib import import_module
 
 from daftgan_core.errors import InputError
 
-_COLOUR_ENCODING, _ORIGINAL = 0x100, 0
+_COLOUR_ENCODING = 0x100
+_ORIGINAL = 0
 
 
 def read_profile(codestream: bytes) -> bytes:
-    library, size = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__), ctypes.c_size_t()
+    library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
+    size = ctypes.c_size_t()
     if not hasattr(library, "JxlDecoderCreate"):  # it is linked in, with its names hidden
         raise InputError("its ICC profile cannot be read on this system: convert it to PNG or TIFF first")
     library.JxlDecoderCreate.restype = ctypes.c_void_p

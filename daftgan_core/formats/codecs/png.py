@@ -27,14 +27,16 @@ _LAYOUT = (b"sBIT", b"PLTE", b"tRNS", b"bKGD", b"hIST")
 _HARMLESS = (b"tIME", b"oFFs", b"sCAL", b"pCAL", b"sPLT", b"sTER", b"vpAg", b"caNv", b"orNT")
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _HANDLED = (b"IHDR", b"IDAT", b"IEND", b"iCCP", b"eXIf", b"pHYs", b"acTL", b"fcTL", b"fdAT", b"iDOT")
-_XMP, _RAW = b"XML:com.adobe.xmp", b"Raw profile type "
+_XMP = b"XML:com.adobe.xmp"
+_RAW = b"Raw profile type "
 
 
 def read(data: bytes) -> Source:
     width, height, bits, kind = struct.unpack_from(">IIBB", data, 16)
     check_size(width, height)
     chunks = [(name, bytes(body)) for name, body in _chunks(data) if name not in (b"IDAT", b"fdAT")]
-    named, palette = dict(chunks), None
+    named = dict(chunks)
+    palette = None
     if kind == 3 or bits < 8:
         palette = _palette(named, bits, kind)
         image = PngImageFile(io.BytesIO(data))
@@ -64,7 +66,10 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    source, space, pixels, metadata = output.source, output.photo.space, output.stored, output.metadata()
+    source = output.source
+    space = output.photo.space
+    pixels = output.stored
+    metadata = output.metadata()
     old = [(name, bytes(body)) for name, body in _chunks(source.data)] if source.format == "PNG" else []
     header, *coded = _pixel_chunks(pixels, source, dict(old)) if output.same_kind else _coded(pixels)
     chunks = [header, *(c for c in old if c[0] in _COLOUR and space == source.photo.space)]
@@ -107,7 +112,8 @@ def _pixel_chunks(pixels: np.ndarray, source: Source, old: dict[bytes, bytes]) -
         return [(b"IHDR", header), (b"IDAT", zlib.compress(rows.tobytes()))]
     if b"tRNS" in old and old[b"IHDR"][9] in (0, 2):  # one colour stands for "transparent"
         key = np.frombuffer(old[b"tRNS"], ">u2").astype(pixels.dtype)
-        colour, clear = pixels[..., :-1].copy(), pixels[..., -1] <= np.iinfo(pixels.dtype).max // 2
+        colour = pixels[..., :-1].copy()
+        clear = pixels[..., -1] <= np.iinfo(pixels.dtype).max // 2
         colour[(colour == key).all(2) & ~clear, 0] ^= 1
         colour[clear] = key
         pixels = colour
@@ -132,7 +138,8 @@ def _palette(named: dict[bytes, bytes], bits: int, kind: int) -> np.ndarray:
 
 
 def _metadata(chunks: list[Chunk]) -> Metadata:
-    named, raw = dict(chunks), {}
+    named = dict(chunks)
+    raw = {}
     for name, body in chunks:
         keyword, _, rest = body.partition(b"\0")
         if name in _TEXT and keyword.startswith((_XMP, _RAW)):
@@ -147,7 +154,8 @@ def _metadata(chunks: list[Chunk]) -> Metadata:
     exif = named.get(b"eXIf") or raw.get(b"exif") or raw.get(b"app1")
     resources, iptc = raw.get(b"8bim"), raw.get(b"iptc")
     if iptc and iptc.startswith(b"8BIM"):
-        resources, iptc = resources or iptc, photoshop.iptc(iptc)
+        resources = resources or iptc
+        iptc = photoshop.iptc(iptc)
     across, down, metric = struct.unpack(">IIB", named.get(b"pHYs", bytes(9)))
     dpi = (round(across * 0.0254, 1), round(down * 0.0254, 1)) if metric else None
     return Metadata(exif and exif.removeprefix(b"Exif\0\0"), raw.get(b"xmp"), photoshop.with_iptc(resources, iptc), dpi)
@@ -162,9 +170,11 @@ def _inflate(data: bytes) -> bytes:
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    at, name = len(SIGNATURE), b""
+    at = len(SIGNATURE)
+    name = b""
     while name != b"IEND":
-        size, name = int.from_bytes(data[at : at + 4]), data[at + 4 : at + 8]
+        size = int.from_bytes(data[at : at + 4])
+        name = data[at + 4 : at + 8]
         if at + 12 + size > len(data):
             raise ValueError("the PNG data stops before its end")
         yield name, memoryview(data)[at + 8 : at + 8 + size]

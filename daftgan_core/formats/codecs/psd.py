@@ -20,7 +20,9 @@ from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_u
 from daftgan_core.imaging.photo import Photo, check_size
 
 MODES: dict[int, Model] = {1: "gray", 3: "rgb", 4: "cmyk"}
-ICC, EXIF, XMP = 0x040F, 0x0422, 0x0424
+ICC = 0x040F
+EXIF = 0x0422
+XMP = 0x0424
 _DTYPES: dict[int, np.dtype] = {8: np.dtype(np.uint8), 16: np.dtype(np.uint16), 32: np.dtype(np.float32)}
 
 logging.getLogger("psd_tools").addHandler(logging.NullHandler())
@@ -72,9 +74,9 @@ def read(data: bytes) -> Source:
                 'it has no merged picture: save it with "Maximize Compatibility", or open it in the editor'
             )
         photo = psd.merged()
-    found = [extras.LAYERS] * bool(len(psd.document)) + [extras.CHANNELS] * (
-        psd.document.channels > photo.pixels.shape[2]
-    )
+    found = [extras.LAYERS] if len(psd.document) else []
+    if psd.document.channels > photo.pixels.shape[2]:
+        found.append(extras.CHANNELS)
     return Source(photo, "PSD", metadata=psd.metadata, bits=8 * psd.dtype.itemsize, extras=tuple(found))
 
 
@@ -82,7 +84,8 @@ def _check_complete(data: bytes, layers: int, document: Any) -> None:
     """The merged picture comes last, so it tells whether the file was cut short."""
     wide = document.version == 2
     start = layers + (4 << wide) + int.from_bytes(data[layers : layers + (4 << wide)]) + 2
-    compression, rows = data[start - 2 : start], document.channels * document.height
+    compression = data[start - 2 : start]
+    rows = document.channels * document.height
     if compression == b"\0\1":
         lengths = np.frombuffer(data, f">u{2 << wide}", rows, start)
         start += lengths.nbytes + int(lengths.sum(dtype=np.int64))

@@ -8,7 +8,8 @@ from daftgan_core.formats.codecs.pillow import from_image, to_image
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.photo import check_size
 
-RUN_LENGTHS, HEADER = 8, 18
+RUN_LENGTHS = 8
+HEADER = 18
 
 
 def read(data: bytes) -> Source:
@@ -19,7 +20,8 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    header, image = output.source.data if output.same_kind else b"", to_image(output)
+    header = output.source.data if output.same_kind else b""
+    image = to_image(output)
     if image.mode == "P" and image.has_transparency_data:
         image = image.convert("RGBA")
     label = b"" if output.edit.strip_metadata else header[HEADER:]

@@ -26,10 +26,12 @@ from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo, check_size
 from daftgan_core.tasks import cores
 
-WHITE_IS_ZERO, PALETTE = 0, 3
+WHITE_IS_ZERO = 0
+PALETTE = 3
 _MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "rgb", 9: "rgb"}
 _CODECS = {1: None, 5: "lzw", 32773: "packbits", 50000: "zstd"}
-_FAX, _LOSSY = (2, 3, 4), (6, 7, 34892, 50001)
+_FAX = (2, 3, 4)
+_LOSSY = (6, 7, 34892, 50001)
 _JPEG_CODING = {256, 257, BITS, COMPRESSION, PHOTOMETRIC, 277, 278, 284, 322, 323, 347, *tiff_tags.YCBCR_TAGS}
 
 
@@ -53,10 +55,14 @@ def read(data: bytes) -> Source:
     pixels, palette = _to_pixels(
         samples if len(used) == samples.shape[2] else samples[..., used], root, page.bitspersample
     )
-    found = [extras.LAYERS] * (tiff_tags.LAYERS in root.tags) + [extras.CHANNELS] * (samples.shape[2] > len(used))
-    found += [extras.PREVIEWS] * (any(reduced) or tiff_tags.SUB_PICTURES in root.tags)
+    found = [extras.LAYERS] if tiff_tags.LAYERS in root.tags else []
+    if samples.shape[2] > len(used):
+        found.append(extras.CHANNELS)
+    if any(reduced) or tiff_tags.SUB_PICTURES in root.tags:
+        found.append(extras.PREVIEWS)
     found += [f"the private tag {code}" for code in tiff_tags.described(root)[1]]
-    metadata, rewritable = tiff_tags.read_metadata(root), tiff_jpeg.can_rewrite(root)
+    metadata = tiff_tags.read_metadata(root)
+    rewritable = tiff_jpeg.can_rewrite(root)
     inexact = _is_converted(root) or _premultiplied(root, pixels)
     if not (extras.CHANNELS in found or inexact or rewritable):  # its pixels say all that its strips do
         coding = {c: root.tags[c] for c in (COMPRESSION, PHOTOMETRIC, COLOUR_MAP, EXTRA_SAMPLES, 530) if c in root.tags}
@@ -72,7 +78,7 @@ def read(data: bytes) -> Source:
         lossless=page.compression not in _LOSSY,
         frames=1 + reduced.count(False),
         extras=tuple(found),
-        notices=("its EXIF is damaged or missing, and is left out",) * root.broken,
+        notices=(("its EXIF is damaged or missing, and is left out",) if root.broken else ()),
     )
 
 
@@ -85,7 +91,8 @@ def can_rewrite(source: Source, edit: Edit, canvas: Box) -> bool:
 
 
 def write(output: Output) -> bytes:
-    metadata, source = output.metadata(), output.source
+    metadata = output.metadata()
+    source = output.source
     root = ifd.parse(metadata.exif) if metadata.exif else Directory("<")
     root.tags = tiff_tags.described(root)[0]
     tiff_tags.move_georeference(root, output.move)
@@ -192,7 +199,8 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
     placement = output.edit.placement
     inner = placement.bounds(Box.of(original)) & Box.of(hole)
     samples[inner.slices] = placement.turned(original[placement.inverse.bounds(inner).slices])
-    box, used = Box.around(hole).grown(8) & Box.of(hole), _used(old, original.shape[2])
+    box = Box.around(hole).grown(8) & Box.of(hole)
+    used = _used(old, original.shape[2])
     part, filled = samples[box.slices], hole[box.slices]
     if filled.any():
         changed = part[filled]
@@ -208,7 +216,8 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
 
 def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], Sequence[bytes | memoryview]]:
     """Return the tags that say how the pixels are coded, and the strips."""
-    photo, compression = output.photo, (*old.numbers(COMPRESSION), 8)[0]
+    photo = output.photo
+    compression = (*old.numbers(COMPRESSION), 8)[0]
     bits = output.bits
     photometric = {"gray": 1, "rgb": 2, "cmyk": 5}[photo.space.model]
     if _is_converted(old) or old.numbers(PHOTOMETRIC) in ((WHITE_IS_ZERO,), (PALETTE,)):
@@ -233,7 +242,9 @@ def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], S
     new.set(BITS, ifd.SHORT, *[bits] * channels)
     if not lossy:
         new.set(PHOTOMETRIC, ifd.SHORT, photometric)
-    inherited = {PALETTE: [COLOUR_MAP], YCBCR: [*tiff_tags.YCBCR_TAGS]}.get(photometric, []) + [EXTRA_SAMPLES] * whole
+    inherited = {PALETTE: [COLOUR_MAP], YCBCR: [*tiff_tags.YCBCR_TAGS]}.get(photometric, [])
+    if whole:
+        inherited.append(EXTRA_SAMPLES)
     if photo.has_alpha:
         new.set(EXTRA_SAMPLES, ifd.SHORT, 1 if _premultiplied(old, samples) else 2)
     new.tags |= {code: old.tag_in(code, order) for code in inherited if code in old.tags}
@@ -242,7 +253,8 @@ def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], S
 
 def _packed(samples: np.ndarray, bits: int, old: Directory, order: str) -> bytes:
     """Code the strips as plain grey channels, or as bytes if samples are packed. The tags then say what they are."""
-    packed, codec = bits not in (8, 16, 32), _CODECS.get((*old.numbers(COMPRESSION), 8)[0], "zlib")
+    packed = bits not in (8, 16, 32)
+    codec = _CODECS.get((*old.numbers(COMPRESSION), 8)[0], "zlib")
     options: dict[str, Any] = {"compressionargs": {"level": 4}} if codec == "zlib" else {}
     smooth = not packed and old.numbers(PHOTOMETRIC) != (PALETTE,) and samples.dtype.kind != "f"
     if packed:

@@ -7,7 +7,9 @@ import numpy as np
 from daftgan_core.formats.metadata.ifd import Directory
 from daftgan_core.imaging.colour import from_unit, rgb_profile, to_unit
 
-YCBCR, CIELAB, ICCLAB = 6, 8, 9
+YCBCR = 6
+CIELAB = 8
+ICCLAB = 9
 _WHITE = np.array([0.96422, 1, 0.82521])
 _FROM_PROPHOTO = np.array([[0.797675, 0.135192, 0.031353], [0.288040, 0.711874, 0.000086], [0, 0, 0.82521]])
 
@@ -40,7 +42,9 @@ def to_rgb(samples: np.ndarray, root: Directory) -> np.ndarray:
 
 def from_rgb(pixels: np.ndarray, root: Directory, dtype: np.dtype) -> np.ndarray:
     """From N x 3 pixels to samples of `dtype`."""
-    rgb, photometric, top = to_unit(pixels), root.numbers(262)[0], np.iinfo(dtype).max
+    rgb = to_unit(pixels)
+    photometric = root.numbers(262)[0]
+    top = np.iinfo(dtype).max
     if photometric == YCBCR:
         matrix, black = _ycbcr(root, dtype)
         return np.rint(rgb @ matrix.T + black).clip(0, top).astype(dtype)
@@ -62,7 +66,8 @@ def _ycbcr(root: Directory, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
         numbers = np.array(root.numbers(code), float)
         return numbers[::2] / numbers[1::2] if len(numbers) == 2 * len(usual) else np.array(usual)
 
-    top, half = np.iinfo(dtype).max, int(_half(dtype))
+    top = np.iinfo(dtype).max
+    half = int(_half(dtype))
     luma, (black, white) = (
         fractions(529, [0.299, 0.587, 0.114]),
         fractions(532, [0, top, *[half, top] * 2]).reshape(3, 2).T,

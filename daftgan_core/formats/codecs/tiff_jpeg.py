@@ -12,17 +12,16 @@ JPEG = 7
 
 
 def can_rewrite(root: Directory) -> bool:
-    interleaved, located = (
-        root.numbers(284) in ((), (1,)),
-        ifd.STRIP_OFFSETS in root.tags or ifd.TILE_OFFSETS in root.tags,
-    )
+    interleaved = root.numbers(284) in ((), (1,))
+    located = ifd.STRIP_OFFSETS in root.tags or ifd.TILE_OFFSETS in root.tags
     plain = set(root.numbers(258)) == {8} and root.numbers(PHOTOMETRIC) in ((1,), (2,), (6,)) and 338 not in root.tags
     return root.numbers(COMPRESSION) == (JPEG,) and interleaved and located and plain
 
 
 def rewrite(data: bytes, root: Directory, old: np.ndarray, new: np.ndarray) -> list[bytes]:
     """Return the strips or tiles of the file `data`, which decodes to `old`, changed to show `new`."""
-    tiled, whole = ifd.TILE_OFFSETS in root.tags, Box.of(old)
+    tiled = ifd.TILE_OFFSETS in root.tags
+    whole = Box.of(old)
     width = root.numbers(322)[0] if tiled else whole.width
     height = root.numbers(323)[0] if tiled else min((*root.numbers(278), whole.height)[0], whole.height)
     offsets, lengths = map(root.numbers, (ifd.TILE_OFFSETS, ifd.TILE_LENGTHS) if tiled else (273, 279))

@@ -11,9 +11,21 @@ from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.formats.metadata.ifd import Directory, Tag
 from daftgan_core.formats.metadata.record import Metadata
 
-BITS, COMPRESSION, PHOTOMETRIC, COLOUR_MAP, SUB_PICTURES, EXTRA_SAMPLES, JPEG_TABLES = 258, 259, 262, 320, 330, 338, 347
-XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
-TIE_POINTS, TRANSFORMATION, DOUBLE = 33922, 34264, 12
+BITS = 258
+COMPRESSION = 259
+PHOTOMETRIC = 262
+COLOUR_MAP = 320
+SUB_PICTURES = 330
+EXTRA_SAMPLES = 338
+JPEG_TABLES = 347
+XMP = 700
+IPTC = 33723
+RESOURCES = 34377
+ICC = 34675
+LAYERS = 37724
+TIE_POINTS = 33922
+TRANSFORMATION = 34264
+DOUBLE = 12
 YCBCR_TAGS = (529, 530, 531, 532)
 
 _CODING = {256, 257, BITS, COMPRESSION, PHOTOMETRIC, 266, 273, 277, 278, 279, 284, 288, 289, 292, 293, 317, COLOUR_MAP}
@@ -27,7 +39,8 @@ _POINTERS = (13, 18)
 
 def described(root: Directory, raw: bool = False) -> tuple[dict[int, Tag], list[int]]:
     """Return the tags to keep, and the numbers of the private ones that are large enough to hold a picture."""
-    kept, private = {}, []
+    kept = {}
+    private = []
     for code, tag in root.tags.items():
         if code in _CODING or code in _STORED_APART or (raw and code in _OF_THE_SENSOR):
             continue
@@ -48,7 +61,9 @@ def value(root: Directory, code: int) -> bytes | None:
 
 
 def read_metadata(root: Directory, raw: bool = False) -> Metadata:
-    across, down, unit = root.numbers(282), root.numbers(283), (*root.numbers(296), 2)[0]
+    across = root.numbers(282)
+    down = root.numbers(283)
+    unit = (*root.numbers(296), 2)[0]
     dpi = None
     if len(across) == len(down) == 2 and all(across + down) and unit in (2, 3):
         dpi = across[0] / across[1] * 2.54 ** (unit - 2), down[0] / down[1] * 2.54 ** (unit - 2)

@@ -26,7 +26,8 @@ def read(data: bytes) -> Source:
 
 
 def write(output: Output) -> bytes:
-    metadata, lossless = output.metadata(), output.lossless
+    metadata = output.metadata()
+    lossless = output.lossless
     Image.fromarray(np.ascontiguousarray(output.stored)).save(
         out := io.BytesIO(),
         "WEBP",
@@ -51,6 +52,7 @@ def _size(data: bytes) -> tuple[int, int]:
 def _chunk_names(data: bytes) -> Iterator[bytes]:
     at = 12
     while at < len(data):
-        name, size = data[at : at + 4], int.from_bytes(data[at + 4 : at + 8], "little")
+        name = data[at : at + 4]
+        size = int.from_bytes(data[at + 4 : at + 8], "little")
         yield name
         at += 8 + (16 if name == b"ANMF" else size + size % 2)  # step into a frame

@@ -31,9 +31,11 @@ def only_orientation(value: int) -> bytes:
 
 def blank_previews(data: bytes) -> bytes:
     """Overwrite every JPEG stream inside `data` with zeros, moving nothing."""
-    out, position = bytearray(data), 1
+    out = bytearray(data)
+    position = 1
     while found := _PREVIEW.search(data, position):
-        start, position = found.start() - 1, found.end()
+        start = found.start() - 1
+        position = found.end()
         try:
             parts, end = segments.split(data, start)
         except ValueError:  # a preview may run on past the block's end
@@ -61,8 +63,10 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
     if turn != 1 and ifd.ORIENTATION not in (bare := ifd.parse(exif)).tags:  # written anew, without its thumbnail
         bare.set(ifd.ORIENTATION, ifd.SHORT, turn)
         exif = ifd.serialise(bare)
-    root, out = ifd.parse(exif), bytearray(exif)
-    old, spans = None, list[tuple[int, int]]()
+    root = ifd.parse(exif)
+    out = bytearray(exif)
+    old = None
+    spans = list[tuple[int, int]]()
     with suppress(ValueError, struct.error):
         old = ifd.parse(exif, root.following) if root.following else None
     for directory in filter(None, (old, root)):
@@ -74,7 +78,8 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
         if start >= 8:
             out[start : start + length] = bytes(len(out[start : start + length]))
     cleaned = blank_previews(bytes(out))
-    blanked, out = cleaned != out, bytearray(cleaned)
+    blanked = cleaned != out
+    out = bytearray(cleaned)
 
     details = root.children.get(ifd.EXIF, root)
     _overwrite(out, root, ifd.ORIENTATION, [turn])
@@ -93,7 +98,8 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
 
 
 def with_resolution(exif: bytes, ppi: int) -> bytes:
-    root, out = ifd.parse(exif), bytearray(exif)
+    root = ifd.parse(exif)
+    out = bytearray(exif)
     for code, numbers in {282: [ppi, 1], 283: [ppi, 1], 296: [2]}.items():
         _overwrite(out, root, code, numbers)
     return bytes(out)

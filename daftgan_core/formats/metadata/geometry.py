@@ -64,6 +64,7 @@ class Move:
         """
         middle = (corners + (corners.mean(0) - corners) / 3) * self.old_size
         points = middle @ self._to_canvas[:2, :2].T + self._to_canvas[:2, 2]
-        (left, top), (right, bottom) = np.floor(points.min(0)).astype(int), np.floor(points.max(0)).astype(int) + 1
+        (left, top) = np.floor(points.min(0)).astype(int)
+        (right, bottom) = np.floor(points.max(0)).astype(int) + 1
         box = Box(top, left, bottom, right) & self.new
         return bool(not box.area or self.hole()[box.slices].mean() >= FILLED_SHARE)

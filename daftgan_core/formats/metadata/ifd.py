@@ -6,10 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-SHORT, LONG, RATIONAL, UNDEFINED = 3, 4, 5, 7
-ORIENTATION, EXIF, GPS, INTEROPERABILITY, MAKER_NOTE = 274, 34665, 34853, 40965, 37500
-STRIP_OFFSETS, STRIP_LENGTHS, THUMBNAIL_OFFSET, THUMBNAIL_LENGTH = 273, 279, 513, 514
-TILE_WIDTH, TILE_OFFSETS, TILE_LENGTHS = 322, 324, 325
+SHORT = 3
+LONG = 4
+RATIONAL = 5
+UNDEFINED = 7
+ORIENTATION = 274
+EXIF = 34665
+GPS = 34853
+INTEROPERABILITY = 40965
+MAKER_NOTE = 37500
+STRIP_OFFSETS = 273
+STRIP_LENGTHS = 279
+THUMBNAIL_OFFSET = 513
+THUMBNAIL_LENGTH = 514
+TILE_WIDTH = 322
+TILE_OFFSETS = 324
+TILE_LENGTHS = 325
 
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8, 129: 1}
 _INTEGERS = {1: "B", 3: "H", 4: "I", 5: "I", 13: "I", 16: "Q", 18: "Q"}
@@ -68,8 +80,10 @@ class Directory:
 
         `placed` gives the offsets of tags whose values are stored elsewhere.
         """
-        placed, codes = placed or {}, sorted(self.tags.keys() | self.children.keys())
-        table, values = struct.pack(self.order + "H", len(codes)), bytearray()
+        placed = placed or {}
+        codes = sorted(self.tags.keys() | self.children.keys())
+        table = struct.pack(self.order + "H", len(codes))
+        values = bytearray()
         for code in codes:
             here = start + 6 + 12 * len(codes) + len(values)
             if code in self.children:
@@ -94,16 +108,19 @@ def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
     big = struct.unpack_from(order + "H", data, 2)[0] == 43
     counter, pointer, room = (order + "Q", order + "Q", 8) if big else (order + "H", order + "I", 4)
     start: int = struct.unpack_from(pointer, data, room)[0] if offset is None else offset
-    first, length = start + struct.calcsize(counter), 4 + 2 * room
+    first = start + struct.calcsize(counter)
+    length = 4 + 2 * room
     directory = Directory(order, link=first + struct.unpack_from(counter, data, start)[0] * length)
     budget = len(data)  # values cannot honestly add up to more
     for entry in range(first, directory.link, length):
         code, kind, count = struct.unpack_from(order + "HH" + pointer[1], data, entry)
-        size, position = count * _SIZES.get(kind, 0), entry + 4 + room
+        size = count * _SIZES.get(kind, 0)
+        position = entry + 4 + room
         if size > room:
             position = struct.unpack_from(pointer, data, position)[0]
         if kind in _SIZES and position + size <= len(data) and size <= budget:
-            directory.tags[code], budget = Tag(kind, data[position : position + size], position), budget - size
+            directory.tags[code] = Tag(kind, data[position : position + size], position)
+            budget = budget - size
     if directory.link + room <= len(data):
         directory.following = struct.unpack_from(pointer, data, directory.link)[0]
     for code in (EXIF, GPS, INTEROPERABILITY):
@@ -120,7 +137,8 @@ def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
 
 def _end_of_note(data: bytes, note: Tag) -> int:
     """Editors lengthen a maker note's values and not its stated size. Return where the last value really ends."""
-    stated, end = note.position + len(note.value), 0
+    stated = note.position + len(note.value)
+    end = 0
     for start, base, order in product(_NOTE_HEADERS, (0, note.position, note.position + 10), "<>"):
         with suppress(struct.error):
             (count,) = struct.unpack_from(order + "H", note.value, start)
@@ -146,9 +164,11 @@ def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = ()) -
     note = next((d.tags[MAKER_NOTE] for d in directory.walk() if MAKER_NOTE in d.tags), None)
     if note and not (len(note.value) > 4 and 8 <= note.position <= 1.5 * sum(map(len, strips)) + _MOST_PINNED_GAP):
         note = None
-    placed, pinned = ({MAKER_NOTE: note.position} if note else {}), note.position if note else 0
+    placed = {MAKER_NOTE: note.position} if note else {}
+    pinned = note.position if note else 0
     parts: list[bytes | memoryview] = []  # joined only once, since the pixels may be hundreds of megabytes
-    length, offsets = 8, []
+    length = 8
+    offsets = []
 
     def add(part: bytes | memoryview) -> None:
         nonlocal length

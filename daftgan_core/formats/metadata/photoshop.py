@@ -10,7 +10,9 @@ from PIL import Image
 from daftgan_core.formats.metadata.exif import Thumbnailer, blank_previews
 from daftgan_core.formats.metadata.geometry import Move
 
-IPTC, THUMBNAIL, IPTC_DIGEST = 0x0404, 0x040C, 0x0425
+IPTC = 0x0404
+THUMBNAIL = 0x040C
+IPTC_DIGEST = 0x0425
 _PATHS = (0x0401, *range(0x07D0, 0x0BB6))
 _CLIPPING_PATH = 0x0BB7
 RESOLUTION = 1005
@@ -23,7 +25,8 @@ Resource = tuple[int, bytes, bytes]
 
 
 def parse(block: bytes) -> list[Resource]:
-    resources, at = [], 0
+    resources = []
+    at = 0
     while block[at : at + 4] == b"8BIM" and at + 12 <= len(block):
         sized = at + 6 + (block[at + 6] + 2) // 2 * 2
         size = int.from_bytes(block[sized : sized + 4])

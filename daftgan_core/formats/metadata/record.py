@@ -67,21 +67,28 @@ class Metadata:
             Image.fromarray(stored.preview(side)).save(out := io.BytesIO(), "JPEG", quality=80, optimize=True)
             return out.getvalue()
 
-        new, dropped, names = self, list[str](), set[str]()
+        new = self
+        dropped = list[str]()
+        names = set[str]()
         if not self.exif and turn != self.orientation:
             new = replace(new, exif=exif.only_orientation(turn))
         if self.exif:
             try:
                 block, blanked = exif.refreshed(self.exif, turn, thumbnail, move)
-                new, dropped = replace(new, exif=block), [extras.NOTE_PREVIEW] * blanked
+                new = replace(new, exif=block)
+                dropped = [extras.NOTE_PREVIEW] if blanked else []
             except UNREADABLE:
-                new, dropped = replace(new, exif=self.stripped(turn).exif), ["damaged EXIF"]
+                new = replace(new, exif=self.stripped(turn).exif)
+                dropped = ["damaged EXIF"]
         if self.xmp:
             try:
                 packet, embedded, names = xmp.refreshed(self.xmp, turn, thumbnail, gain_map, move)
-                new, dropped = replace(new, xmp=packet), dropped + [extras.IN_XMP] * embedded
+                new = replace(new, xmp=packet)
+                if embedded:
+                    dropped.append(extras.IN_XMP)
             except UNREADABLE:
-                new, dropped = replace(new, xmp=None), [*dropped, "damaged XMP"]
+                new = replace(new, xmp=None)
+                dropped = [*dropped, "damaged XMP"]
         if self.photoshop:
             new = replace(new, photoshop=photoshop.refreshed(self.photoshop, thumbnail, move, names))
         return new, dropped

@@ -5,8 +5,15 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-START, END = b"\xff\xd8", b"\xff\xd9"
-APP0, APP1, APP2, APP13, APP14, COMMENT, SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE, 0xDA
+START = b"\xff\xd8"
+END = b"\xff\xd9"
+APP0 = 0xE0
+APP1 = 0xE1
+APP2 = 0xE2
+APP13 = 0xED
+APP14 = 0xEE
+COMMENT = 0xFE
+SCAN = 0xDA
 MOST_PAYLOAD = 65_533
 
 _MARKER = re.compile(rb"\xff[^\x00\xff\x01\xd0-\xd8]")
@@ -31,10 +38,13 @@ class Segment(NamedTuple):
 
 def split(data: bytes, start: int = 0) -> tuple[list[Segment], int]:
     """Return the segments of the stream at `start`, and the offset just past its end."""
-    segments, found = [], _MARKER.search(data, start + 2)
+    segments = []
+    found = _MARKER.search(data, start + 2)
     while found and found[0] != END:
         length = int.from_bytes(data[found.end() : found.end() + 2])
-        marker, begin, end = found[0][1], found.end() + 2, found.end() + max(length, 2)
+        marker = found[0][1]
+        begin = found.end() + 2
+        end = found.end() + max(length, 2)
         found = _MARKER.search(data, end)
         coded = data[end : found.start()] if found and marker == SCAN else b""
         segments.append(Segment(marker, data[begin:end], coded, begin))

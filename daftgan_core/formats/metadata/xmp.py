@@ -20,7 +20,8 @@ NOTE = "http://ns.adobe.com/xmp/note/"
 _THUMBNAIL = "http://ns.adobe.com/xap/1.0/g/img/"
 _TIFF = "http://ns.adobe.com/tiff/1.0/"
 _GOOGLE = "http://ns.google.com/photos/"
-_CONTAINER, _ITEM = _GOOGLE + "1.0/container/", _GOOGLE + "1.0/container/item/"
+_CONTAINER = _GOOGLE + "1.0/container/"
+_ITEM = _GOOGLE + "1.0/container/item/"
 _PANORAMA = _GOOGLE + "1.0/panorama/"
 _GAIN_MAP = "http://ns.adobe.com/hdr-gain-map/1.0/"
 _EMBEDDED = tuple(_GOOGLE + name for name in ("1.0/depthmap/", "1.0/image/", "1.0/audio/", "1.0/focus/", "dd/"))
@@ -65,7 +66,8 @@ def refreshed(
 
     `gain_map` is the length of the gain map that will follow the picture, if one will.
     """
-    document, dropped = parse(packet), False
+    document = parse(packet)
+    dropped = False
     before = serialise(document)
     for item in list(properties(document)):
         space, name = item.namespaceURI or "", item.localName or ""
@@ -166,7 +168,8 @@ def _move_panorama(document: Document, move: Move) -> None:
 
 
 def with_resolution(packet: bytes, ppi: int) -> bytes:
-    document, texts = parse(packet), {"XResolution": f"{ppi}/1", "YResolution": f"{ppi}/1", "ResolutionUnit": "2"}
+    document = parse(packet)
+    texts = {"XResolution": f"{ppi}/1", "YResolution": f"{ppi}/1", "ResolutionUnit": "2"}
     for item in properties(document):
         if item.namespaceURI == _TIFF and item.localName in texts:
             set_text(item, texts[item.localName])
@@ -174,7 +177,8 @@ def with_resolution(packet: bytes, ppi: int) -> bytes:
 
 
 def _self_contained(document: Document, element: Element) -> Element:
-    copy, ancestor = document.importNode(element, True), element.parentNode
+    copy = document.importNode(element, True)
+    ancestor = element.parentNode
     while isinstance(ancestor, Element):
         for name, value in ancestor.attributes.items():
             if name.startswith("xmlns:") and not copy.hasAttribute(name):

@@ -47,7 +47,8 @@ def read_png(archive: ZipFile, name: str) -> Photo:
 def write_png(archive: ZipFile, name: str, box: Box, strips: Iterable[np.ndarray], icc: bytes | None = None) -> None:
     first = np.atleast_3d(next(rest := iter(strips)))
     kind = (0, 4, 2, 6)[first.shape[2] - 1]
-    packer, above = zlib.compressobj(1, strategy=zlib.Z_RLE), np.zeros((1, first[0].nbytes), np.uint8)
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    above = np.zeros((1, first[0].nbytes), np.uint8)
     with archive.open(ZipInfo(name), "w", force_zip64=first[0].nbytes * box.height > 1 << 30) as entry:
         entry.write(
             png.SIGNATURE + png.chunk(b"IHDR", struct.pack(">IIBB3x", box.width, box.height, 8 * first.itemsize, kind))

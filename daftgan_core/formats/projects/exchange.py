@@ -93,7 +93,8 @@ class Importer:
     def add(
         self, name: str, picture: Photo, top: int, left: int, visible: bool, opacity: float, blend: str = NORMAL
     ) -> None:
-        box, state = picture.box.moved(top, left), self.state
+        box = picture.box.moved(top, left)
+        state = self.state
         opaque = not picture.has_alpha or to_unit(picture.pixels[..., -1].min()) == 1
         if box == state.box and opaque and picture.space == state.space:
             pixels = convert_depth(picture.pixels[..., : state.space.channels], state.dtype)

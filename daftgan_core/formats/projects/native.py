@@ -33,12 +33,17 @@ def fits_png(state: State) -> bool:
 
 class Writer:
     def __init__(self, archive: ZipFile, source: Source, state: State) -> None:
-        self.archive, self.source, self.state, self.count = archive, source, state, 0
+        self.archive = archive
+        self.source = source
+        self.state = state
+        self.count = 0
         self.original: dict[str, Any] | None = None
 
     def write(self, layer_files: list[str | None], with_original: bool = True) -> None:
         """`layer_files` names the standard PNG of each layer, where there is one."""
-        state, source, metadata = self.state, self.source, self.source.metadata
+        state = self.state
+        source = self.source
+        metadata = self.source.metadata
         layers = [self._layer(layer, file) for layer, file in zip(state.layers, layer_files, strict=True)]
         manifest = {
             "version": FORMAT_VERSION,
@@ -96,8 +101,10 @@ class Writer:
         return pixels.base is self.source.photo.pixels and not pixels.tiles
 
     def _raster(self, raster: Raster, png: bool = False) -> dict[str, Any]:
-        box, channels = raster.extent, raster.shape[2] if len(raster.shape) > 2 else 0
-        file, rows = None, (raster.read(strip) for strip in strips(box))
+        box = raster.extent
+        channels = raster.shape[2] if len(raster.shape) > 2 else 0
+        file = None
+        rows = (raster.read(strip) for strip in strips(box))
         if box.area and channels and not (png or fits_png(self.state)):
             parts.write_samples(self.archive, file := self._name("raw"), rows)
         elif box.area:
@@ -117,16 +124,15 @@ class Writer:
 
 class Reader:
     def __init__(self, archive: ZipFile) -> None:
-        self.archive, self.manifest = archive, json.loads(parts.read_entry(archive, MANIFEST))
+        self.archive = archive
+        self.manifest = json.loads(parts.read_entry(archive, MANIFEST))
         if (version := int(self.manifest["version"])) > FORMAT_VERSION:
             raise InputError(f"it was saved by a newer version of this program (project format {version})")
         if version == 1:
             _migrate_from_1(self.manifest)
-        self.box, self.dtype, space = (
-            _canvas(self.manifest["size"]),
-            _DTYPES[self.manifest["dtype"]],
-            self.manifest["space"],
-        )
+        self.box = _canvas(self.manifest["size"])
+        self.dtype = _DTYPES[self.manifest["dtype"]]
+        space = self.manifest["space"]
         pictures = [each for layer in self.manifest["layers"] for each in (layer, layer.get("original")) if each]
         boxes = [picture["pixels"]["box"] for picture in pictures if picture["pixels"] != "original"]
         check_layers(len(self.manifest["layers"]), sum(abs(Box(*box).area) for box in boxes))
@@ -152,7 +158,8 @@ class Reader:
     def state(self, source: Source) -> State:
         layers = tuple(self._layer(entry, source) for entry in self.manifest["layers"])
         mask, allowed = (self._raster(self.manifest[name]) for name in ("mask", "source_mask"))
-        sketch, placement = self._sketch(self.manifest["sketch"]), _placement(self.manifest["placement"])
+        sketch = self._sketch(self.manifest["sketch"])
+        placement = _placement(self.manifest["placement"])
         return State(self.space, self.dtype, layers, mask, allowed, sketch, placement)
 
     def _layer(self, entry: dict[str, Any], source: Source) -> Layer:
@@ -188,7 +195,8 @@ class Reader:
         blank = Raster((*canvas.shape, int(entry["channels"])), self.dtype)
         if entry["file"] is None:
             return blank
-        box, array = Box(*entry["box"]), self._array(entry, canvas, self.dtype, colour=True)
+        box = Box(*entry["box"])
+        array = self._array(entry, canvas, self.dtype, colour=True)
         return (
             Raster.over(array) if box == canvas and array[::64, ::64].any(2).mean() > 0.5 else blank.written(box, array)
         )
@@ -207,7 +215,8 @@ class Reader:
         return blank.written(Box(*entry["box"]), self._array(entry | {"channels": 4}, self.box, blank.dtype))
 
     def _array(self, entry: dict[str, Any], canvas: Box, dtype: np.dtype, colour: bool = False) -> np.ndarray:
-        box, channels = Box(*map(int, entry["box"])), int(entry["channels"])
+        box = Box(*map(int, entry["box"]))
+        channels = int(entry["channels"])
         if (box & canvas) != box or (colour and channels - self.space.channels not in (0, 1)):
             raise ValueError("a layer does not fit the canvas")
         if entry["file"].endswith(".raw"):

@@ -33,7 +33,8 @@ def save(path: Path, source: Source, state: State) -> None:
     root = Element(
         "image", version="0.0.5", w=str(state.box.width), h=str(state.box.height), xres=dots[0], yres=dots[1]
     )
-    stack, files = SubElement(root, "stack"), list[str | None]()
+    stack = SubElement(root, "stack")
+    files = list[str | None]()
     with replacing(path) as scratch, ZipFile(scratch, "w") as archive:
         archive.writestr("mimetype", "image/openraster")
         for number, layer in enumerate(state.layers):
@@ -83,7 +84,8 @@ def _write_layer(archive: ZipFile, stack: Element, file: str, layer: Layer, stat
 
 
 def _write_picture(archive: ZipFile, file: str, box: Box, rows: Iterable[np.ndarray], state: State, most: type) -> None:
-    space, dtype = state.space, min(state.dtype, np.dtype(most), key=lambda d: d.itemsize)
+    space = state.space
+    dtype = min(state.dtype, np.dtype(most), key=lambda d: d.itemsize)
     if native.fits_png(state):
         rows = (convert_depth(strip, dtype) for strip in rows)
     else:
@@ -136,7 +138,8 @@ def _flatten(
     parent: Element, importer: Importer, visible: bool, opacity: float
 ) -> Iterator[tuple[Element, bool, float]]:
     for child in reversed(parent):
-        shown, own = visible and child.get("visibility") != "hidden", float(child.get("opacity", 1))
+        shown = visible and child.get("visibility") != "hidden"
+        own = float(child.get("opacity", 1))
         operation = child.get("composite-op", _OPERATIONS[NORMAL])
         if operation not in (_BLENDS if child.tag != "stack" else [_OPERATIONS[NORMAL]]):
             importer.note(f"the blend mode {operation.split(':')[-1]}", shown)

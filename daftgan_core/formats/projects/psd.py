@@ -79,7 +79,8 @@ def save(path: Path, source: Source, state: State) -> None:
         file.writelines(
             [(len(before) + 4 + size + len(after)).to_bytes(4), before, size.to_bytes(4), *info, after, bytes(2)]
         )
-        start, row = file.tell(), state.box.width * bits // 8
+        start = file.tell()
+        row = state.box.width * bits // 8
         for strip in strips(state.box):
             for channel, plane in enumerate(_planes(_over_white(state.read(strip), state), state.space)):
                 file.seek(start + row * (channel * state.box.height + strip.top))
@@ -111,7 +112,8 @@ def _code_layer(layer: Layer, space: ColourSpace) -> tuple[bytes, list[bytes]]:
         ):
             piece.append(packer.compress(plane))
     planes = [b"".join([*piece, packer.flush()]) for packer, piece in zip(packers, pieces, strict=True)]
-    short, long = layer.name.encode("ascii", "replace")[:255], layer.name.encode("utf-16-be", "replace")
+    short = layer.name.encode("ascii", "replace")[:255]
+    long = layer.name.encode("utf-16-be", "replace")
     unicode = (len(long) // 2).to_bytes(4) + long + bytes(-len(long) % 4)
     extra = bytes(8) + bytes([len(short)]) + short + bytes(-(len(short) + 1) % 4)
     extra += b"8BIMluni" + len(unicode).to_bytes(4) + unicode
@@ -153,7 +155,8 @@ def load(path: Path) -> Opened:
 
 def _import(group: Iterable[Any], psd: codec.Psd, importer: Importer, visible: bool, opacity: float) -> None:
     for layer in group:
-        shown, own = visible and layer.visible, layer.opacity / 255 * layer.fill_opacity / 255
+        shown = visible and layer.visible
+        own = layer.opacity / 255 * layer.fill_opacity / 255
         features = {
             f"the blend mode {layer.blend_mode.name.lower()}": layer.blend_mode.value
             not in ((b"norm", b"pass") if layer.is_group() else _BLENDS),

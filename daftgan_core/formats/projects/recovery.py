@@ -10,7 +10,8 @@ from daftgan_core.formats.projects import native
 from daftgan_core.formats.projects.exchange import Opened
 from daftgan_core.formats.source import Source
 
-ORIGINAL, WORK = "original.zip", "work.zip"
+ORIGINAL = "original.zip"
+WORK = "work.zip"
 
 
 def save(folder: Path, source: Source, state: State) -> None:

@@ -1,6 +1,7 @@
 """The kinds of thing that can be found, and what people call them."""
 
-PERSON, WIRE = "person", "wire"
+PERSON = "person"
+WIRE = "wire"
 
 _COCO = """
     - person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant - stop_sign parking_meter

@@ -14,9 +14,9 @@ from daftgan_core.selection.objects import SIDE, Hints, Segmenter
 from daftgan_core.selection.things.found import Detection, Found
 from daftgan_core.tasks import Control
 
-CELLS = 6
+CROPS_A_SIDE = 6
 """Along each side of a sheet."""
-CELL = SIDE // CELLS
+CROP_SIDE = SIDE // CROPS_A_SIDE
 SMALL = 90
 """A thing that would be shorter than this in the view of them all gets a cell of its own."""
 
@@ -32,7 +32,8 @@ class _Cutting(NamedTuple):
 def outline_all(
     rgb: np.ndarray, things: Sequence[Detection], look: Callable[[np.ndarray, Control], Segmenter], control: Control
 ) -> list[Found]:
-    sheets, found = _lay_out([thing.box for thing in things], Box.of(rgb)), dict[int, Found]()
+    sheets = _lay_out([thing.box for thing in things], Box.of(rgb))
+    found = dict[int, Found]()
     for number, cuttings in enumerate(sheets):
         sheet = np.full((SIDE, SIDE, 3), 118, np.uint8)
         for cutting in cuttings:
@@ -50,16 +51,19 @@ def _lay_out(boxes: list[Box], whole: Box) -> list[list[_Cutting]]:
     everything = _around(boxes, whole)
     large = [index for index, box in enumerate(boxes) if max(box.shape) * SIDE >= SMALL * max(everything.shape)]
     sheets, free = list[list[_Cutting]](), list[Box]()
-    cells = [Box(y, x, y + 1, x + 1).scaled(CELL) for y, x in itertools.product(range(CELLS), repeat=2)]
+    cells = [Box(y, x, y + 1, x + 1).scaled(CROP_SIDE) for y, x in itertools.product(range(CROPS_A_SIDE), repeat=2)]
     if large:
         source = _around([boxes[index] for index in large], whole)
         place = Box(0, 0, *source.shape_at(SIDE / max(source.shape)))
-        sheets, free = [[_Cutting(source, place, large)]], [cell for cell in cells if not (cell & place).area]
+        sheets = [[_Cutting(source, place, large)]]
+        free = [cell for cell in cells if not (cell & place).area]
     for index in sorted(set(range(len(boxes))) - set(large)):
         if not free:
-            sheets, free = [*sheets, []], list(cells)
-        source, cell = boxes[index].squared(1.4) & whole, free.pop(0)
-        place = Box(0, 0, *source.shape_at((CELL - 4) / max(source.shape))).moved(cell.top, cell.left)
+            sheets = [*sheets, []]
+            free = list(cells)
+        source = boxes[index].squared(1.4) & whole
+        cell = free.pop(0)
+        place = Box(0, 0, *source.shape_at((CROP_SIDE - 4) / max(source.shape))).moved(cell.top, cell.left)
         sheets[-1].append(_Cutting(source, place, [index]))
     return sheets
 
@@ -79,7 +83,8 @@ def _outline(segmenter: Segmenter, cutting: _Cutting, thing: Detection) -> Found
         top, left, bottom, right = (side * scale for side in box.moved(-source.top, -source.left))
         return Box(int(top), int(left), math.ceil(bottom), math.ceil(right)).moved(place.top, place.left)
 
-    logits, box = segmenter.score(Hints(on_sheet(thing.box) & place)), thing.box.grown(max(thing.box.shape) // 20 + 1)
+    logits = segmenter.score(Hints(on_sheet(thing.box) & place))
+    box = thing.box.grown(max(thing.box.shape) // 20 + 1)
     box &= source
     to_sheet = np.array(
         [

@@ -15,8 +15,10 @@ DARK = 0.76
 
 def shadow_of(rgb: np.ndarray, person: Found, everything: list[Found]) -> Found | None:
     """It is a dark patch that starts at the feet, ends nearby, and has lit ground all around it."""
-    whole, body = Box.of(rgb), Box.around(person.mask).moved(person.box.top, person.box.left)
-    tall, middle = body.height, (body.left + body.right) // 2
+    whole = Box.of(rgb)
+    body = Box.around(person.mask).moved(person.box.top, person.box.left)
+    tall = body.height
+    middle = (body.left + body.right) // 2
     if tall < max(24, 1.4 * body.width) or body.bottom == whole.bottom:
         return None
     box = Box(body.bottom - tall // 2, middle - 2 * tall, body.bottom + tall, middle + 2 * tall) & whole
@@ -34,10 +36,12 @@ def shadow_of(rgb: np.ndarray, person: Found, everything: list[Found]) -> Found 
     dark = (grey < DARK * ground) & ~covered
     _, labels = cv2.connectedComponents(dark.view(np.uint8))
     at_feet = dilate(covered, 2) & (np.abs(y + 0.02) < 0.07) & (np.abs(x) < 0.6 * body.width / tall)
-    shadow, lit = np.zeros_like(dark), np.median(colours[near & ~dark], 0)
+    shadow = np.zeros_like(dark)
+    lit = np.median(colours[near & ~dark], 0)
     for label in np.unique(np.asarray(labels)[at_feet & dark]):
         patch = labels == label
-        extent, rim = Box.around(patch), dilate(patch, 4) & ~dilate(patch, 2) & ~covered
+        extent = Box.around(patch)
+        rim = dilate(patch, 4) & ~dilate(patch, 2) & ~covered
         inner = Box.of(patch)
         runs_on = any(a == b and edge != end for a, b, edge, end in zip(extent, inner, box, whole, strict=True))
         if runs_on or not rim.any() or patch.sum() > 1.5 * person.mask.sum() * scale**2:

@@ -20,7 +20,8 @@ def main_subjects(rgb: np.ndarray, things: Sequence[Detection]) -> set[Detection
     """They are large, near the middle, and as sharp as any."""
     if not things:
         return set()
-    whole, boxes = Box.of(rgb), np.array([thing.box for thing in things], float)
+    whole = Box.of(rgb)
+    boxes = np.array([thing.box for thing in things], float)
     sizes = np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]) / whole.area)
     off_centre = np.abs((boxes[:, 1] + boxes[:, 3]) / whole.width - 1)
     sharpness = np.array([_sharpness(rgb, thing.box) for thing in things])

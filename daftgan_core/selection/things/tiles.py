@@ -13,15 +13,19 @@ from daftgan_core.tasks import Control
 
 VIEW = 800, 1150
 """The height and width of what the detector looks at."""
-MOST_TILES, OVERLAP = 9, 0.16
-SURE, SURE_IN_A_TILE = 0.7, 0.9
-"""The confidence that counts. A tile lacks the scene around it, and so has more false alarms."""
+MOST_TILES = 9
+OVERLAP = 0.16
+SURE = 0.7
+"""The least confidence that counts."""
+SURE_IN_A_TILE = 0.9
+"""A tile lacks the scene around it, and so has more false alarms."""
 
 Detect = Callable[[np.ndarray, Box], list[Detection]]
 
 
 def detect_all(rgb: np.ndarray, detect: Detect, control: Control) -> list[Detection]:
-    whole, found = Box.of(rgb), list[Detection]()
+    whole = Box.of(rgb)
+    found = list[Detection]()
     views = [whole, *_tiles(whole)]
     for number, view in enumerate(views):
         control.reached(number / len(views))

@@ -27,21 +27,27 @@ def read_words(words: str) -> Wanted:
     """Raises `InputError` for a word that names nothing that can be found."""
     if not isinstance(words, str) or len(words) > MOST_CHARACTERS:
         raise InputError(f"what to find must be text, of at most {MOST_CHARACTERS} characters")
-    everywhere, behind, notes = set[str](), set[str](), []
+    everywhere = set[str]()
+    behind = set[str]()
+    notes = []
     for phrase in re.split(r"[,;&+/]|\b(?:and|or|plus)\b", words.casefold()):
-        rest, names, background = all_words(phrase), [], False
+        rest = all_words(phrase)
+        names = []
+        background = False
         while rest:
             if name := len(rest) > 1 and _name(f"{rest[0]} {rest[1]}"):
                 del rest[0]
             elif not (name := _name(rest[0])) and rest[0] not in _IDLE | _BACKGROUND:
                 raise _unknown(rest[0])
-            names += [name] if name else []
+            if name:
+                names.append(name)
             background |= rest.pop(0) in _BACKGROUND or name in PASSERS_BY
         if len({NAMES[name] for name in names}) > 1 and {"in", "of", "from", "behind"} & set(all_words(phrase)):
             raise InputError(f'"{phrase.strip()}" says where: things are found by their kind alone')
         for name in names:
             (behind if background else everywhere).update(NAMES[name])
-            notes += [f'people are not told apart, so "{name}" finds everyone'] * (name in SOME_PEOPLE)
+            if name in SOME_PEOPLE:
+                notes.append(f'people are not told apart, so "{name}" finds everyone')
     if not everywhere | behind:
         raise InputError('say what to find, such as "people", "cars and bicycles" or "wires"')
     return Wanted(frozenset(everywhere | behind), frozenset(behind - everywhere), tuple(notes[:1]))

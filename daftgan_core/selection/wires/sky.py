@@ -14,25 +14,32 @@ from daftgan_core.tasks import Control
 
 SIDE = 2000
 """Of the picture in which places to start from are looked for."""
-SHORTEST, SLENDEREST = 0.06, 30
-"""Its run through clear sky is at least that share of the photo's length, and that many times its own width."""
+SHORTEST = 0.06
+"""A wire's run through clear sky is at least this share of the photo's length."""
+SLENDEREST = 30
+"""It is also at least this many times the wire's width."""
 MOST_TRIES = 150
 
 
 def wires_in_sky(rgb: np.ndarray, control: Control) -> list[Found]:
     """Each is followed on from the sky, in front of trees and buildings."""
-    canvas, scale = Box.of(rgb), min(1, SIDE / max(rgb.shape))
+    canvas = Box.of(rgb)
+    scale = min(1, SIDE / max(rgb.shape))
     small = resize(rgb, canvas.shape_at(scale))
     behind = cv2.medianBlur(small, 2 * (max(small.shape) // 90) + 5)
-    sky, difference = _sky(small, behind), cv2.cvtColor(cv2.absdiff(small, behind), cv2.COLOR_RGB2GRAY)
+    sky = _sky(small, behind)
+    difference = cv2.cvtColor(cv2.absdiff(small, behind), cv2.COLOR_RGB2GRAY)
     if not sky.any():
         return []
     marked = sky & (difference > max(5, 4 * np.median(difference[sky])))
     pieces = cv2.HoughLinesP(marked.view(np.uint8), 1, np.pi / 360, 30, None, max(small.shape) / 30, 4)
     pieces = np.reshape([] if pieces is None else pieces, (-1, 2, 2))
-    done, found, tries = np.zeros(sky.shape, np.uint8), [], 0
+    done = np.zeros(sky.shape, np.uint8)
+    found = []
+    tries = 0
     for start, end in sorted(pieces, key=lambda piece: -math.dist(*piece)):
-        (x, y), (right, down) = np.linspace(start, end, 9).round().astype(int).T, end - start
+        (x, y) = np.linspace(start, end, 9).round().astype(int).T
+        (right, down) = end - start
         if done[y, x].mean() > 0.6 or abs(right) < 0.15 * abs(down) or (tries := tries + 1) > MOST_TRIES:
             continue  # what is upright is a pole
         free = np.flatnonzero(done[y, x] == 0)

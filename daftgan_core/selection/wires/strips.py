@@ -30,7 +30,8 @@ def flank(width: float) -> int:
 def ridges(colours: np.ndarray, width: float) -> np.ndarray:
     """For each channel, how far a band of that width lies above, or below, both of its sides."""
     middle = cv2.blur(colours, (2 * round(0.3 * width - 0.1) + 1, 1))
-    sides, away = cv2.blur(colours, (2 * int(width / 6) + 1, 1)), flank(width)
+    sides = cv2.blur(colours, (2 * int(width / 6) + 1, 1))
+    away = flank(width)
     sides = cv2.copyMakeBorder(sides, 0, 0, away, away, cv2.BORDER_REPLICATE)
     left, right = middle - sides[:, : -2 * away], middle - sides[:, 2 * away :]
     return np.maximum(np.minimum(left, right), 0) + np.minimum(np.maximum(left, right), 0)
@@ -45,7 +46,9 @@ def salience(ridge: np.ndarray) -> np.ndarray:
 
 def measured_width(colours: np.ndarray, width: float) -> tuple[float, float]:
     """Return the width at half height of the ridge in a strip's middle, and its offset. `width` is a first guess."""
-    profile, reach, away = np.median(colours - colours.mean(1, keepdims=True), 0), colours.shape[1] // 2, flank(width)
+    profile = np.median(colours - colours.mean(1, keepdims=True), 0)
+    reach = colours.shape[1] // 2
+    away = flank(width)
     away = min(away + 1 + away // 3, reach)
     profile = profile[reach - away : reach + away + 1]
     profile = profile - np.linspace(profile[0], profile[-1], len(profile))

@@ -53,15 +53,18 @@ def trace(
         wire, earned = start, 0.0
         for _ in range(2):
             wire, more = _followed(rgb, wire, sign, control)
-            wire, earned = wire.reversed(), earned + more
+            wire = wire.reversed()
+            earned = earned + more
         if weight * earned > most:
-            best, most = wire, weight * earned
+            best = wire
+            most = weight * earned
     return best if most > FIRST_STRETCH / 2 else None
 
 
 def _starts(rgb: np.ndarray, point: np.ndarray, snap: float, angles: np.ndarray) -> list[tuple[float, Wire, float]]:
     """The likeliest short, straight pieces in a few directions, each with a weight, and whether it is light or dark."""
-    steps, tried = np.arange(-FIRST_STRETCH, FIRST_STRETCH + 1)[:, None], []
+    steps = np.arange(-FIRST_STRETCH, FIRST_STRETCH + 1)[:, None]
+    tried = []
     reach = round(snap) + 2 * strips.flank(WIDTHS[-1])
     offsets = np.arange(-reach, reach + 1)
     for angle in angles:
@@ -73,7 +76,8 @@ def _starts(rgb: np.ndarray, point: np.ndarray, snap: float, angles: np.ndarray)
             strength = np.linalg.norm(ridge, axis=1) * np.exp(-(beyond**2)) * (beyond <= 1) / width**0.2
             at = strength.argmax()
             tried.append((strength[at], angle, width, offsets[at], np.sign(ridge[at, 0]), line))
-    starts, taken = [], list[float]()
+    starts = []
+    taken = list[float]()
     tried.sort(key=lambda each: -each[0])
     for strength, angle, width, offset, sign, line in tried:
         if (
@@ -102,12 +106,14 @@ def _followed(rgb: np.ndarray, wire: Wire, sign: float, control: Control) -> tup
                 break
         else:
             break
-        wire, total = step[0], total + step[1]
+        wire = step[0]
+        total = total + step[1]
     return _to_the_edge(rgb, wire), total
 
 
 def _step(rgb: np.ndarray, wire: Wire, length: int, sign: float) -> tuple[Wire, float] | None:
-    ahead, width = _ahead(rgb, wire.line, length), float(np.median(wire.widths[-200:]))
+    ahead = _ahead(rgb, wire.line, length)
+    width = float(np.median(wire.widths[-200:]))
     if len(ahead) < 8:
         return None
     sway = 2 + (0.05 * length if len(wire.line) < 300 else 0.025 * length)
@@ -118,7 +124,8 @@ def _step(rgb: np.ndarray, wire: Wire, length: int, sign: float) -> tuple[Wire, 
     evidence = (salience**2 / (salience**2 + LEAST_SALIENCE**2)).astype(np.float32)
     evidence *= (evidence / np.maximum(cv2.dilate(evidence, np.ones((1, 2 * strips.flank(width) - 1))), 1e-6)) ** 4
 
-    share, choices = np.arange(len(ahead)) / length, np.linspace(-sway, sway, 2 * min(int(sway), 12) + 1)
+    share = np.arange(len(ahead)) / length
+    choices = np.linspace(-sway, sway, 2 * min(int(sway), 12) + 1)
     shifts, turns, bends = (x.reshape(-1, 1) for x in np.meshgrid([-1, 0, 1], choices, choices[::2] / 2))
     arcs = shifts + turns * share + bends * share**2
     rows = np.broadcast_to(np.arange(len(ahead), dtype=np.float32), arcs.shape)
@@ -142,7 +149,8 @@ def _ahead(rgb: np.ndarray, line: np.ndarray, length: int) -> np.ndarray:
     recent = line[-600:]
     places = np.append(0, np.hypot(*np.diff(recent, axis=0).T).cumsum())
     places = (places - places[-1]) / 100
-    powers, weights = places[:, None] ** np.arange(3), np.exp(places / 3)[:, None]
+    powers = places[:, None] ** np.arange(3)
+    weights = np.exp(places / 3)[:, None]
     course = np.linalg.solve(powers.T @ (powers * weights) + np.diag([0, 0, 4]), powers.T @ (recent * weights))
     ahead = (np.arange(1, length + 1)[:, None] / 100) ** np.arange(3) @ course
     outside = ((ahead < -0.5) | (ahead > np.subtract(rgb.shape[1::-1], 0.5))).any(1)

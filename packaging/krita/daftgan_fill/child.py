@@ -31,8 +31,10 @@ class Child(QtCore.QObject):
 
     def __init__(self, program: str, parent: QtCore.QObject) -> None:
         super().__init__(parent)
-        self._buffer, self._header = bytearray(), None
-        self.process, environment = QtCore.QProcess(self), QtCore.QProcessEnvironment.systemEnvironment()
+        self._buffer = bytearray()
+        self._header = None
+        self.process = QtCore.QProcess(self)
+        environment = QtCore.QProcessEnvironment.systemEnvironment()
         for name in _KRITAS_OWN:
             environment.remove(name)
         self.process.setProcessEnvironment(environment)
@@ -62,7 +64,9 @@ class Child(QtCore.QObject):
                     return
             if len(self._buffer) < (size := self._header["size"]):
                 return
-            message, data, self._header = self._header, bytes(self._buffer[:size]), None
+            message = self._header
+            data = bytes(self._buffer[:size])
+            self._header = None
             del self._buffer[:size]
             self.received.emit(message, data)
 

@@ -19,12 +19,12 @@ class FillDocker(DockWidget):
         self.job: Job | None = None
         self._dropped = self._greeted = False
         self.prompt = QtWidgets.QLineEdit(placeholderText="Empty removes. Or try: red flower")
-        self.seed, self.variants = QtWidgets.QSpinBox(maximum=2**31 - 1), QtWidgets.QSpinBox(minimum=1, maximum=16)
-        self.fill, self.cancel = QtWidgets.QPushButton("Fill Selection"), QtWidgets.QPushButton("Cancel")
-        self.progress, self.message = (
-            QtWidgets.QProgressBar(textVisible=False),
-            QtWidgets.QLabel(wordWrap=True, textFormat=QtCore.Qt.TextFormat.PlainText),
-        )
+        self.seed = QtWidgets.QSpinBox(maximum=2**31 - 1)
+        self.variants = QtWidgets.QSpinBox(minimum=1, maximum=16)
+        self.fill = QtWidgets.QPushButton("Fill Selection")
+        self.cancel = QtWidgets.QPushButton("Cancel")
+        self.progress = QtWidgets.QProgressBar(textVisible=False)
+        self.message = QtWidgets.QLabel(wordWrap=True, textFormat=QtCore.Qt.TextFormat.PlainText)
         self.setWidget(QtWidgets.QWidget())
         form = QtWidgets.QFormLayout(self.widget())
         for label, field in (("Prompt", self.prompt), ("Seed", self.seed), ("Variants", self.variants)):
@@ -44,7 +44,8 @@ class FillDocker(DockWidget):
         try:
             seeds = [self.seed.value() + n for n in range(self.variants.value())]
             job = Job(Krita.instance().activeDocument(), self.prompt.text().strip(), seeds)
-            request, starting = job.request(), self.child is None
+            request = job.request()
+            starting = self.child is None
             self.child = child = self.child or self._new_child()
         except RefusedError as refusal:
             self.message.setText(str(refusal))
@@ -63,13 +64,16 @@ class FillDocker(DockWidget):
             if not program:
                 raise RefusedError("Install DAFT-GAN Editor, then press Fill Selection and choose its daftgan program.")
             Krita.instance().writeSetting("daftgan_fill", "program", program)
-        child, self._greeted = Child(program, self), False
+        child = Child(program, self)
+        self._greeted = False
         child.received.connect(self._receive)
         child.stopped.connect(self._stopped)
         return child
 
     def _receive(self, message: dict[str, Any], data: bytes) -> None:
-        kind, job, child = message.get("type"), self.job, self.child
+        kind = message.get("type")
+        job = self.job
+        child = self.child
         if kind == "hello" and message["protocol"] != PROTOCOL:
             self._stopped(
                 f"This plug-in does not match daftgan {message['version']}. Install the one that came with it."

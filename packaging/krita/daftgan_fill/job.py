@@ -11,7 +11,8 @@ from krita import Document, InfoObject, Krita
 
 from .child import PROTOCOL
 
-LAYOUTS, BITS = {"RGBA": "bgra", "GRAYA": "graya"}, {"U8": 8, "U16": 16}
+LAYOUTS = {"RGBA": "bgra", "GRAYA": "graya"}
+BITS = {"U8": 8, "U16": 16}
 
 
 class RefusedError(Exception):
@@ -27,7 +28,10 @@ class Job:
                 f"This picture is {document.colorModel()} {document.colorDepth()}. Only RGB and grey, at 8 or 16 bits "
                 "integer, can be filled: use Image > Convert Image Color Space."
             )
-        self.document, self.prompt, self.seeds, self._shape = document, prompt, seeds, _shape(document)
+        self.document = document
+        self.prompt = prompt
+        self.seeds = seeds
+        self._shape = _shape(document)
         self._first = None
         self._selection = selection = document.selection()
         top, left = (max(selection.y(), 0), max(selection.x(), 0)) if selection else (0, 0)
@@ -51,7 +55,8 @@ class Job:
     def add_layer(self, seed: int, boxes: list[list[int]], data: bytes) -> None:
         """The first variant is shown; the others wait, hidden, above it."""
         self._check()
-        layer, at = self.document.createNode(f"{self.prompt or 'Removal'} (seed {seed})", "paintlayer"), 0
+        layer = self.document.createNode(f"{self.prompt or 'Removal'} (seed {seed})", "paintlayer")
+        at = 0
         for box in boxes:
             x, y, width, height = _rectangle(box)
             size = width * height * len(layer.channels()) * BITS[self._shape[3]] // 8
@@ -79,7 +84,8 @@ def _rectangle(box: list[int]) -> tuple[int, int, int, int]:
 @lru_cache(8)
 def _profile_png(model: str, depth: str, profile: str) -> bytes:
     """Krita gives scripts only a profile's name, but writes the profile itself into a PNG."""
-    dot, options = Krita.instance().createDocument(1, 1, "profile", model, depth, profile, 72.0), InfoObject()
+    dot = Krita.instance().createDocument(1, 1, "profile", model, depth, profile, 72.0)
+    options = InfoObject()
     for name, value in (("forceSRGB", False), ("saveSRGBProfile", True), ("alpha", True), ("indexed", False)):
         options.setProperty(name, value)
     dot.setBatchmode(True)

@@ -3,11 +3,11 @@ import numpy as np
 import torch
 
 from daftgan_core.engines.daftgan import poses
-from daftgan_core.networks.prior import LayoutPrior
+from daftgan_core.networks.prior import PosePrior
 
 
 def prior_of(outlines):
-    prior = LayoutPrior(1, 4, len(outlines), outlines=True)
+    prior = PosePrior(1, 4, len(outlines), outlines=True)
     prior.means, prior.spreads = torch.arange(len(outlines))[:, None].float(), torch.zeros(len(outlines), 1)
     prior.outlines = torch.from_numpy(np.packbits(np.reshape(outlines, (len(outlines), -1)), 1))
     return prior

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from daftgan_core.networks.prior import OUTLINE, LayoutPrior, describe
+from daftgan_core.networks.prior import OUTLINE, PosePrior, describe
 
 
 @pytest.fixture(scope="module")
@@ -13,12 +13,12 @@ def fitted():
         mattes[n, :, 2:60, 16 + n : 44] = mattes[10 + n, :, 16 + n : 44, 2:60] = 1
     sentences[:10, :, 0] += 1
     lit_from_above = torch.where(torch.arange(OUTLINE) < 35, 1.0, -1.0)[:, None].expand(20, 3, -1, OUTLINE)
-    prior, descriptions = LayoutPrior(16, 8, 32, True), describe(lit_from_above, mattes)
+    prior, descriptions = PosePrior(16, 8, 32, True), describe(lit_from_above, mattes)
     prior.fit(descriptions, sentences)
     return prior, descriptions, mattes, sentences
 
 
-def test_a_layout_sketches_its_outline_and_shading(fitted):
+def test_a_pose_sketches_its_outline_and_shading(fitted):
     prior, descriptions, mattes, _ = fitted
     sketches = prior.sketch(prior.encode(descriptions))
     assert torch.equal(sketches[:, :1], mattes)
@@ -27,7 +27,7 @@ def test_a_layout_sketches_its_outline_and_shading(fitted):
 
 
 @pytest.mark.parametrize(("which", "tall"), [(0, 1), (10, 0)])
-def test_a_sentence_draws_varied_layouts_of_its_own_kind(fitted, which, tall):
+def test_a_sentence_draws_varied_poses_of_its_own_kind(fitted, which, tall):
     prior, _, _, sentences = fitted
     codes = prior.sample(sentences[which : which + 10].flatten(0, 1), torch.Generator().manual_seed(0), 0)
     assert (prior.sketch(codes)[:, 0, 3, 40] > 0.5).float().mean() == pytest.approx(tall, abs=0.1)
