@@ -33,9 +33,8 @@ def collect(work: Path, folder: Path) -> None:
                     _copy(path, folder / package.name / "-".join(file.parts[-3:]).lstrip("."))
         sources -= files.keys()
     if shutil.which("dpkg-query"):
-        listed += _system_libraries(
-            {path.name for path in sources if ".so" in path.name and path.parts[1] in ("lib", "usr")}, folder
-        )
+        from_system = [path for path in sources if path.is_relative_to("/lib") or path.is_relative_to("/usr")]
+        listed += _system_libraries({path.name for path in from_system if ".so" in path.name}, folder)
     listed.append("Icon fonts in QtAwesome: Apache-2.0, OFL-1.1, MIT and CC-BY-4.0, as its README lists them")
     listed.append("x265, which pillow-heif's licence names, is not included: libx265 here is an empty stand-in")
     note = "The LGPL libraries are separate files here and may be replaced. Their source is with their publishers."

@@ -83,10 +83,13 @@ class BatchForm(QWidget):
         grid.addWidget(QLabel("Find"), 4, 0)
         grid.addWidget(self.remove, 4, 1)
         grid.addWidget(QLabel("Prompt"), 5, 0)
-        grid.addLayout(row, 5, 1, 1, 3)
+        grid.addWidget(self.prompt, 5, 1)
+        grid.addWidget(self.sidecars, 5, 2, 1, 2)
+        grid.addLayout(row, 6, 1, 1, 3)
         checks = self.recursive, self.strip, self.overwrite
-        for option in (self.prompt, self.sidecars, self.anchor, self.scale, self.format, self.grow, *checks):
+        for option in (self.anchor, self.scale, self.format, self.grow, *checks):
             row.addWidget(option)
+        row.addStretch()
         lines = (self.photos, self.masks, self.output, self.table, self.prompt, self.remove)
         for signal in (
             *(line.textChanged for line in lines),

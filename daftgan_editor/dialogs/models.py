@@ -43,7 +43,7 @@ class ModelsDialog(QDialog):
         self._use = use
         self._models = list[Published]()
         self.table = configured(QTreeWidget(), rootIsDecorated=False, accessibleName="Models")
-        self.table.setHeaderLabels(["Model", "It", "Size", "Licence", "State"])
+        self.table.setHeaderLabels(["Model", "What it does", "Size", "Licence", "State"])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         slots = {
             "Use": self._choose,

@@ -24,7 +24,8 @@ analysis = Analysis(
     ],
     hiddenimports=[*collect_submodules("daftgan_core"), *collect_submodules("imagecodecs"), *TRANSFORMERS],
     module_collection_mode={"transformers": "py"},  # it lists its own models by reading their source
-    excludes="readline hf_xet tkinter matplotlib scipy skimage pandas diffusers distributed dask pytest hypothesis mypy IPython".split(),
+    # "kernels" is the package through which transformers would fetch GPU code.
+    excludes="readline hf_xet kernels tkinter matplotlib scipy skimage pandas diffusers distributed dask pytest hypothesis mypy IPython".split(),
 )
 
 

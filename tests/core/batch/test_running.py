@@ -1,5 +1,6 @@
 import csv
 import errno
+import html
 import json
 import os
 import signal
@@ -53,7 +54,8 @@ def leftovers():
 
 
 def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
-    names = ["=1+1 <img src=x>.jpg", "bad.jpg", "empty.jpg", "small.png"]
+    markup = "&amp;" if sys.platform == "win32" else "<img src=x>"  # Windows has no < in names
+    names = [f"=1+1 {markup}.jpg", "bad.jpg", "empty.jpg", "small.png"]
     for name, hole in zip(names, (HOLE, HOLE, HOLE & False, HOLE[::2]), strict=True):
         save(f"p/{name}", scene())
         save(f"m/{Path(name).stem}.png", hole)
@@ -84,7 +86,7 @@ def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
         "'-remove the <script>flower",
     )
     page = Path("r.html").read_text()
-    assert "<script>" not in page and "&lt;img src=x&gt;" in page and page.count("<img ") == 6
+    assert "<script>" not in page and html.escape(markup) in page and page.count("<img ") == 6
     Path("mine.csv").write_text("precious")
     assert daftgan(*BATCH, *options, "--report", "mine.csv")[0] == 1 and Path("mine.csv").read_text() == "precious"
 

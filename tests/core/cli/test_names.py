@@ -12,11 +12,13 @@ from daftgan_core.formats.photos import read_photo
 from tests.helpers import disc, save, scene
 
 NAME = "été 写真 😀"
+# A path on Windows has at most 260 characters, unless a system setting is changed.
+DEPTH = 2 if sys.platform == "win32" else 5
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "cp437", "utf-8"])
 def test_long_and_foreign_names_on_any_console(tmp_path, inpainter, encoding):
-    (folder := tmp_path.joinpath(*[f"{NAME} {'x' * 50}"] * 5)).mkdir(parents=True)
+    (folder := tmp_path.joinpath(*[f"{NAME} {'x' * 50}"] * DEPTH)).mkdir(parents=True)
     photo, mask = save(folder / f"{NAME}.png", scene()), save(tmp_path / f"{NAME}.png", disc((96, 128)))
     for command in (
         ("fill", photo, "--mask", mask, "-o", folder / f"out {NAME}.tif"),
