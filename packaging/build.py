@@ -74,6 +74,9 @@ def bundle(cuda: bool, index: str | None) -> Path:
 
 
 def linux(folder: Path, name: str) -> None:
+    # Here the two programs differ only in name, so the packages need hold just one.
+    (folder / "daftgan-editor").unlink()
+    (folder / "daftgan-editor").hardlink_to(folder / "daftgan")
     stage = BUILD / "deb"
     for path, target in (
         (HERE / "linux" / "daftgan-editor.desktop", "usr/share/applications/daftgan-editor.desktop"),
@@ -101,11 +104,11 @@ def linux(folder: Path, name: str) -> None:
     }
     (stage / "DEBIAN" / "control").write_text("".join(f"{key}: {value}\n" for key, value in fields.items()))
     run("chmod", "-R", "u+rw,go+rX,go-w", stage)
-    run("dpkg-deb", "--root-owner-group", "-Zxz", "-z2", "--build", stage, DIST / f"{name}_{architecture}.deb")
+    run("dpkg-deb", "--root-owner-group", "-Zxz", "-z3", "--build", stage, DIST / f"{name}_{architecture}.deb")
     for extra in ("install.sh", "daftgan-editor.desktop"):
         shutil.copy(HERE / "linux" / extra, folder)
     tarball = DIST / f"{name}-linux-{platform.machine()}.tar.xz"
-    run("tar", "--owner=0", "--group=0", "-I", "xz -2 -T0", "-cf", tarball, "-C", folder.parent, folder.name)
+    run("tar", "--owner=0", "--group=0", "-I", "xz -3 -T0", "-cf", tarball, "-C", folder.parent, folder.name)
 
 
 def windows(folder: Path, name: str) -> None:

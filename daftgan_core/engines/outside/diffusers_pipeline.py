@@ -8,21 +8,21 @@ from typing import Any
 import diffusers
 import numpy as np
 import torch
-import transformers
 from PIL import Image
 
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.colour import from_unit
 from daftgan_core.networks.devices import CPU, choose_device, run_on, usable
+from daftgan_core.networks.library import prepare_transformers
 from daftgan_core.tasks import Control
 
 
 class Pipeline:
     def __init__(self, folder: Path, device: str) -> None:
-        for library in (diffusers, transformers):
-            library.utils.logging.set_verbosity_error()
-            library.utils.logging.disable_progress_bar()
+        prepare_transformers()
+        diffusers.utils.logging.set_verbosity_error()
+        diffusers.utils.logging.disable_progress_bar()
         self._folder = folder
         self._device = choose_device(device)
         self.device_name = usable(self._device).type

@@ -79,6 +79,22 @@ def test_diffusion_takes_its_settings_reports_progress_and_can_be_cancelled(smal
     assert len(shares) == 1
 
 
+def test_transformers_fetches_no_code(small_pipeline, monkeypatch):
+    from transformers import CLIPTextConfig, CLIPTextModel
+
+    from daftgan_core.networks.library import load_network
+
+    folder, asked = small_pipeline / "text_encoder", []
+    monkeypatch.setattr("transformers.modeling_utils.kernelize", lambda model, **_: asked.append(model))
+    for load in (
+        lambda: load_network(CLIPTextModel, CLIPTextConfig.from_pretrained(folder), folder / "model.safetensors"),
+        lambda: Inpainter(small_pipeline, steps=1).fill(scene(200, 260), HOLE, "a bench"),
+    ):
+        monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
+        load()
+    assert not asked
+
+
 @pytest.mark.parametrize("cause", ["code of its own", "no safetensors", "NaNs", "cannot be loaded"])
 def test_a_bad_pipeline_is_refused(small_pipeline, tmp_path, cause):
     folder = shutil.copytree(small_pipeline, tmp_path / "copy")
