@@ -7,6 +7,9 @@ import cython
 import numpy as np
 from cython.cimports.daftgan_core.kernels.arrays import Floats1, Floats2, Floats3, Ints2
 
+LANES = cython.declare(cython.const[cython.int], 256)
+"""Shifts along a row that are tried at once."""
+
 
 def scan(
     grey: Floats2, usable: Floats2, places: Ints2, values: Floats1, needed: Ints2, unseen: cython.float, costs: Floats2
@@ -14,44 +17,57 @@ def scan(
     """Set `costs` to how unlike `values` the `grey` at their `places` is, for every shift: 0 if alike, 1 if unrelated.
 
     It rises by `unseen` if none of those places is `usable`, and by more for the places `needed`.
-    No place may be negative, nor reach
-    outside under the largest shift.
+    No place may be negative, nor reach outside under the largest shift.
+    Places are read in fours, which spares stores; any left over are ignored.
     """
-    width, count = costs.shape[1], places.shape[0]
+    width = costs.shape[1]
+    count = places.shape[0] // 4 * 4
     variance: cython.float = np.var(values) + 16
-    totals: Floats2 = np.empty((6, width), np.float32)
-    seen, covered = cython.address(totals[0, 0]), cython.address(totals[1, 0])
-    gaps, squared_gaps = cython.address(totals[2, 0]), cython.address(totals[3, 0])
-    greys, squared_greys = cython.address(totals[4, 0]), cython.address(totals[5, 0])
+    forgiven: cython.float = 0.9  # the share of a mere change of brightness
+    fewest: cython.float = 0.3 * count
+    wanted: cython.float = needed.shape[0]
+    per_unseen: cython.float = unseen / count
+    per_uncovered: cython.float = 0.8 / max(wanted, 1)
+    lines = cython.declare(cython.p_float[4])
+    valids = cython.declare(cython.p_float[4])
+    four = cython.declare(cython.float[4])
+    seen = cython.declare(cython.float[256])
+    covered = cython.declare(cython.float[256])
+    gaps = cython.declare(cython.float[256])
+    squared_gaps = cython.declare(cython.float[256])
+    greys = cython.declare(cython.float[256])
+    squared_greys = cython.declare(cython.float[256])
     with cython.nogil:
         for y in range(costs.shape[0]):
-            for x in range(6 * width):
-                seen[x] = 0
-            for n in range(count):
-                line = cython.address(grey[y + places[n, 1], places[n, 0]])
-                valid = cython.address(usable[y + places[n, 1], places[n, 0]])
-                value = values[n]
-                for x in range(width):
-                    gap = (line[x] - value) * valid[x]
-                    gaps[x] += gap
-                    squared_gaps[x] += gap * gap
-                for x in range(width):
-                    known = line[x] * valid[x]
-                    seen[x] += valid[x]
-                    greys[x] += known
-                    squared_greys[x] += known * known
-            for n in range(needed.shape[0]):
-                valid = cython.address(usable[y + needed[n, 1], needed[n, 0]])
-                for x in range(width):
-                    covered[x] += valid[x]
-            for x in range(width):
-                total = max(seen[x], 1)
-                misfit = squared_gaps[x] - 0.9 * gaps[x] * gaps[x] / total
-                contrast = squared_greys[x] - greys[x] * greys[x] / total + variance * total
-                lost = unseen * (1 - seen[x] / count) + 0.8 * (needed.shape[0] - covered[x]) / max(needed.shape[0], 1)
-                if seen[x] < 0.3 * count:
-                    lost += 1
-                costs[y, x] = misfit / contrast + lost
+            for block in range((width + LANES - 1) // LANES):
+                left = block * LANES
+                lanes = min(width - left, LANES)
+                for x in range(lanes):
+                    seen[x] = covered[x] = gaps[x] = squared_gaps[x] = greys[x] = squared_greys[x] = 0
+                for first in range(0, count, 4):
+                    for k in range(4):
+                        lines[k] = cython.address(grey[y + places[first + k, 1], left + places[first + k, 0]])
+                        valids[k] = cython.address(usable[y + places[first + k, 1], left + places[first + k, 0]])
+                        four[k] = values[first + k]
+                    for x in range(lanes):
+                        for k in range(4):
+                            gap = (lines[k][x] - four[k]) * valids[k][x]
+                            known = lines[k][x] * valids[k][x]
+                            gaps[x] += gap
+                            squared_gaps[x] += gap * gap
+                            seen[x] += valids[k][x]
+                            greys[x] += known
+                            squared_greys[x] += known * known
+                for n in range(needed.shape[0]):
+                    valid = cython.address(usable[y + needed[n, 1], left + needed[n, 0]])
+                    for x in range(lanes):
+                        covered[x] += valid[x]
+                for x in range(lanes):
+                    total: cython.float = max(seen[x], 1)
+                    misfit = squared_gaps[x] - forgiven * gaps[x] * gaps[x] / total
+                    contrast = squared_greys[x] - greys[x] * greys[x] / total + variance * total
+                    lost = per_unseen * (count - seen[x]) + per_uncovered * (wanted - covered[x])
+                    costs[y, left + x] = misfit / contrast + (lost + 1 if seen[x] < fewest else lost)
 
 
 @cython.cfunc

@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.daftgan_core.kernels.arrays import Floats2, Floats3, Ints1, Ints2
+from cython.cimports.daftgan_core.kernels.arrays import Floats1, Floats2, Floats3, Ints1, Ints2
 
 
 @cython.final
@@ -20,6 +20,7 @@ class Labeller:
     _labels: Ints1
     _room: Ints2  # what may still flow from each node, to each side
     _excess: Ints1  # what a node holds, or if negative what it may still pass to the sink
+    _change: Floats1  # how far each node's colour would move under the label being tried
     _height: Ints1
     _queue: Ints1
     _count: cython.int
@@ -33,6 +34,7 @@ class Labeller:
         self._count = labels.shape[0]
         self._room = np.zeros((self._count, 4), np.int32)
         self._excess = np.zeros(self._count, np.int32)
+        self._change = np.zeros(self._count, np.float32)
         self._height = np.zeros(self._count, np.int32)
         self._queue = np.zeros(self._count, np.int32)
 
@@ -54,14 +56,12 @@ class Labeller:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _seam(self, node: cython.int, other: cython.int, a: cython.int, b: cython.int) -> cython.int:
-        if a == b:
-            return 0
+    def _apart(self, node: cython.int, a: cython.int, b: cython.int) -> cython.float:
+        """How much the colours of two labels differ at a node."""
         total: cython.float = 0
         for c in range(self._colours.shape[2]):
             total += abs(self._colours[a, node, c] - self._colours[b, node, c])
-            total += abs(self._colours[a, other, c] - self._colours[b, other, c])
-        return cython.cast(cython.int, total)
+        return total
 
     @cython.cfunc
     @cython.nogil
@@ -69,17 +69,23 @@ class Labeller:
     def _build(self, label: cython.int) -> cython.void:
         """Nodes that end on the sink's side take the label."""
         for node in range(self._count):
-            self._excess[node] = cython.cast(
-                cython.int, self._costs[label, node] - self._costs[self._labels[node], node]
-            )
+            mine = self._labels[node]
+            self._excess[node] = cython.cast(cython.int, self._costs[label, node] - self._costs[mine, node])
+            self._change[node] = self._apart(node, mine, label)
         for node in range(self._count):
+            mine = self._labels[node]
             for side in range(0, 4, 2):
                 other = self._neighbours[node, side]
                 if other < 0:
                     continue
-                now = self._seam(node, other, self._labels[node], self._labels[other])
-                if_other = self._seam(node, other, self._labels[node], label)
-                if_node = self._seam(node, other, label, self._labels[other])
+                # The seam between them as it is now, if only the other takes the label, and if only this one does.
+                theirs = self._labels[other]
+                now: cython.int = 0
+                if_other = if_node = cython.cast(cython.int, self._change[node] + self._change[other])
+                if mine != theirs:
+                    now = cython.cast(cython.int, self._apart(node, mine, theirs) + self._apart(other, mine, theirs))
+                    if_other = cython.cast(cython.int, self._change[node] + self._apart(other, mine, label))
+                    if_node = cython.cast(cython.int, self._apart(node, label, theirs) + self._change[other])
                 both = max(if_other + if_node - now, 0)
                 shift = if_node - now - both // 2
                 self._excess[node] += shift

@@ -63,9 +63,14 @@ def _cut(costs: np.ndarray, colours: np.ndarray, neighbours: np.ndarray, control
     pieces = len(costs) - 1
     labels = np.full(len(neighbours), costs[:pieces].mean(1).argmin(), np.int32)
     labeller = cutting.Labeller(costs * _UNIT, colours * _UNIT, neighbours, labels)
-    for label in [*range(pieces), *range(pieces + 1), pieces]:
+
+    def expand(label: int) -> int:
         control.check()
-        labeller.expand(label)
+        return labeller.expand(label)
+
+    useful = [label for label in range(pieces) if expand(label)]
+    for label in [*useful, pieces, pieces]:
+        expand(label)
     return labels
 
 

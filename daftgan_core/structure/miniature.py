@@ -27,10 +27,10 @@ class Miniature:
 def miniature(window: Window, working: Working, depth: float) -> Miniature:
     scale = min(1, depth / window.thickness, (MOST_PIXELS / window.box.area) ** 0.5)
     shape = window.box.shape_at(scale)
-    step = max(1, int(0.2 / scale))
+    step = max(1, round(0.25 / scale))
 
     def reduced(mask: np.ndarray) -> np.ndarray:
-        return resize(mask[::step, ::step].astype(np.float32), shape) > 0
+        return resize(mask[::step, ::step].view(np.uint8) * np.uint8(255), shape) > 0
 
     pixels = np.ascontiguousarray(window.pixels[::step, ::step])
     colours = working.appearance(resize(working.encode(pixels), shape))

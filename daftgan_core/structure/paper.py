@@ -15,6 +15,8 @@ INK = 0.2
 LEAST_PAPER = 0.6
 LEAST_INK = 0.01
 LARGEST_WINDOW = 4_000_000
+SHADING_SIDE = 400
+"""The paper's colour under the letters is worked out at no more than this size."""
 
 
 def without_print(window: Window, sample: np.ndarray) -> Window:
@@ -26,26 +28,35 @@ def without_print(window: Window, sample: np.ndarray) -> Window:
         return window
     if window.box.area > LARGEST_WINDOW:
         return window
-    values = np.nan_to_num(to_unit(window.pixels))
-    ink = (np.abs(values - paper).max(2) > INK / 2) & ~window.hole
+    ink = np.zeros_like(window.hole)
+    for channel, level in enumerate(paper):
+        ink |= np.abs(to_unit(window.pixels[..., channel]) - level) > INK / 2
+    ink &= ~window.hole
     _, marks, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
     lengths = stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(1)
     rim = dilate(window.own, 1) & ~window.hole
     letters = lengths <= 3 * np.median(lengths[1:]) if len(lengths) > 8 else np.zeros(len(lengths), bool)
     letters[0] = False
-    lettering = letters[marks]
+    lettering = letters.take(marks)
     # A pattern runs into the hole as often as it occurs. Print is painted round, or is unlike itself and on white.
-    avoided = lettering[rim].mean() < 0.25 * lettering[~window.hole].mean()
+    avoided = lettering[rim].mean() < 0.25 * np.count_nonzero(lettering) / np.count_nonzero(~window.hole)
     white = window.space.to_srgb(paper[None, None, : window.space.channels]).min() > 0.6
     if not (avoided or (white and letters.any() and not _regular(lettering))):
         return window
     wiped = np.ones(len(lengths), bool)
     wiped[marks[rim]] = letters[marks[rim]]
     wiped[0] = False
-    wiped = dilate(wiped[marks], 2) & ~window.hole & ~(ink & ~wiped[marks])
+    wiped = wiped.take(marks)
+    wiped = dilate(wiped, 2) & ~window.hole & ~(ink & ~wiped)
     clean = ~dilate(ink, 2) & ~window.hole
     pixels = window.pixels.copy()
-    pixels[wiped] = from_unit(spread(values, clean)[wiped] if clean.any() else paper, pixels.dtype)
+    step = 1 + int(window.box.area**0.5 / SHADING_SIDE)
+    if clean[::step, ::step].any():
+        shading = spread(np.nan_to_num(to_unit(pixels[::step, ::step])), clean[::step, ::step])
+        ys, xs = np.divmod(np.flatnonzero(wiped), window.box.width)
+        pixels[ys, xs] = from_unit(shading, pixels.dtype)[ys // step, xs // step]
+    else:
+        pixels[wiped] = from_unit(paper, pixels.dtype)
     # Wiped paper has no grain, so it is a source only if little else is left.
     grained = ~wiped if np.mean(~dilate(wiped | window.hole, 4)) > 0.05 else np.ones_like(wiped)
     return replace(window, pixels=pixels, source=grained if window.source is None else grained & window.source)

@@ -73,7 +73,7 @@ class Probe:
         grey, usable = self._scene.halves
         samples = self._samples[SOFT][0][::2]
         margin = self._scene.margin
-        (x, y) = self._place[:2, 2]
+        x, y = self._place[:2, 2].tolist()
         radius = self._place[0, 0]
         costs = np.empty([side - 2 * margin for side in grey.shape], np.float32)
         found = []
@@ -83,10 +83,12 @@ class Probe:
                 for points in (samples[:, :2], self._needed[::2])
             )
             aligning.scan(grey, usable, places, samples[:, 2].copy(), needed, 0.4, costs)
-            ys, xs = np.nonzero(costs == cv2.erode(costs, np.ones((5, 5), np.uint8)))
-            for n in np.argsort(costs[ys, xs], kind="stable")[: TUNING.starts // 2]:
-                warp = [[across, 0, 2 * xs[n] - across * x], [0, down, 2 * ys[n] - down * y], [0, 0, 1]]
-                found.append((costs[ys[n], xs[n]] * (1 + abs(np.log(down)) + 0.1 * (across < 0)), warp))
+            lows = np.flatnonzero(costs == cv2.erode(costs, np.ones((5, 5), np.uint8)))
+            lows = lows[np.argsort(costs.take(lows), kind="stable")[: TUNING.starts // 2]]
+            penalty = 1 + abs(np.log(down)) + 0.1 * (across < 0)
+            for low, cost in zip(lows.tolist(), (costs.take(lows) * penalty).tolist(), strict=True):
+                row, column = divmod(low, costs.shape[1])
+                found.append((cost, [[across, 0, 2 * column - across * x], [0, down, 2 * row - down * y], [0, 0, 1]]))
         return np.array([warp for _, warp in sorted(found)[: 2 * TUNING.starts]])
 
     def refine(self, warps: np.ndarray, sharpness: int, rounds: int = 8) -> Fits:
@@ -105,8 +107,8 @@ class Probe:
     def best(self, fits: Fits, count: int) -> Fits:
         """Of warps that agree within two pixels here, only the best is kept."""
         order = np.argsort(fits.misfits, kind="stable")[: 8 * count]
-        places = moved(fits.warps[order] @ self._place, _CORNERS).reshape(len(order), -1)
-        repeated = np.tril(np.abs(places[:, None] - places).max(2) < 2, -1).any(1)
+        places = moved(fits.warps[order] @ self._place, _CORNERS).reshape(len(order), -1).T.astype(np.float32, "C")
+        repeated = np.tril(np.abs(places[:, :, None] - places[:, None]).max(0) < 2, -1).any(1)
         kept = order[~repeated][:count]
         return Fits(fits.warps[kept], fits.misfits[kept])
 

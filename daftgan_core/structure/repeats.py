@@ -8,13 +8,23 @@ from daftgan_core.structure.tuning import TUNING
 from daftgan_core.tasks import Control
 
 
-def find_repeats(small: Miniature, control: Control) -> np.ndarray:
-    """Return N x 3 x 3 warps, from the miniature's pixels to their sources."""
+def find_repeats(small: Miniature, most_misfit: float, control: Control) -> np.ndarray:
+    """Return N x 3 x 3 warps, from the miniature's pixels to their sources.
+
+    Probes of one size scout ahead. If none of them finds a repeat within `most_misfit`, there are no warps.
+    """
+
+    def look(probe: Probe) -> Fits:
+        return probe.polish(probe.scan())
+
     scene = Scene(small)
-    probes = [probe for some in control.map(scene.probes, TUNING.probe_sizes) for probe in some]
-    if not probes:
+    scouts = scene.probes(TUNING.scout_size)
+    first = control.map(look, scouts)
+    if not any(fits.misfits.min() < most_misfit for fits in first):
         return np.empty((0, 3, 3))
-    first = control.map(lambda probe: probe.polish(probe.scan()), probes)
+    others = [probe for some in control.map(scene.probes, TUNING.probe_sizes) for probe in some]
+    probes = scouts + others
+    first += control.map(look, others)
     best = np.concatenate([fits.warps[:2] for fits in first])
     shared = np.concatenate([*(fits.warps for fits in first), _inverses(best), best @ best])
 

@@ -47,7 +47,9 @@ class Structure:
     def __init__(self, window: Window, control: Control) -> None:
         self._working = Working(window, outlines=True)
         self._small = miniature(window, self._working, TUNING.depth)
-        self._warps = repeats.find_repeats(self._small, control)
+        least, slope = TUNING.scout_misfit
+        most_misfit = np.inf if as_flat_art(window) else least + slope * straightness(window)
+        self._warps = repeats.find_repeats(self._small, most_misfit, control)
         self._chooser = Chooser(self._small, self._warps, control) if len(self._warps) else None
 
     def lay_in(self, window: Window, rank: int, control: Control) -> Window:

@@ -18,7 +18,10 @@ class Tuning:
     """In levels of a byte. It keeps the noise of a plain wall from counting as a misfit."""
 
     # Looking for repeats.
-    probe_sizes: tuple[float, ...] = (0.8, 1.4, 2.4, 4.0)
+    scout_size: float = 1.4
+    scout_misfit: tuple[float, float] = (0.15, 5)
+    """The search goes on if a scout's misfit is below the first, plus the second times the straightness."""
+    probe_sizes: tuple[float, ...] = (0.8, 2.4, 4.0)
     probe_spacing: float = 1.2
     """In probe sizes."""
     ring: float = 1.5
