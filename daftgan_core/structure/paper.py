@@ -32,7 +32,8 @@ def without_print(window: Window, sample: np.ndarray) -> Window:
     for channel, level in enumerate(paper):
         ink |= np.abs(to_unit(window.pixels[..., channel]) - level) > INK / 2
     ink &= ~window.hole
-    _, marks, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    marks = np.asarray(labels, np.intp)
     lengths = stats[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].max(1)
     rim = dilate(window.own, 1) & ~window.hole
     letters = lengths <= 3 * np.median(lengths[1:]) if len(lengths) > 8 else np.zeros(len(lengths), bool)

@@ -43,7 +43,7 @@ class Tuning:
     """Surroundings with fewer straight edges than this are not searched."""
 
     # What a warp costs, as misfit.
-    distortion: float = 0.3
+    distortion: float = 0.18
     enlargement: float = 2.0
     mirror: float = 0.05
 
@@ -70,8 +70,8 @@ class Tuning:
     """That falls where straight lines across the hole disagree by less than this: the patch search does well there."""
     crowded: float = 0.12
     """It falls too by the hole's share of the picture beyond this, since little is left to repeat."""
-    search_seam: float = 0.6
-    most_pieces: int = 60
+    search_seam: float = 0.4
+    most_pieces: int = 36
     sameness: float = 0.6
     """What a further variant pays for looking like an earlier one."""
 

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from daftgan_core.kernels import cutting
+from daftgan_core.kernels import aligning, cutting
+from daftgan_core.structure import stage
 from daftgan_core.tasks import Control
 from tests.helpers import disc, grain, noisy
 
@@ -79,6 +80,28 @@ def test_a_wire_joins_every_edge_that_crosses_it(inpainter, width):
     filled = inpainter.fill(noisy(truth), hole)
     assert (filled[hole & dark][:, 0] < 130).mean() > 0.93
     assert (filled[hole & (truth[..., 0] > 200)][:, 0] < 130).mean() < 0.01
+
+
+def test_the_search_is_given_up_where_nothing_repeats(inpainter, monkeypatch):
+    found, find = [], stage.repeats.find_repeats
+    monkeypatch.setattr(stage, "straightness", lambda window: 0.09)
+    monkeypatch.setattr(stage.repeats, "find_repeats", lambda *given: found.append(find(*given)) or found[-1])
+    grown = cv2.resize(np.random.default_rng(0).integers(0, 256, (80, 106, 3), np.uint8), (640, 480))
+    for photo in (grown, facade()):
+        inpainter.fill(noisy(photo), disc((480, 640), radius=60))
+    assert [len(warps) > 0 for warps in found] == [False, True]
+
+
+@pytest.mark.parametrize("width", [3, 256, 300])
+def test_a_scan_finds_the_shift_of_its_samples(width):
+    random = np.random.default_rng(0)
+    grey, places = (
+        random.uniform(0, 255, (30, width + 20)).astype(np.float32),
+        random.integers(0, 20, (42, 2), np.int32),
+    )
+    values, costs = grey[places[:, 1] + 7, places[:, 0] + width - 2], np.full((10, width), np.nan, np.float32)
+    aligning.scan(grey, np.ones_like(grey), places, values, places[:4], 0.4, costs)
+    assert np.argwhere(~(costs > 0.3)).tolist() == [[7, width - 2]] and costs.min() == 0
 
 
 @pytest.mark.parametrize("seed", range(12))
