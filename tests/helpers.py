@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ import pytest
 import tifffile
 import torch
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from PIL import Image
 
 from daftgan_core.downloads import store
@@ -94,5 +96,6 @@ def clutter(seed=0):
 def published(model):
     """Its file. Only CI downloads it; elsewhere the test is skipped without it."""
     if os.environ.get("CI") and not store.locate(model):
-        hf_hub_download(model.repository, model.file)
+        with suppress(HfHubHTTPError, LocalEntryNotFoundError):  # the hub refuses it, or cannot be reached
+            hf_hub_download(model.repository, model.file)
     return store.locate(model) or pytest.skip(f"{model.title} has not been downloaded")
