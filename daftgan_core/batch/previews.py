@@ -8,7 +8,7 @@ import numpy as np
 from daftgan_core.batch.jobs import Job, Settings
 from daftgan_core.batch.work import hole_for
 from daftgan_core.formats.photos import read_photo
-from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.filters import reduced_mask
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 
@@ -28,7 +28,7 @@ def previews(job: Job, settings: Settings, side: int, done: bool) -> Previews:
     masked = photo.preview(side)
     box = photo.box
     if (hole := hole_for(job, photo, settings)).any():
-        painted = resize(np.ascontiguousarray(hole).view(np.uint8) * np.uint8(255), masked.shape) > 0
+        painted = reduced_mask(hole, masked.shape)
         masked[painted] = masked[painted] // 2 + np.array([127, 20, 30], np.uint8)
         box = Box.around(hole)
         box = box.grown(max(max(box.shape) // 3, (side - min(box.shape)) // 2)) & photo.box

@@ -13,6 +13,11 @@ def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_L
     return resized.reshape(*shape[:2], *image.shape[2:])
 
 
+def reduced_mask(mask: np.ndarray, shape: tuple[int, ...], step: int = 1) -> np.ndarray:
+    """Shrink a boolean mask to `shape`, reading every `step`-th pixel. A pixel is set if any of those under it is."""
+    return resize(mask[::step, ::step].view(np.uint8) * np.uint8(255), shape) > 0
+
+
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma).reshape(image.shape)
 

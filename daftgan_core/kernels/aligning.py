@@ -8,7 +8,7 @@ import numpy as np
 from cython.cimports.daftgan_core.kernels.arrays import Floats1, Floats2, Floats3, Ints2
 
 LANES = cython.declare(cython.const[cython.int], 256)
-"""Shifts along a row that are tried at once."""
+"""Shifts along a row that are tried at once. The arrays of sums in `scan` must be this long."""
 
 
 def scan(

@@ -69,7 +69,7 @@ def _cut(costs: np.ndarray, colours: np.ndarray, neighbours: np.ndarray, control
         return labeller.expand(label)
 
     useful = [label for label in range(pieces) if expand(label)]
-    for label in [*useful, pieces, pieces]:
+    for label in [*useful, pieces]:
         expand(label)
     return labels
 

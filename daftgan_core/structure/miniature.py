@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from daftgan_core.detail.working import Working
-from daftgan_core.imaging.filters import resize, spread
+from daftgan_core.imaging.filters import reduced_mask, resize, spread
 from daftgan_core.imaging.window import Window
 
 MOST_PIXELS = 200_000
@@ -28,17 +28,14 @@ def miniature(window: Window, working: Working, depth: float) -> Miniature:
     scale = min(1, depth / window.thickness, (MOST_PIXELS / window.box.area) ** 0.5)
     shape = window.box.shape_at(scale)
     step = max(1, round(0.25 / scale))
-
-    def reduced(mask: np.ndarray) -> np.ndarray:
-        return resize(mask[::step, ::step].view(np.uint8) * np.uint8(255), shape) > 0
-
     pixels = np.ascontiguousarray(window.pixels[::step, ::step])
     colours = working.appearance(resize(working.encode(pixels), shape))
-    known = ~reduced(window.hole)
-    usable = known if window.source is None else known & ~reduced(~window.source)
+    known = ~reduced_mask(window.hole, shape, step)
+    usable = known if window.source is None else known & ~reduced_mask(~window.source, shape, step)
     if window.has_alpha and not working.has_alpha:
-        usable = usable & ~reduced(window.pixels[..., -1] <= 0)
-    return Miniature(spread(colours, known), known, usable, reduced(window.own), window.thickness * scale)
+        usable = usable & ~reduced_mask(window.pixels[..., -1] <= 0, shape, step)
+    hole = reduced_mask(window.own, shape, step)
+    return Miniature(spread(colours, known), known, usable, hole, window.thickness * scale)
 
 
 def grey_of(colours: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from daftgan_core.detail.resampling import nearest
 from daftgan_core.detail.working import Working
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.colour import to_unit
-from daftgan_core.imaging.filters import blur, depth, dilate, resize
+from daftgan_core.imaging.filters import blur, depth, dilate, reduced_mask, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo, Readable
 from daftgan_core.imaging.window import Window
@@ -33,7 +33,7 @@ class SecondPhoto:
         first = Photo(photo.read(Box.of(hole)), photo.space)
         first.pixels[hole > 0] = 0
         ours, theirs = (cv2.cvtColor(x.preview(SIDE), cv2.COLOR_RGB2GRAY) for x in (first, other))
-        known = ~dilate(resize((hole > 0).view(np.uint8) * np.uint8(255), ours.shape) > 0, 4)
+        known = ~dilate(reduced_mask(hole > 0, ours.shape), 4)
         self._other = other
         self._points, self._matches = (
             moved(resizing(small.shape, whole.box.shape), points)

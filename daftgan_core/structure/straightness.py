@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from daftgan_core.imaging.filters import blur, depth, dilate, resize
+from daftgan_core.imaging.filters import blur, depth, dilate, reduced_mask, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
 
@@ -21,7 +21,7 @@ def straightness(window: Window) -> float:
     shape = (TENSOR_CELL * cells[0], TENSOR_CELL * cells[1])
     step = max(1, int(0.6 / scale))
     grey = resize(window.grey(box, step), shape)
-    hole = resize(window.hole[box.slices][::step, ::step].view(np.uint8) * np.uint8(255), shape) > 0
+    hole = reduced_mask(window.hole[box.slices], shape, step)
     known = (~dilate(hole, 2)).astype(np.float32)
     grey = blur(grey, 0.7) - cv2.blur(grey * known, (9, 9)) / (cv2.blur(known, (9, 9)) + 1e-6)  # a ramp is no edge
     steepness, angle = cv2.cartToPolar(cv2.Scharr(grey, -1, 1, 0), cv2.Scharr(grey, -1, 0, 1))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from daftgan_core.imaging.filters import blur, dilate, resize
+from daftgan_core.imaging.filters import blur, dilate, reduced_mask, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.selection.things.found import Found, mask_of
 
@@ -24,7 +24,7 @@ def shadow_of(rgb: np.ndarray, person: Found, everything: list[Found]) -> Found 
     box = Box(body.bottom - tall // 2, middle - 2 * tall, body.bottom + tall, middle + 2 * tall) & whole
     scale = min(1, HEIGHT / tall)
     colours = blur(resize(rgb[box.slices], box.shape_at(scale)).astype(np.float32), 0.8) + 8
-    covered = resize(mask_of(everything, box).view(np.uint8) * np.uint8(255), colours.shape) > 0
+    covered = reduced_mask(mask_of(everything, box), colours.shape)
     y, x = (
         np.indices(covered.shape) / scale + np.reshape([box.top - body.bottom, box.left - middle], (2, 1, 1))
     ) / tall
