@@ -143,6 +143,6 @@ class Server:
         control.check()
         options = Options(request.get("grow", "auto"))
         variants = pipeline.fill(self._engine[1], picture, coverage, prompt, seeds, options, control)
-        for seed, patches in zip(seeds, variants, strict=True):
-            boxes, pixels = picture.tiles(canvas, patches)
+        for seed, result in zip(seeds, variants, strict=True):
+            boxes, pixels = picture.tiles(canvas, list(result.patches))
             self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)

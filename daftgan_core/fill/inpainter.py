@@ -122,9 +122,9 @@ class Inpainter:
         variants = pipeline.fill(self.engine, photo, hole, prompt, seeds, options or Options(), control)
         # The first stages take one thread, so another makes the first copy.
         with control.meanwhile(partial(_copy, photo.pixels, control.alone())) as first:
-            for index, patches in enumerate(variants):
+            for index, result in enumerate(variants):
                 pixels = _copy(photo.pixels, control) if index else first()
-                control.bands(partial(_compose, photo, patches, pixels), len(pixels), 1024)
+                control.bands(partial(_compose, photo, result.patches, pixels), len(pixels), 1024)
                 yield Photo(pixels, photo.space)
 
     def extend(
@@ -160,7 +160,7 @@ def _copy(pixels: np.ndarray, control: Control) -> np.ndarray:
     return out
 
 
-def _compose(photo: Photo, patches: list[Patch], out: np.ndarray, first: int, last: int) -> None:
+def _compose(photo: Photo, patches: Sequence[Patch], out: np.ndarray, first: int, last: int) -> None:
     for patch in patches:
         patch.lay_on(out[first:last], Box(first, 0, last, photo.box.width), photo.has_alpha)
 

@@ -15,6 +15,7 @@ from daftgan_core.fill.finishing import finish
 from daftgan_core.fill.fringe import with_fringes
 from daftgan_core.fill.options import Options
 from daftgan_core.fill.request import Request, read_request
+from daftgan_core.fill.result import FillResult
 from daftgan_core.fill.windows import cut_windows, widened
 from daftgan_core.fill.wrapping import Rolled, fill_around
 from daftgan_core.imaging.geometry import Box
@@ -39,8 +40,8 @@ def fill(
     seeds: Sequence[int],
     options: Options,
     control: Control,
-) -> Iterator[list[Patch]]:
-    """Yield the patches for each seed, as soon as that variant is ready.
+) -> Iterator[FillResult]:
+    """Yield the result for each seed, as soon as it is ready.
 
     `hole` is boolean, or a uint8 coverage.
     """
@@ -50,10 +51,20 @@ def fill(
     request = read_request(prompt, engine)
     if (options.source_photo is not None) + (options.guide is not None) + bool(request.text or request.backdrop) > 1:
         raise InputError("a prompt, a guide and a source photo each say what to put there: give only one")
+    notices = list[str]()
+    tell = control.notify
+
+    def notify(text: str) -> None:
+        notices.append(text)
+        tell(text)
+
+    control = replace(control, notify=notify)
+    by_model = _painter(engine, request, options, Box.of(hole)) is engine
     for warning in request.warnings:
         control.notify(warning)
     if not options.wrap:
-        yield from _variants(engine, photo, hole, request, seeds, options, control)
+        for patches in _variants(engine, photo, hole, request, seeds, options, control):
+            yield FillResult(Box.of(hole), patches, tuple(notices), by_model)
         return
 
     def fill_rolled(seed: int, control: Control, view: Rolled, rolled: np.ndarray) -> list[Patch]:
@@ -64,7 +75,8 @@ def fill(
 
     for index, seed in enumerate(seeds):
         variant = control.part(index / len(seeds), (index + 1) / len(seeds))
-        yield fill_around(photo, hole, options.wrap != "horizontal", partial(fill_rolled, seed, variant))
+        patches = fill_around(photo, hole, options.wrap != "horizontal", partial(fill_rolled, seed, variant))
+        yield FillResult(Box.of(hole), patches, tuple(notices), by_model)
 
 
 def _rolled(picture: Photo, view: Rolled) -> Photo:

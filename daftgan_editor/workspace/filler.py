@@ -159,8 +159,8 @@ class Filler(QObject):
             options = replace(options, source_photo=below.only(replace(second, visible=True, opacity=1)).flattened())
             below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
         made = pipeline.fill(self._open(choice), below, fill.mask.read(), fill.prompt, seeds, options, control)
-        for seed, patches in zip(seeds, made, strict=True):
-            layer = layer_edits.fill_layer(below, replace(fill, seed=seed), patches)
+        for seed, result in zip(seeds, made, strict=True):
+            layer = layer_edits.fill_layer(below, replace(fill, seed=seed), list(result.patches))
             filled = layer_edits.add(below, layer)
             hole = fill.mask.bounds
             if variants.on_top and not variants.top:

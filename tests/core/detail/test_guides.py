@@ -81,7 +81,8 @@ class Rough(FakeEngine):
 
 
 def steered(photo, hole, picture, focus):
-    ((patch,),) = pipeline.fill(Rough(picture, focus), Photo(photo), hole, "bird", [0], Options(), Control())
+    (result,) = pipeline.fill(Rough(picture, focus), Photo(photo), hole, "bird", [0], Options(), Control())
+    (patch,) = result.patches
     filled = photo.copy()
     patch.lay_on(filled, Photo(photo).box, False)
     return filled
