@@ -16,6 +16,8 @@ class Export:
     """By default the file comes back as it came."""
 
     strip_metadata: bool = False
+    strip_private: bool = False
+    """Leave out where the photo was taken and the camera's serial numbers. The copyright and the rest stay."""
     quality: int | None = None
     """From 1 to 100: compress a lossy format afresh."""
     long_side: int | None = None

@@ -37,6 +37,10 @@ class Source:
     """The file's extension, in lower case."""
     notices: tuple[str, ...] = ()
     """What the user should know of how it was read."""
+    no_data: float | None = None
+    """The value that stands for "nothing was measured here" in a GeoTIFF, as it is in `photo.pixels`."""
+    infrared: np.ndarray | None = None
+    """A film scanner's infrared picture: upright, the photo's height x width, of the photo's type. Dust is dark."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,6 +51,8 @@ class Edit(Export):
     """What was filled, over the canvas. A fill may leave pixels as they were, and still hide something."""
     placement: Placement = UNMOVED
     """Where the source's photo lies on the canvas."""
+    generated: bool = False
+    """Whether a generative model drew or guided any of it. If not, the fills are made of the photo's own pixels."""
 
     def move(self, source: Source, canvas: Box, orientation: int, hole: Callable[[], np.ndarray]) -> Move:
         return Move(source.photo.box, self.placement, canvas, source.metadata.orientation, orientation, hole)
