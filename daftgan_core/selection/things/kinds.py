@@ -80,3 +80,5 @@ CARRIED = frozenset(
     "baseball bat, baseball glove, skateboard, surfboard, tennis racket".split(", ")
 )
 RIDDEN = frozenset(["bicycle", "motorcycle"])
+ANIMALS = NAMES["animal"]
+LIVING = ANIMALS | {PERSON}

@@ -31,6 +31,12 @@ def main_subjects(rgb: np.ndarray, things: Sequence[Detection]) -> set[Detection
     return {thing for thing, value in zip(things, prominence, strict=True) if value >= least}
 
 
+def belongings(people: Sequence[Detection], seen: Sequence[Detection]) -> dict[Detection, Detection]:
+    """What those people carry or ride, each with its owner."""
+    owners = {thing: owner(thing, seen) for thing in seen if thing not in people}
+    return {thing: person for thing, person in owners.items() if person and person in people}
+
+
 def owner(thing: Detection, others: Sequence[Detection]) -> Detection | None:
     """The person who carries or rides it."""
     if thing.kind not in CARRIED | RIDDEN:
