@@ -30,7 +30,7 @@ class Export:
     @property
     def choices(self) -> dict[str, Any]:
         """These fields alone, of any class that has them."""
-        return {field.name: getattr(self, field.name) for field in fields(Export)}
+        return {field.name: getattr(self, field.name) for field in fields(Export) if field.name != "strip_private"}
 
     def size(self, canvas: Box) -> Box:
         return Box(0, 0, *canvas.shape_at(min(1, (self.long_side or np.inf) / max(canvas.shape))))
