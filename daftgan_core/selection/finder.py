@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.selection.marks import DamageLimits
 from daftgan_core.selection.things import outlines, shadows, subjects, tiles
 from daftgan_core.selection.things.found import Found, mask_of
 from daftgan_core.selection.things.kinds import PERSON, WIRE
@@ -27,6 +29,16 @@ LONGEST = 6000
 """A larger photo is reduced to this."""
 FRINGE = 0.035, 0.003
 """An outline is widened by these shares of the thing's size and the photo's, to take in hair and blur."""
+
+
+class Masks(NamedTuple):
+    """Both are boolean, and the photo's size."""
+
+    remove: np.ndarray
+    keep: np.ndarray | None = None
+    """The people and animals that were spared, if there are any."""
+    exact: bool = False
+    """Whether `remove` already follows each mark's soft edge, so that a fill need not look for a fringe."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,17 @@ class Finder:
                 f"finding things needs {' and '.join(model.description for model in missing)}: add --download "
                 "(in Python, download=True), or give the folder that has them as --model-dir (model_dir=)"
             )
+
+    def masks(
+        self,
+        photo: Photo,
+        words: str,
+        control: Control,
+        limits: DamageLimits | None = None,
+        infrared: np.ndarray | None = None,
+    ) -> Masks:
+        """`limits` and `infrared`, a scanner's H x W channel, are for dust and scratches."""
+        return Masks(self.mask(photo, words, control))
 
     def mask(self, photo: Photo, words: str, control: Control) -> np.ndarray:
         """If it is empty, that is said."""
