@@ -29,14 +29,14 @@ class Published:
 
 
 SEGMENT_ANYTHING = Published(
-    "segment-anything",
-    "Segment Anything",
-    "facebook/sam-vit-base",
+    "segment-anything-2.1",
+    "Segment Anything 2.1",
+    "facebook/sam2.1-hiera-tiny",
     "model.safetensors",
-    374_979_480,
+    155_908_064,
     "Apache 2.0",
     "outlines what you click, or what is found",
-    "892c410e496344e527255ccdcb2cb7244a609acb5389c7c4fdba1288f861c579",
+    "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
     resumes=False,
 )
 DETECTOR = Published(
