@@ -1,42 +1,58 @@
-"""Selection with Segment Anything. Looking at a picture takes seconds; each box or click after that is quick."""
+"""Selection with Segment Anything 2.1 (Ravi et al., 2024).
+
+Looking at a picture takes about a second; each box or click after that is quick.
+"""
 
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
-from transformers import SamConfig, SamModel
+from transformers import Sam2Config, Sam2Model
 
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.networks.backbones import standardise
-from daftgan_core.networks.devices import choose_device, quickly, run_on
+from daftgan_core.networks.devices import CPU, choose_device, quickly, run_on
 from daftgan_core.networks.library import load_network
 from daftgan_core.selection.objects import SIDE, Hints
 from daftgan_core.tasks import Control
 
-PATCH = 16
+STRIDE = 32
+"""The sides of what the network looks at are multiples of this."""
+
+
+class Features(NamedTuple):
+    """What the network has seen in a picture, each 1 x C x H x W."""
+
+    fine: Tensor
+    """32 channels, at a quarter of the picture's size."""
+    middle: Tensor
+    """64 channels, at an eighth."""
+    coarse: Tensor
+    """256 channels, at a sixteenth."""
 
 
 @lru_cache(1)
-def load(weights: Path) -> SamModel:
-    return load_network(SamModel, SamConfig(), weights)
+def load(weights: Path) -> Sam2Model:
+    """`weights` is facebook/sam2.1-hiera-tiny's model.safetensors. The library's default sizes are that model's."""
+    return load_network(Sam2Model, Sam2Config(), weights)
 
 
 class SegmentAnything:
-    def __init__(self, rgb: np.ndarray, weights: Path, device: str = "auto", control: Control | None = None) -> None:
-        """`weights` is facebook/sam-vit-base's model.safetensors."""
+    def __init__(
+        self, rgb: np.ndarray, weights: Path, device: str = "auto", control: Control | None = None, side: int = SIDE
+    ) -> None:
+        """`side` is the length at which the picture is looked at."""
         self.shape = Box.of(rgb).shape
         model = load(weights)
         control = control or Control()
-        scale = SIDE / max(self.shape)
-        self._size = Box.of(rgb).shape_at(scale)
-        image = standardise(torch.from_numpy(resize(rgb, self._size)).permute(2, 0, 1)[None] / 127.5 - 1)
-        image = F.pad(image, (0, -self._size[1] % PATCH, 0, -self._size[0] % PATCH))
-        features = run_on(choose_device(device), partial(embed, model, image, control), control)
-        self._decode = partial(decode, model, features, scale=scale)
+        size = tuple(STRIDE * max(1, round(length * side / max(self.shape) / STRIDE)) for length in self.shape)
+        image = standardise(torch.from_numpy(resize(rgb, size)).permute(2, 0, 1)[None] / 127.5 - 1)
+        self.features = run_on(choose_device(device), partial(embed, model, image, control), control)
+        self._decode = partial(decode, model, self.features, shape=self.shape)
 
     def score(self, hints: Hints) -> np.ndarray:
         if hints.clicks and (hints.box or len(hints.clicks) > 1):  # after a correction, its single answer is the best
@@ -50,39 +66,50 @@ class SegmentAnything:
         return self._enlarged(masks[(shares * plausible if plausible.any() else qualities).argmax()])
 
     def _enlarged(self, logits: Tensor) -> np.ndarray:
-        whole = resize(logits.numpy(), (4 * logits.shape[0], 4 * logits.shape[1]))
-        return resize(whole[: self._size[0], : self._size[1]], self.shape)
+        return resize(logits.numpy(), self.shape)
 
 
-def embed(model: SamModel, image: Tensor, control: Control, device: torch.device) -> Tensor:
-    """The library pads a picture to a square. Leaving the padding out changes little, and halves the time."""
+def embed(model: Sam2Model, image: Tensor, control: Control, device: torch.device) -> Features:
+    """The library stretches every picture to a square. At its own shape, it takes a third less time."""
     encoder = model.vision_encoder.to(device)
+    backbone = encoder.backbone
     with torch.no_grad(), quickly(device):
-        x = encoder.patch_embed.projection(image.to(device)).permute(0, 2, 3, 1)
-        x = x + encoder.pos_embed[:, : x.shape[1], : x.shape[2]]
-        for number, layer in enumerate(encoder.layers):
-            control.reached(number / len(encoder.layers))
-            nearer = {  # a layer that sees the whole grid needs only the distances that occur in it
-                f"attn.{name}": getattr(layer.attn, name)[SIDE // PATCH - side : SIDE // PATCH - 1 + side]
-                for name, side in zip(("rel_pos_h", "rel_pos_w"), x.shape[1:3], strict=True)
-                if not layer.window_size
-            }
-            x = torch.func.functional_call(layer, nearer, (x,))
-        return encoder.neck(x).float().cpu()
+        x = backbone.patch_embed(image.to(device))
+        x = x + backbone._get_pos_embed(x.shape[1:3]).to(x.dtype)
+        stages = []
+        for number, block in enumerate(backbone.blocks):
+            control.reached(number / len(backbone.blocks))
+            x = block(x)
+            if number in backbone.stage_ends:
+                stages.append(x)
+        _, coarse, middle, fine = (level.cpu() for level in encoder.neck(stages)[0])
+    with quickly(CPU):
+        fine = model.mask_decoder.conv_s0(fine.float())
+        middle = model.mask_decoder.conv_s1(middle.float())
+    return Features(fine.float(), middle.float(), coarse.float() + model.no_memory_embedding.view(1, -1, 1, 1))
 
 
 @torch.no_grad()
-def decode(model: SamModel, features: Tensor, hints: Hints, scale: float, several: bool) -> tuple[Tensor, Tensor]:
-    """Return masks as logits, at a quarter of the picture's size, and how good the network thinks each is."""
+def decode(
+    model: Sam2Model, features: Features, hints: Hints, shape: tuple[int, int], several: bool
+) -> tuple[Tensor, Tensor]:
+    """Return masks as logits, at the size of the fine features, and how good the network thinks each is.
+
+    The hints are in a picture of `shape`.
+    """
+    to_square = SIDE / torch.tensor(shape[::-1])
     points = labels = boxes = None
     if hints.clicks:
         clicks = torch.tensor(hints.clicks, dtype=torch.float32)[None, None]
-        points = clicks[..., :2] * scale - 0.5
+        points = clicks[..., :2] * to_square - 0.5
         labels = clicks[..., 2].long()
     if box := hints.box:
-        boxes = torch.tensor([[[box.left, box.top, box.right, box.bottom]]]) * scale - 0.5
+        boxes = torch.tensor([[[box.left, box.top, box.right, box.bottom]]]) * to_square.repeat(2) - 0.5
     sparse, dense = model.prompt_encoder(points, labels, boxes, None)
-    grid = np.s_[..., : features.shape[2], : features.shape[3]]
-    places = model.get_image_wide_positional_embeddings()
-    masks, qualities = model.mask_decoder(features, places[grid], sparse, dense[grid], several)
-    return masks[0, 0], qualities[0, 0]
+    y, x = ((torch.arange(length) + 0.5) / length for length in features.coarse.shape[2:])
+    places = model.shared_image_embedding(torch.stack(torch.meshgrid(x, y, indexing="xy"), -1)).permute(2, 0, 1)[None]
+    with quickly(CPU):
+        masks, qualities, _, _ = model.mask_decoder(
+            features.coarse, places, sparse, dense[..., :1, :1], several, [features.fine, features.middle]
+        )
+    return masks[0, 0].float(), qualities[0, 0].float()
