@@ -16,7 +16,7 @@ from common import disc, hardware, memory, rerun, row
 
 from daftgan_core import Inpainter, resources
 from daftgan_core.batch.jobs import Status
-from daftgan_core.batch.plan import Request, make_plan
+from daftgan_core.batch.plan import BatchRequest, make_plan
 from daftgan_core.batch.run import run_plan
 from daftgan_core.formats.photos import read_mask, read_photo, write_photo
 
@@ -68,7 +68,7 @@ def main():
     alone, looped = map(float, rerun(SCRIPT, "--bare").split())
 
     peaks = []
-    plan = make_plan(Request(Path("p"), Path("m"), Path("o")))
+    plan = make_plan(BatchRequest(Path("p"), Path("m"), Path("o")))
     start = time.perf_counter()
     run_plan(plan, lambda _: peaks.append(memory_of_all()))
     rate = COUNT / (time.perf_counter() - start)

@@ -4,19 +4,16 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from daftgan_core.batch import anchors
 from daftgan_core.batch.jobs import Job, Settings, Status
 from daftgan_core.batch.plan import Plan
-from daftgan_core.batch.work import mask_at
 from daftgan_core.errors import InputError
 from daftgan_core.formats.capabilities import check_holds, format_for
-from daftgan_core.formats.in_place import check_output
 from daftgan_core.formats.photos import blaming_input, read_photo, read_shape
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.stamps import stamp
-from daftgan_core.imaging.extend import parse_margins
+from daftgan_core.imaging import anchors
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.masks import check_fit
+from daftgan_core.job import check_destination, check_mask_size, shared_mask
 
 
 def check_files(plan: Plan) -> None:
@@ -37,12 +34,12 @@ def check_files(plan: Plan) -> None:
 
 
 def _landing(job: Job, settings: Settings) -> list[str]:
-    mask = mask_at(job.mask, stamp(job.mask), settings.invert_mask)
+    mask = shared_mask(job.mask, stamp(job.mask), settings.invert_mask)
     canvas = Box(0, 0, *read_shape(Path(job.photo)))
     if not (painted := Box.around(mask)).area:
         return []
     with blaming_input(job.mask):
-        whole = anchors.landing(painted, Box.of(mask), canvas, settings)
+        whole = anchors.landing(painted, Box.of(mask), canvas, settings.anchor or "", settings.scale_mask)
     box = whole & canvas
     place = f"x {box.left} to {box.right} of {canvas.width}, y {box.top} to {box.bottom} of {canvas.height}"
     return [f"the mask lands at {place}" + (", and is cut by the edge" if box != whole else "")]
@@ -53,10 +50,8 @@ def _check(job: Job, settings: Settings, mask: tuple[int, int] | None) -> None:
     if mask:
         turned = settings.anchor == "sensor" and (sensor_orientation(job.photo) or 1) > 4
         with blaming_input(job.mask):
-            check_fit(mask[::-1] if turned else mask, box.shape)
-    margins = parse_margins(settings.extend or "0", box)
+            check_mask_size(mask[::-1] if turned else mask, box, settings)
     if job.in_place:
-        source = read_photo(Path(job.photo))
-        check_output(source, format_for(Path(job.output), source), settings.edit(margins), margins.canvas(box), True)
+        check_destination(read_photo(Path(job.photo)), settings, Path(job.output), in_place=True)
     else:
-        check_holds(settings.size(margins.canvas(box)), format_for(Path(job.output)))
+        check_holds(settings.size(settings.margins(box).canvas(box)), format_for(Path(job.output)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from daftgan_core.batch import anchors, pairing, prompts, work
+from daftgan_core.batch import pairing, prompts
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
 from daftgan_core.batch.ledger import Ledger
 from daftgan_core.batch.scan import File, fold, scan
@@ -17,6 +17,7 @@ from daftgan_core.formats.capabilities import CHOICES, READABLE_SUFFIXES, WRITAB
 from daftgan_core.formats.photos import read_shape
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.stamps import stamp
+from daftgan_core.imaging import anchors
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.selection.things.words import read_words
@@ -26,7 +27,7 @@ _READABLE = frozenset(READABLE_SUFFIXES)
 
 
 @dataclass(frozen=True)
-class Request:
+class BatchRequest:
     images: Path
     masks: Path | None
     """A folder, one mask for every photo, or none when the batch only finds or extends."""
@@ -43,7 +44,7 @@ class Request:
 
 @dataclass
 class Plan:
-    request: Request
+    request: BatchRequest
     ledger: Ledger
     results: list[Result]
     """One a photo, in order. Running the plan replaces those that are waiting."""
@@ -62,11 +63,11 @@ class Plan:
         return f"{job.output} exists, and this batch did not write it; add --overwrite to replace it"
 
 
-def make_plan(request: Request) -> Plan:
+def make_plan(request: BatchRequest) -> Plan:
     images, masks, output = (os.path.realpath(p) if p else "" for p in (request.images, request.masks, request.output))
     parse_margins(request.settings.extend or "0", Box(0, 0, 1, 1))
     if request.settings.remove:
-        work.finder_for(request.settings).check(read_words(request.settings.remove))
+        request.settings.finder.check(read_words(request.settings.remove))
     if request.settings.scale_mask and request.settings.anchor not in anchors.PLACES:
         raise InputError("--scale-mask needs a corner or the centre as --anchor")
     for given in (request.images, request.masks):

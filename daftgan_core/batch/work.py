@@ -5,37 +5,26 @@ import secrets
 import threading
 import time
 from contextlib import suppress
-from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from daftgan_core.batch import anchors, side_by_side
 from daftgan_core.batch.jobs import Job, Result, Settings, Status
-from daftgan_core.engines.sampling import Sampling
+from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import DaftganError
-from daftgan_core.fill.inpainter import Inpainter
-from daftgan_core.fill.options import Options, wrap_of
 from daftgan_core.formats.atomic import create_beside, write_bytes
 from daftgan_core.formats.capabilities import format_for
 from daftgan_core.formats.export import Export
-from daftgan_core.formats.in_place import check_output
 from daftgan_core.formats.photos import (
     blaming,
     blaming_input,
     encode_mask,
-    encode_photo,
-    plain_source,
     read_mask,
-    read_photo,
 )
-from daftgan_core.formats.source import Edit
 from daftgan_core.formats.stamps import stamp
-from daftgan_core.imaging.extend import new_area, padded, parse_margins
-from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.selection.finder import Finder
+from daftgan_core.job import check_destination, encode_result, read_job, read_job_mask
 from daftgan_core.tasks import Control, cores
 
 STAGED_SUFFIX = ".daftgan-staged"
@@ -43,21 +32,17 @@ _filling = threading.Lock()
 
 
 @lru_cache(1)
-def load(model: str | None, changed: str | None, device: str, sampling: Sampling) -> Inpainter:
-    return Inpainter(model, device, **asdict(sampling))
+def load(settings: Settings, changed: str | None) -> Engine:
+    return settings.open_engine()
 
 
-def inpainter_for(settings: Settings) -> Inpainter:
-    return load(settings.model, settings.model and stamp(settings.model), settings.device, settings.sampling)
-
-
-def finder_for(settings: Settings) -> Finder:
-    return Finder(Path(settings.model_dir) if settings.model_dir else None, settings.device)
+def engine_for(settings: Settings) -> Engine:
+    return load(settings, settings.model and stamp(settings.model))
 
 
 def hole_for(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
     """With what the last run found in it."""
-    hole = _given_hole(job, photo, settings)
+    hole = read_job_mask(job.files, photo.box, settings, Control(notify=lambda _: None))
     return hole | read_mask(Path(job.found), photo.box) if os.path.exists(job.found) else hole
 
 
@@ -82,63 +67,37 @@ def process(job: Job, settings: Settings, folder: str, threads: int = 0) -> Resu
 
 
 def _process(job: Job, settings: Settings, staged: str, control: Control) -> tuple[Status, float, tuple[int, int]]:
-    source = read_photo(Path(job.photo))
-    photo = source.photo
-    name = format_for(Path(job.output), source)
-    hole = _given_hole(job, photo, settings)
-    margins = parse_margins(settings.extend or "0", photo.box)
-    waited, data = 0.0, None
+    output = Path(job.output)
+    original, task = read_job(job.files, settings, job.prompt, control)
+    asked = time.perf_counter()
+    with _filling:
+        waited = time.perf_counter() - asked
+        task = task.find(control)
     if settings.remove:
-        asked = time.perf_counter()
-        with _filling:
-            waited = time.perf_counter() - asked
-            found = finder_for(settings).mask(photo, settings.remove, control)
         with blaming(job.found):
             os.makedirs(os.path.dirname(job.found), exist_ok=True)
-        write_bytes(Path(job.found), encode_mask(found))
-        hole = hole | found
-    idle = not (hole.any() or any(margins))
-    options = Options(settings.grow, settings.feather, wrap=wrap_of(source.metadata, settings.wrap))
-    edit = replace(settings.edit(margins), mask=margins.around(grown(hole, options.widening)))
+        write_bytes(Path(job.found), encode_mask(task.mask))
+    idle = not (task.mask.any() or any(task.margins))
     if idle and not settings.remove:
         control.notify("the mask is empty" if job.mask else "it already has that shape")
-    if not (idle and name == source.format and settings.choices == Export().choices and not settings.concat):
-        for warning in check_output(source, name, edit, margins.canvas(photo.box), job.in_place):
+    data = None
+    if not (
+        idle
+        and format_for(output, original) == original.format
+        and settings.choices == Export().choices
+        and not settings.concat
+    ):
+        for warning in check_destination(original, settings, output, job.in_place):
             control.notify(warning)
         asked = time.perf_counter()
-        with _filling:
-            inpainter = inpainter_for(settings)
-            waited = waited + time.perf_counter() - asked
-            if hole.any():
-                with blaming_input(job.mask or job.photo):
-                    (photo,) = inpainter.variants(photo, hole, job.prompt, [job.seed], options, control)
-            photo = inpainter.extend(photo, margins, job.seed, control)
-        if settings.concat:
-            new = margins.around(hole) | new_area(source.photo.box, margins)
-            photo = side_by_side.joined(padded(source.photo, margins), new, photo)
-            source = plain_source(photo)
-            edit = Edit(**settings.choices)
-        with blaming(job.output, "cannot be encoded"):
-            data, dropped = encode_photo(photo, source, name, edit)
-        if dropped:
-            control.notify(f"left out, since it could show what was removed: {'; '.join(dropped)}")
+        with _filling, blaming_input(job.mask or job.photo):
+            waited += time.perf_counter() - asked
+            (result,) = task.retouch(engine_for(settings), [job.seed], control)
+        data = encode_result(original, result, settings, output, control)
     with blaming(job.output):
         create_beside(Path(staged), Path(job.output))
         with open(staged, "wb") as file:
             file.write(Path(job.photo).read_bytes() if data is None else data)
             file.flush()
             os.fsync(file.fileno())
-    return Status.COPIED if idle else Status.FILLED, waited, photo.box.shape
-
-
-def _given_hole(job: Job, photo: Photo, settings: Settings) -> np.ndarray:
-    if not job.mask:
-        return np.zeros(photo.box.shape, bool)
-    mask = mask_at(job.mask, stamp(job.mask), settings.invert_mask)
-    with blaming_input(job.mask):
-        return anchors.placed(mask, job, photo.box, settings)
-
-
-@lru_cache(1)
-def mask_at(path: str, changed: str | None, invert: bool) -> np.ndarray:
-    return read_mask(Path(path), invert=invert)
+    return Status.COPIED if idle else Status.FILLED, waited, task.margins.canvas(task.box).shape

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
 from daftgan_core.batch.jobs import Job, Settings
-from daftgan_core.batch.work import inpainter_for, process
+from daftgan_core.batch.work import engine_for, process
 from daftgan_core.errors import DaftganError
 from daftgan_core.system import take_standard_streams
 
@@ -27,7 +27,7 @@ def serve() -> int:
     setup = json.loads(requests.readline())
     settings = Settings(**setup["settings"])
     try:
-        inpainter_for(settings)
+        engine_for(settings)
     except DaftganError as error:
         answer({"fatal": str(error)})
         return 1

@@ -1,7 +1,7 @@
 """Fill a folder of photos. Run the same command again to resume."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import replace
 
 from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
@@ -45,25 +45,28 @@ def run(options: argparse.Namespace) -> int:
 
     from daftgan_core.batch import report
     from daftgan_core.batch.checks import check_files
-    from daftgan_core.batch.jobs import Result, Settings, Status
-    from daftgan_core.batch.plan import Request, make_plan
+    from daftgan_core.batch.jobs import Result, Status
+    from daftgan_core.batch.plan import BatchRequest, make_plan
     from daftgan_core.batch.run import run_plan
     from daftgan_core.cli.iopaint import apply_config
-    from daftgan_core.cli.models import finder_for, model_for
+    from daftgan_core.cli.models import settings_for
 
     if options.config:
         apply_config(options.config, options)
     require_work(options)
-    model = model_for(options)
-    options.seed = options.seed or 0
-    if options.remove:
-        finder_for(options.remove, options)
-    options.model_dir = options.model_dir and str(options.model_dir)
-    shared = {field.name: getattr(options, field.name) for field in fields(Settings) if field.name != "model"}
-    same = {name: getattr(options, name) for name in ("output", "prompt", "seed", "format", "recursive", "overwrite")}
-    plan = make_plan(
-        Request(options.image, options.mask, table=options.prompts, settings=Settings(model=model, **shared), **same)
+    request = BatchRequest(
+        options.image,
+        options.mask,
+        options.output,
+        prompt=options.prompt,
+        seed=options.seed or 0,
+        table=options.prompts,
+        format=options.format,
+        recursive=options.recursive,
+        overwrite=options.overwrite,
+        settings=replace(settings_for(options), resize_mask=options.command == "run"),
     )
+    plan = make_plan(request)
 
     def tell(result: Result) -> None:
         if result.status == Status.NO_MASK or report.remarks(result):

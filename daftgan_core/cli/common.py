@@ -7,6 +7,7 @@ from pathlib import Path
 
 from daftgan_core.errors import InputError
 from daftgan_core.limits import MOST_SEED, MOST_STEPS, MOST_WIDENING
+from daftgan_core.selection.marks import USUAL_STRENGTH
 
 
 def printable(text: str) -> str:
@@ -91,12 +92,26 @@ def add_fill_options(parser: argparse.ArgumentParser) -> None:
     add("--wrap", action="store_true", help="the photo is a tile: fill across its edges")
     add("--invert-mask", action="store_true", help="fill the black part of the mask")
     add("--strip-metadata", action="store_true", help="keep only the colour profile, resolution and orientation")
+    add("--strip-private", action="store_true", help="leave out the place and the camera's serial numbers")
     add("--quality", type=whole_number(1, 100), metavar="N", help="compress a lossy format afresh, at 1 to 100")
     add("--long-side", type=whole_number(1, 10**6), metavar="PX", help="reduce a larger result to this")
     add("--srgb", action="store_true", help="convert the colours to sRGB")
     add("--depth", type=int, choices=(8, 16), help="bits a channel")
     add("--ppi", type=whole_number(1, 30_000), metavar="N", help="the resolution to state, for printing")
+    add_damage_limits(parser)
     add_engine_options(parser)
+
+
+def add_damage_limits(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("dust and scratches").add_argument
+    add(
+        "--strength",
+        type=whole_number(0, 100),
+        default=USUAL_STRENGTH,
+        metavar="N",
+        help=f"how faint a mark still counts, from 0 to 100 (default: {USUAL_STRENGTH})",
+    )
+    add("--largest", type=whole_number(1, 10**6), metavar="PX", help="leave marks that are wider than this")
 
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:

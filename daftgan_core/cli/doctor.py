@@ -20,10 +20,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import numpy as np
 
-    from daftgan_core.cli.models import inpainter_for
+    from daftgan_core.cli.models import settings_for
     from daftgan_core.downloads import published, store
     from daftgan_core.engines.daftgan.engine import DaftGan
     from daftgan_core.formats.photos import read_photo
+    from daftgan_core.library.inpainter import Inpainter
     from daftgan_core.networks.devices import why_chosen
     from daftgan_core.tasks import cores
 
@@ -33,7 +34,14 @@ def run(options: argparse.Namespace) -> int:
     print(f"window: {window_problem() or 'ready'}")
     for model in (*published.FOR_FINDING, *published.FOR_FILLING):
         print(printable(f"  {model.title}: {store.locate(model, options.model_dir) or 'not installed'}"))
-    inpainter = inpainter_for(options)
+    settings = settings_for(options)
+    inpainter = Inpainter(
+        settings.model,
+        settings.device,
+        steps=settings.steps,
+        guidance=settings.guidance,
+        negative_prompt=settings.negative_prompt,
+    )
     prompt = ""
     facts = ""
     if isinstance(inpainter.engine, DaftGan):

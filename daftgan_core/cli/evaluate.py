@@ -25,8 +25,8 @@ def run(options: argparse.Namespace) -> int:
     import cv2
 
     from daftgan_core import resources
-    from daftgan_core.fill.inpainter import Inpainter
     from daftgan_core.formats.atomic import check_writable, write_bytes
+    from daftgan_core.library.inpainter import Inpainter
     from daftgan_core.networks.devices import choose_device, usable
     from daftgan_core.networks.inception import InceptionV3
     from daftgan_core.networks.model import load_model

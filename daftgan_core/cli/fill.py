@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,7 @@ from daftgan_core.errors import InputError
 from daftgan_core.limits import MOST_SEED
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from daftgan_core.formats.source import Source
-    from daftgan_core.imaging.photo import Photo
+    from daftgan_core.job import JobFiles
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +29,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="write OUT-1 to OUT-N, from successive seeds",
     )
-    add("--source-mask", type=common.path, metavar="MASK", help="take texture only from its white part")
-    add("--source", type=common.path, metavar="PHOTO", help="another photo that shows what is behind the mask")
+    add(
+        "--source-mask",
+        dest="texture_mask",
+        type=common.path,
+        metavar="MASK",
+        help="take texture only from its white part",
+    )
+    add(
+        "--source",
+        dest="other_shot",
+        type=common.path,
+        metavar="PHOTO",
+        help="another photo that shows what is behind the mask",
+    )
     add(
         "--guide",
         type=common.path,
@@ -45,87 +54,72 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with ExitStack() as cleanup:
-        return _run(options, cleanup)
-
-
-def _run(options: argparse.Namespace, cleanup: ExitStack) -> int:
-    from daftgan_core.cli.models import finder_for, inpainter_for, progress_bar
-    from daftgan_core.fill.options import Options, wrap_of
+    from daftgan_core.cli.models import progress_bar, settings_for
     from daftgan_core.fill.request import read_request
-    from daftgan_core.formats.capabilities import format_for
-    from daftgan_core.formats.export import Export
-    from daftgan_core.formats.in_place import check_output
-    from daftgan_core.formats.photos import blaming_input, write_photo
-    from daftgan_core.formats.source import Edit
+    from daftgan_core.formats.atomic import write_bytes
+    from daftgan_core.formats.photos import blaming_input
     from daftgan_core.formats.stamps import stamp
-    from daftgan_core.imaging.extend import parse_margins, within_margins
-    from daftgan_core.imaging.masks import grown
-    from daftgan_core.imaging.placement import Placement
+    from daftgan_core.job import check_destination, encode_result, is_same_file, read_job
     from daftgan_core.tasks import Control
 
-    require_work(options)
-    if sum(map(bool, (options.prompt, options.guide, options.source))) > 1:
-        options.parser.error("--prompt, --guide and --source each say what to put there: give only one")
-    if options.source and not (options.mask or options.remove):
-        options.parser.error("--source shows what is behind the mask, so it needs --mask")
-    if (seeds := range(options.seed, options.seed + options.variants))[-1] > MOST_SEED:
-        options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
-    inpainter = inpainter_for(options)
+    seeds = range(options.seed, options.seed + options.variants)
+    _check_usage(options, seeds)
+    settings = settings_for(options)
+    engine = settings.open_engine()
     prompt = options.prompt or ""
     outputs = _outputs(options)
     stamps = list(map(stamp, outputs))
-    drawn = read_request(prompt, inpainter.engine).text
-    finder = finder_for(options.remove, options) if options.remove else None
-    with Control().meanwhile(partial(_read, options)) as files:
-        if drawn:
-            inpainter.engine.load()
-        source, hole, allowed, guide, other = files()
-    margins = parse_margins(options.extend or "0", source.photo.box)
-    name = format_for(options.output, source)
-    choices = {name: getattr(options, name) for name in Export().choices}
-    edit = Edit(placement=Placement.shift(margins.top, margins.left), **choices)
-    in_place = any(path.exists() and path.samefile(options.image) for path in outputs)
-    with blaming_input(options.output):
-        warnings = check_output(source, name, edit, margins.canvas(source.photo.box), in_place)
-    for warning in warnings:
-        say(f"warning: {options.image if warning in source.notices else options.output}: {warning}")
-
+    draws = read_request(prompt, engine).text
     control = Control(notify=lambda text: say(f"warning: {text}"))
-    variants = None
-    if finder or inpainter.engine.slow:
-        control = replace(control, progress=cleanup.enter_context(progress_bar()).progress)
-    if finder and (found := finder.mask(source.photo, options.remove, control)).any():
-        hole = found if hole is None else hole | found
-    if hole is not None:
-        inner = guide and within_margins(guide, source.photo.box, margins)
-        chosen = Options(options.grow, options.feather, allowed, inner, other, wrap_of(source.metadata, options.wrap))
-        variants = inpainter.variants(source.photo, hole, prompt, seeds, chosen, control)
-        edit = replace(edit, mask=margins.around(grown(hole, chosen.widening)))
-    for path, seed, before in zip(outputs, seeds, stamps, strict=True):
-        with blaming_input(options.source or options.mask or options.image):
-            filled = next(variants) if variants else source.photo
-        with blaming_input(options.image):
-            filled = inpainter.extend(filled, margins, seed, control, guide)
-        if stamp(path) != before:
-            raise InputError(f"{path}: not overwritten, because another program changed it during the fill")
-        if dropped := write_photo(path, filled, source, edit):
-            say(f"{path}: left out, since it could show what was removed: {'; '.join(dropped)}")
-        print(printable(str(path)))
+    with control.meanwhile(partial(read_job, _files(options), settings, prompt, control)) as reading:
+        if draws:
+            engine.load()
+        original, job = reading()
+    in_place = any(is_same_file(path, options.image) for path in outputs)
+    for warning in check_destination(original, settings, options.output, in_place):
+        say(f"warning: {options.image if warning in original.notices else options.output}: {warning}")
+
+    with progress_bar() if settings.remove or engine.slow else nullcontext(control) as bar:
+        control = replace(control, progress=bar.progress)
+        job = job.find(control)
+        if options.mask and not job.mask.any():
+            raise InputError(f"{options.mask}: the mask is empty: paint what to fill in white")
+        results = job.retouch(engine, seeds, control)
+        for path, before in zip(outputs, stamps, strict=True):
+            with blaming_input(options.other_shot or options.mask or options.image):
+                result = next(results)
+            data = encode_result(original, result, settings, path, Control(notify=partial(_say_of, path)))
+            if stamp(path) != before:
+                raise InputError(f"{path}: not overwritten, because another program changed it during the fill")
+            write_bytes(path, data)
+            print(printable(str(path)))
     return 0
 
 
-def _read(
-    options: argparse.Namespace,
-) -> "tuple[Source, np.ndarray | None, np.ndarray | None, Photo | None, Photo | None]":
-    """The photo, its mask, the source mask, the guide and the second photo."""
-    from daftgan_core.formats.photos import read_mask, read_photo
+def _say_of(path: Path, text: str) -> None:
+    say(f"{path}: {text}")
 
-    source = read_photo(options.image)
-    hole = options.mask and read_mask(options.mask, source.photo.box, options.invert_mask)
-    allowed = options.source_mask and read_mask(options.source_mask, source.photo.box)
-    guide, other = (path and read_photo(path).photo for path in (options.guide, options.source))
-    return source, hole, allowed, guide, other
+
+def _check_usage(options: argparse.Namespace, seeds: range) -> None:
+    require_work(options)
+    if sum(map(bool, (options.prompt, options.guide, options.other_shot))) > 1:
+        options.parser.error("--prompt, --guide and --source each say what to put there: give only one")
+    if options.other_shot and not (options.mask or options.remove):
+        options.parser.error("--source shows what is behind the mask, so it needs --mask")
+    if seeds[-1] > MOST_SEED:
+        options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
+
+
+def _files(options: argparse.Namespace) -> "JobFiles":
+    from daftgan_core.job import JobFiles
+
+    return JobFiles(
+        str(options.image),
+        str(options.mask or ""),
+        texture_mask=str(options.texture_mask or ""),
+        guide=str(options.guide or ""),
+        other_shots=[str(options.other_shot)] if options.other_shot else [],
+    )
 
 
 def _outputs(options: argparse.Namespace) -> list[Path]:

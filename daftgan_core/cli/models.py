@@ -4,10 +4,11 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 
 from daftgan_core.cli.common import say
 from daftgan_core.engines import catalogue
-from daftgan_core.fill.inpainter import Inpainter
+from daftgan_core.job import Settings
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import Control
@@ -24,16 +25,16 @@ def finder_for(words: str, options: argparse.Namespace) -> Finder:
     return finder
 
 
-def model_for(options: argparse.Namespace) -> str | None:
-    """Its file or folder, or None for the built-in one."""
+def settings_for(options: argparse.Namespace) -> Settings:
+    """Each setting comes from the option of its name, if the command has one. The models are fetched or refused."""
     with progress_bar() as control:
-        path = catalogue.resolve(options.model, options.model_dir, options.download, control)
-    return str(path) if path else None
-
-
-def inpainter_for(options: argparse.Namespace) -> Inpainter:
-    sampling = {name: getattr(options, name) for name in ("steps", "guidance", "negative_prompt")}
-    return Inpainter(model_for(options), options.device, **sampling)
+        model = catalogue.resolve(options.model, options.model_dir, options.download, control)
+    given = {field.name: getattr(options, field.name) for field in fields(Settings) if field.name in options}
+    paths = {"model": model and str(model), "model_dir": options.model_dir and str(options.model_dir)}
+    settings = Settings(**given | paths)
+    if settings.remove:
+        finder_for(settings.remove, options)
+    return settings
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QT
 
 from daftgan_core.batch.checks import check_files
 from daftgan_core.batch.jobs import Job, Result, Status
-from daftgan_core.batch.plan import Plan, Request, make_plan
+from daftgan_core.batch.plan import BatchRequest, Plan, make_plan
 from daftgan_core.batch.previews import Previews, previews
 from daftgan_core.batch.report import HAS_OUTPUT, summary
 from daftgan_core.batch.run import run_plan
@@ -248,7 +248,7 @@ class BatchWindow(QWidget):
         self.form.setEnabled(not self.running)
 
 
-def _checked_plan(request: Request) -> Plan:
+def _checked_plan(request: BatchRequest) -> Plan:
     """The plan is made again at each change of the form, so only a short one has its files read."""
     plan = make_plan(request)
     if len(plan.waiting) <= MOST_CHECKED and not any(job.in_place for job in plan.waiting):

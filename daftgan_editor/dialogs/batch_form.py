@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from daftgan_core.batch.anchors import PLACES
 from daftgan_core.batch.jobs import Settings
-from daftgan_core.batch.plan import Request
+from daftgan_core.batch.plan import BatchRequest
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.formats.capabilities import FORMATS
+from daftgan_core.imaging.anchors import PLACES
 from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.dialogs import messages
 from daftgan_editor.places import model_folder
@@ -99,7 +99,7 @@ class BatchForm(QWidget):
         ):
             signal.connect(self.changed)
 
-    def request(self, model: Path | None, device: str, sampling: Sampling, seed: int) -> Request | None:
+    def request(self, model: Path | None, device: str, sampling: Sampling, seed: int) -> BatchRequest | None:
         """None until the photos, the output, and masks or something to find are given."""
         photos, masks, output, table = (
             Path(text).expanduser() if (text := line.text().strip()) else None
@@ -110,7 +110,7 @@ class BatchForm(QWidget):
         if not (photos and output and (masks or remove)):
             return None
         settings = Settings(
-            "auto" if self.grow.value() < 0 else self.grow.value(),
+            grow="auto" if self.grow.value() < 0 else self.grow.value(),
             strip_metadata=self.strip.isChecked(),
             anchor=self.anchor.currentData(),
             model=str(model) if model else None,
@@ -122,7 +122,7 @@ class BatchForm(QWidget):
         )
         choices = self.format.currentData(), self.recursive.isChecked(), self.overwrite.isChecked()
         prompt = None if self.sidecars.isChecked() else self.prompt.text().strip()
-        return Request(photos, masks, output, prompt, seed, table, *choices, settings)
+        return BatchRequest(photos, masks, output, prompt, seed, table, *choices, settings)
 
     def _browse(self, line: QLineEdit) -> None:
         if line is self.table:

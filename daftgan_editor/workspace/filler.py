@@ -16,8 +16,8 @@ from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
 from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.engines.sampling import Sampling
-from daftgan_core.fill import pipeline
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.job import Job, Settings
 from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.variants import Variants
@@ -152,13 +152,20 @@ class Filler(QObject):
         post, fill = self._worker.post, variants.fill
         control = Control(partial(post, self.progressed.emit), cancel.is_set, partial(post, self.noticed.emit))
         control.reached(0)
-        options = replace(variants.options, source=None if fill.source.empty else fill.source.read() > 127)
-        if not fill.sketch.empty:
-            options = replace(options, guide=Photo(fill.sketch.read()))
+        other_shots = []
         if second := variants.second_photo:
-            options = replace(options, source_photo=below.only(replace(second, visible=True, opacity=1)).flattened())
+            other_shots.append(below.only(replace(second, visible=True, opacity=1)).flattened())
             below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
-        made = pipeline.fill(self._open(choice), below, fill.mask.read(), fill.prompt, seeds, options, control)
+        job = Job(
+            variants.settings or Settings(grow=variants.options.grow, wrap=variants.options.wrap),
+            below,
+            fill.mask.read(),
+            fill.prompt,
+            texture_mask=None if fill.source.empty else fill.source.read() > 127,
+            guide=None if fill.sketch.empty else Photo(fill.sketch.read()),
+            other_shots=other_shots,
+        )
+        made = job.fill(self._open(choice), seeds, control)
         for seed, result in zip(seeds, made, strict=True):
             layer = layer_edits.fill_layer(below, replace(fill, seed=seed), list(result.patches))
             filled = layer_edits.add(below, layer)

@@ -8,6 +8,7 @@ import numpy as np
 from daftgan_core.document import layer_edits, mask_edits
 from daftgan_core.document.state import Fill, Layer, State
 from daftgan_core.fill.options import Options
+from daftgan_core.job import Settings
 from daftgan_editor.workspace.document import Document
 
 
@@ -20,6 +21,8 @@ class Variants:
     below: State | None = None
     """What they were filled from, frozen when the first was started."""
     options: Options = field(default_factory=Options)
+    settings: Settings | None = None
+    """How to grow, feather and wrap. The model is the filler's."""
     label: str = "Fill"
     """For the history."""
     continues: bool = False

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from daftgan_core.batch.anchors import placed
-from daftgan_core.batch.jobs import Job, Settings
 from daftgan_core.formats.photos import read_photo
+from daftgan_core.imaging.anchors import placed
 from daftgan_core.imaging.geometry import Box
 from tests.helpers import save, scene
 
@@ -24,7 +23,7 @@ MASK[80:90, 100:140] = True
     ],
 )
 def test_where_a_mask_lands(anchor, side, expected):
-    hole = placed(MASK, Job("", ""), Box(0, 0, 300, 200), Settings(anchor=anchor, scale_mask=side))
+    hole = placed(MASK, Box(0, 0, 300, 200), anchor, side)
     assert Box.around(hole) == expected and hole[Box(*expected).slices].all()
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from daftgan_core import InputError
 from daftgan_core.batch.jobs import Status
-from daftgan_core.batch.plan import Request, make_plan
+from daftgan_core.batch.plan import BatchRequest, make_plan
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def plan(tmp_path, monkeypatch, faked):
         for name in names.split():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).touch()
-        return make_plan(Request(Path("p"), Path(masks), Path(output), **options))
+        return make_plan(BatchRequest(Path("p"), Path(masks), Path(output), **options))
 
     return make
 

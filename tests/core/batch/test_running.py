@@ -16,7 +16,7 @@ from PIL import Image
 
 from daftgan_core.batch import pools
 from daftgan_core.batch.jobs import Job, Settings, Status
-from daftgan_core.batch.plan import Request, make_plan
+from daftgan_core.batch.plan import BatchRequest, make_plan
 from daftgan_core.batch.review import as_document
 from daftgan_core.batch.run import run_plan
 from daftgan_core.formats.photos import read_photo
@@ -42,7 +42,7 @@ def shoot(count, shape=(96, 128)):
 
 
 def planned(**options):
-    return make_plan(Request(Path("p"), Path("m"), Path("o"), **options))
+    return make_plan(BatchRequest(Path("p"), Path("m"), Path("o"), **options))
 
 
 def statuses(plan):

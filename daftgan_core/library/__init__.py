@@ -1,0 +1,1 @@
+"""The Python library: `Inpainter`, which takes arrays and Pillow images."""
