@@ -72,6 +72,7 @@ class Clone(Stroke):
         super().__init__(state, layer, hardness, opacity)
         self.offset = offset
         self.heal = heal
+        self.layer = replace(self.layer, rim=None)
 
     def finish(self) -> State:
         box = self._strength.extent.grown(2) & self._reach()
@@ -108,9 +109,11 @@ class Clone(Stroke):
         mix(pixels, with_channels(source[..., :colours], pixels.shape[2]), weight, pixels.shape[2] > colours)
         coverage = convert_depth(covered, np.uint8)
         unerased = self.layer.unerased
+        by_model = self.layer.by_model or self.before.shows_model_work(box.moved(*self.offset))
         self.layer = replace(
             self.layer,
             pixels=self.layer.pixels.written(box, pixels),
             coverage=self.layer.coverage.written(box, coverage),
             unerased=unerased and unerased.written(box, np.maximum(unerased.read(box), coverage)),
+            by_model=by_model,
         )

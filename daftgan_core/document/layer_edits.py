@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from daftgan_core.document import transforms
+from daftgan_core.document import mask_edits, transforms
 from daftgan_core.document.raster import TILE, Raster, tile_box
 from daftgan_core.document.state import Fill, Layer, State, opaque_parts, with_channels
 from daftgan_core.imaging.blending import NORMAL
@@ -58,25 +58,15 @@ def merge_down(state: State, upper: Layer) -> State:
                 alpha = convert_depth(merged[..., -1], np.float32) / np.maximum(covered, 1e-6)
                 merged[..., -1] = convert_depth(alpha.clip(0, 1), state.dtype)
         pixels = pixels.written(box, with_channels(merged, channels))
-    touched = None if coverage else _union([lower.merged, upper.merged, upper.coverage], state)
+    touched = None if coverage else mask_edits.union(state.mask.cleared(), lower.merged, upper.merged, upper.coverage)
     merged_layer = Layer(lower.name, pixels, coverage, merged=touched, blend=lower.blend, identity=lower.identity)
-    return delete(state, upper).swapped(merged_layer)
-
-
-def _union(masks: list[Raster | None], state: State) -> Raster:
-    union = state.mask.cleared()
-    for mask in filter(None, masks):
-        for box in (tile_box(key) & state.box for key in mask.keys):
-            union = union.written(box, np.maximum(union.read(box), mask.read(box)))
-    return union
+    return delete(state, upper).swapped(replace(merged_layer, by_model=lower.by_model or upper.by_model))
 
 
 def _covered(state: State, box: Box) -> np.ndarray:
     clear = np.ones(box.shape, np.float32)
     for layer in state.layers:
-        clear *= 1 - np.float32(layer.opacity) * (
-            1 if layer.coverage is None else layer.coverage.read(box) / np.float32(255)
-        )
+        clear *= 1 - np.float32(layer.opacity) * (layer.laid_coverage(box) / np.float32(255))
     return np.asarray(1 - clear)
 
 
@@ -91,8 +81,30 @@ def picture_layer(state: State, name: str, picture: Photo, top: int, left: int) 
     return transforms.placed(whole, Placement.shift(top, left), state.box, state.space)
 
 
-def fill_layer(state: State, fill: Fill, patches: Sequence[Patch]) -> Layer:
-    return state.layer_of(" ".join(fill.prompt.split())[:60] or "Removal", patches, fill)
+def fill_layer(state: State, fill: Fill, patches: Sequence[Patch], by_model: bool = False) -> Layer:
+    name = " ".join(fill.prompt.split())[:60] or "Removal"
+    return replace(state.layer_of(name, patches, fill), by_model=by_model)
+
+
+def background(state: State, layer: Layer) -> State:
+    """What `layer` may take pixels from: those below it, without what fills and spots above it have removed.
+
+    Other layers above it count too, as they may hide something, unless they lie over it.
+    """
+    index = state.layers.index(layer)
+    above = [other for other in state.layers[index + 1 :] if other.fill or _is_spots(other) or _apart(other, layer)]
+    return state.only(*state.layers[:index], *above)
+
+
+def _is_spots(layer: Layer) -> bool:
+    return layer.name.rstrip("0123456789 ") == SPOTS
+
+
+def _apart(one: Layer, other: Layer) -> bool:
+    if one.coverage is None or other.coverage is None:
+        return False
+    shared = one.coverage.tiles.keys() & other.coverage.tiles.keys()
+    return not any(np.logical_and(one.coverage.tiles[key], other.coverage.tiles[key]).any() for key in shared)
 
 
 def with_spot(state: State, spot: Layer) -> State:
@@ -100,7 +112,7 @@ def with_spot(state: State, spot: Layer) -> State:
     top = state.layers[-1]
     added = add(state, replace(spot, name=state.unique_name(SPOTS), fill=None))
     plain = top.visible and top.look == spot.look and top.coverage is not None
-    return merge_down(added, added.layers[-1]) if plain and top.name.rstrip("0123456789 ") == SPOTS else added
+    return merge_down(added, added.layers[-1]) if plain and _is_spots(top) else added
 
 
 def matched(state: State, layer: Layer) -> Layer:
@@ -121,7 +133,7 @@ def matched(state: State, layer: Layer) -> Layer:
 
 def refilled(layer: Layer, variant: Layer) -> Layer:
     """`layer` with another variant's pixels. It keeps its name, place, look and erasing."""
-    layer = replace(layer, pixels=variant.pixels, fill=variant.fill, original=None)
+    layer = replace(layer, pixels=variant.pixels, fill=variant.fill, by_model=variant.by_model, original=None, rim=None)
     if layer.coverage is None or variant.coverage is None or layer.unerased is None:
         return replace(layer, coverage=variant.coverage)
     # The variant may cover more or less, since a fringe is found afresh.

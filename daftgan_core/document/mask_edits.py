@@ -107,6 +107,20 @@ def widened(mask: Raster, grow: float = 0, feather: float = 0) -> Raster:
     return mask.written(box, np.maximum(values, feathered(values == 255, grow, feather)))
 
 
+def union(mask: Raster, *others: Raster | None) -> Raster:
+    for other in filter(None, others):
+        tiles = {key: np.maximum(tile, mask.tiles.get(key, 0)) for key, tile in other.tiles.items()}
+        mask = replace(mask, tiles={**mask.tiles, **tiles}) if tiles else mask
+    return mask
+
+
+def share_within(mask: Raster, other: Raster) -> float:
+    """How much of what `mask` holds lies on `other`, from 0 to 1."""
+    shared = mask.tiles.keys() & other.tiles.keys()
+    inside = sum(np.count_nonzero(mask.tiles[key][other.tiles[key] > 127]) for key in shared)
+    return float(inside and inside / sum(map(np.count_nonzero, mask.tiles.values())))
+
+
 def outside(sketch: Raster, filled: Raster) -> Raster:
     """Clear the strokes that a fill has dealt with, and their ends around it."""
     return replace(

@@ -20,7 +20,7 @@ def copied(state: State, name: str = "Copy") -> Layer:
     patches = []
     for box in (tile_box(key) & state.box for key in state.mask.keys):
         patches.append(Patch(box, *opaque_parts(state.read(box), state.mask.read(box), state.space)))
-    return state.layer_of(name, patches)
+    return replace(state.layer_of(name, patches), by_model=state.shows_model_work(state.mask.bounds))
 
 
 def cut(state: State, layer: Layer) -> State:
@@ -66,4 +66,5 @@ def _grafted(
         shift *= np.exp(-np.square(inside / (0.35 * inside.max() + 1)))[..., None]
     pixels[..., :colours] = from_unit(to_unit(pixels[..., :colours]) + shift, pixels.dtype)
     soft = np.minimum(mask, from_unit((inside / (1 + 0.06 * inside.max())).clip(0, 1), np.uint8))
-    return state.layer_of(name, [Patch(box.moved(*to), *opaque_parts(pixels, soft, state.space))])
+    layer = state.layer_of(name, [Patch(box.moved(*to), *opaque_parts(pixels, soft, state.space))])
+    return replace(layer, by_model=state.shows_model_work(box.moved(*source)))

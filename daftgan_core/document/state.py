@@ -30,11 +30,12 @@ class Fill:
     prompt: str
     seed: int
     sketch: Raster
+    keep: Raster | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Original:
-    """A layer as it was before it was first moved or cropped, and where that lies now."""
+    """A layer as it was before it was first moved or resampled, and where that lies now."""
 
     pixels: Raster
     coverage: Raster | None
@@ -53,11 +54,15 @@ class Layer:
     opacity: float = 1.0
     fill: Fill | None = None
     merged: Raster | None = None
-    """Where other layers were merged into it, if it has no coverage to show that."""
+    """Where it is no longer the photo, if it has no coverage to show that."""
     blend: str = NORMAL
     adjustment: Adjustment = field(default_factory=Adjustment)
     original: Original | None = None
-    """Painting on the layer lets go of this."""
+    """Painting on the layer, or cropping some of it off, lets go of this."""
+    rim: Raster | None = None
+    """The share of each pixel that it took from the layers beneath when the canvas was resampled: see `rims.py`."""
+    by_model: bool = False
+    """Whether a model drew any of it."""
     identity: int = field(default_factory=lambda: next(_identities))
     """Stays the same through edits."""
 
@@ -66,9 +71,29 @@ class Layer:
         return (self.pixels if self.coverage is None else self.coverage).keys
 
     def rasters(self) -> Iterator[Raster]:
-        fill = (self.fill.mask, self.fill.source, self.fill.sketch) if self.fill else ()
+        fill = (self.fill.mask, self.fill.source, self.fill.sketch, self.fill.keep) if self.fill else ()
         original = (self.original.pixels, self.original.coverage) if self.original else ()
-        return filter(None, (self.pixels, self.coverage, self.unerased, self.merged, *fill, *original))
+        return filter(None, (self.pixels, self.coverage, self.unerased, self.merged, self.rim, *fill, *original))
+
+    def colours(self, box: Box, space: ColourSpace, step: int = 1) -> np.ndarray:
+        """Its pixels, adjusted. What its rim took from beneath is not."""
+        pixels = self.pixels.read(box, step)
+        adjusted = self.adjustment.apply(pixels, space)
+        if self.rim and any(self.adjustment):
+            mix(adjusted, pixels, self.rim.read(box, step), has_alpha=False)
+        return adjusted
+
+    def own_coverage(self, box: Box, step: int = 1) -> np.ndarray:
+        """Without what its rim took from beneath."""
+        assert self.coverage is not None
+        coverage = self.coverage.read(box, step)
+        return from_unit(to_unit(coverage) * to_unit(~self.rim.read(box, step)), np.uint8) if self.rim else coverage
+
+    def laid_coverage(self, box: Box, step: int = 1) -> np.ndarray:
+        """A blend mode must not blend what lies beneath with the rim's copy of it."""
+        if self.coverage is None:
+            return np.full((-(-box.height // step), -(-box.width // step)), 255, np.uint8)
+        return self.coverage.read(box, step) if self.blend == NORMAL else self.own_coverage(box, step)
 
     @property
     def is_solid(self) -> bool:
@@ -96,12 +121,14 @@ class State:
     """Where fills may take texture from. Empty means anywhere."""
     sketch: Raster
     """Rough colours for the next fill to follow, as 8-bit sRGB with alpha."""
+    keep: Raster
+    """Subjects that fills leave as they are, and neither copy nor continue."""
     placement: Placement = UNMOVED
     """Where the original photo lies on the canvas."""
 
     @classmethod
     def blank(cls, box: Box, space: ColourSpace, dtype: np.dtype) -> "State":
-        return cls(space, dtype, (), Raster(box.shape), Raster(box.shape), Raster((*box.shape, 4)))
+        return cls(space, dtype, (), Raster(box.shape), Raster(box.shape), Raster((*box.shape, 4)), Raster(box.shape))
 
     @classmethod
     def of(cls, photo: Photo) -> "State":
@@ -146,11 +173,9 @@ class State:
                 if not (keys := layer.coverage.keys_within(box)):
                     continue
                 part &= replace(layer.coverage, tiles={key: layer.coverage.tiles[key] for key in keys}).extent
-            pixels = layer.adjustment.apply(layer.pixels.read(part, step), self.space)
+            pixels = layer.colours(part, self.space, step)
             whole = layer.coverage is None
-            coverage = (
-                np.full(pixels.shape[:2], 255, np.uint8) if layer.coverage is None else layer.coverage.read(part, step)
-            )
+            coverage = layer.laid_coverage(part, step)
             if not has_alpha or layer.blend != NORMAL:
                 pixels, coverage = opaque_parts(pixels, coverage, self.space)
             top, left = (0, 0) if whole else ((part.top - box.top) // step, (part.left - box.left) // step)
@@ -171,6 +196,11 @@ class State:
         return Photo(
             self.read(Box(box.top // step * step, box.left // step * step, box.bottom, box.right), step), self.space
         )
+
+    def shows_model_work(self, box: Box) -> bool:
+        """Whether a layer that a model drew in can be seen in `box`."""
+        drawn = (layer.coverage or layer.merged for layer in self._showing if layer.by_model)
+        return any(mask is None or (mask.keys_within(box) and mask.read(box & mask.extent).any()) for mask in drawn)
 
     def find(self, identity: int | None) -> Layer | None:
         return next((layer for layer in self.layers if layer.identity == identity), None)
@@ -201,7 +231,8 @@ class State:
         return Layer(name, pixels, coverage, fill=fill)
 
     def rasters(self) -> Iterator[Raster]:
-        return itertools.chain((self.mask, self.source, self.sketch), *(layer.rasters() for layer in self.layers))
+        masks = (self.mask, self.source, self.sketch, self.keep)
+        return itertools.chain(masks, *(layer.rasters() for layer in self.layers))
 
     def repainted(self, other: "State") -> set[Key]:
         """The tiles in which the two composites may differ."""

@@ -10,6 +10,7 @@ import numpy as np
 from daftgan_core.imaging.geometry import Box
 
 Reader = Callable[[Box], np.ndarray]
+CUBIC_REACH = 2
 
 
 class Placement(NamedTuple):
@@ -97,20 +98,42 @@ class Placement(NamedTuple):
             pixels = self.turned(read(self.inverse.bounds(placed)))
             before, after = np.subtract(placed[:2], box[:2]), np.subtract(box[2:], placed[2:])
             return np.pad(pixels, [*zip(before, after, strict=True), *[(0, 0)] * (pixels.ndim - 2)], "edge")
-        # Shrinking without a blur would alias.
-        sigmas = [0.42 * max(float(np.dot(row, row)) - 1, 0) ** 0.5 for row in self.inverse.matrix[:2, :2]]
-        needed = self.inverse.bounds(box).grown(5 + math.ceil(3 * max(sigmas))) & picture
+        sigmas, radii = self._blur
+        needed, matrix = self._lookup(picture, box)
         pixels = read(needed)
-        back = Placement.shift(box.top + 0.5, box.left + 0.5).then(self.inverse)
-        matrix = back.then(Placement.shift(-needed.top - 0.5, -needed.left - 0.5)).matrix[:2]
         planes = []
         for part in np.array_split(np.atleast_3d(pixels), -(-np.atleast_3d(pixels).shape[2] // 4), 2):
             part = np.ascontiguousarray(part)
-            if max(sigmas) > 0.2:
-                part = cv2.GaussianBlur(part, (0, 0), max(sigmas[0], 0.01), sigmaY=max(sigmas[1], 0.01))
+            if any(radii):
+                part = cv2.GaussianBlur(part, [2 * radius + 1 for radius in radii], sigmas[0], sigmaY=sigmas[1])
             flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
             planes.append(cv2.warpAffine(part, matrix, box.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE))
         return np.dstack(planes).reshape(*box.shape, *pixels.shape[2:])
+
+    @property
+    def reach(self) -> int:
+        """How far `sample` looks around a place, in the picture's pixels."""
+        return 0 if self.is_exact else CUBIC_REACH + max(self._blur[1])
+
+    def touched(self, read: Reader, picture: Box, box: Box) -> np.ndarray:
+        """Which pixels of the canvas's `box` `sample` makes, even in part, from those where `read` is true."""
+        needed, matrix = self._lookup(picture, box)
+        across, down = (2 * (CUBIC_REACH + radius) + 1 for radius in self._blur[1])
+        near = cv2.dilate(read(needed).astype(np.uint8), np.ones((down, across), np.uint8))
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(near, matrix, box.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE).view(bool)
+
+    @property
+    def _blur(self) -> tuple[list[float], list[int]]:
+        """Shrinking without a blur would alias. Its sigmas and radii, across and down."""
+        sigmas = [0.42 * max(float(np.dot(row, row)) - 1, 0) ** 0.5 for row in self.inverse.matrix[:2, :2]]
+        return sigmas, [math.ceil(3 * sigma) if sigma > 0.2 else 0 for sigma in sigmas]
+
+    def _lookup(self, picture: Box, box: Box) -> tuple[Box, np.ndarray]:
+        """The part of the `picture` that the canvas's `box` is made from, and the matrix from the one to the other."""
+        needed = self.inverse.bounds(box).grown(self.reach + 1) & picture
+        back = Placement.shift(box.top + 0.5, box.left + 0.5).then(self.inverse)
+        return needed, back.then(Placement.shift(-needed.top - 0.5, -needed.left - 0.5)).matrix[:2]
 
 
 UNMOVED = Placement()

@@ -103,7 +103,7 @@ class PictureTiles(Tiles):
 
 
 class MaskTiles(Tiles):
-    """The mask in the `overlay` colour, the source area in green, and the sketch in its own colours."""
+    """The mask in the `overlay` colour, the source area in green, what is kept in blue stripes, and the sketch in its own colours."""
 
     def __init__(self, state: State, overlay: QColor) -> None:
         super().__init__(state)
@@ -111,7 +111,8 @@ class MaskTiles(Tiles):
 
     def _changed(self, old: State) -> Iterable[raster.Key]:
         new = self.state
-        return new.mask.differing(old.mask) | new.source.differing(old.source) | new.sketch.differing(old.sketch)
+        pairs = (new.mask, old.mask), (new.source, old.source), (new.sketch, old.sketch), (new.keep, old.keep)
+        return set().union(*(now.differing(before) for now, before in pairs))
 
     def _render(self, box: Box, level: int) -> QImage | None:
         pixels = None
@@ -119,6 +120,9 @@ class MaskTiles(Tiles):
             if mask.keys_within(box):
                 values = mask.read(box, 1 << level)
                 pixels = colours[values] if pixels is None else np.where(values > 0, colours[values], pixels)
+        if self.state.keep.keys_within(box):  # over the mask, as it wins over that
+            kept = self.state.keep.read(box, 1 << level) > 127
+            pixels = np.where(kept, _STRIPES[: kept.shape[0], : kept.shape[1]], 0 if pixels is None else pixels)
         if self.state.sketch.keys_within(box):
             strokes = self.state.sketch.read(box, 1 << level)
             opaque = np.ascontiguousarray(strokes[..., [2, 1, 0, 3]]).view("<u4")[..., 0] | 0xFF000000
@@ -134,3 +138,6 @@ def _tints(red: int, green: int, blue: int, alpha: float) -> np.ndarray:
 
 
 _GREEN = _tints(40, 220, 120, 0.35)
+_ON_STRIPE = np.add(*np.indices((SIDE, SIDE))) % 16 < 3
+_STRIPES = np.where(_ON_STRIPE, _tints(150, 225, 255, 0.7)[-1], _tints(0, 130, 255, 0.3)[-1])
+"""They tell it from the mask whatever colour that is given, and show on a blue sky."""

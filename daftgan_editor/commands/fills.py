@@ -1,12 +1,13 @@
 """The Fill menu, and the tools that end in a fill."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from daftgan_core.document import mask_edits, masked_area
+from daftgan_core.document import layer_edits, mask_edits, masked_area
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Fill
 from daftgan_core.fill.options import Options, wrap_of
@@ -20,6 +21,8 @@ from daftgan_editor.widgets import reveal
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.variants import Variants
 from daftgan_editor.workspace.workspace import Workspace
+
+ALL_BUT_THE_EDGE = 0.98
 
 
 class FillCommands(Commands):
@@ -57,6 +60,8 @@ class FillCommands(Commands):
             self.workspace.hint("Paint over something first.")
         elif prompt and not state.sketch.empty:
             self.workspace.hint("A sketch already shows what to put there: clear it, or the prompt.")
+        elif mask_edits.share_within(mask, state.keep) > ALL_BUT_THE_EDGE:
+            self._panel.notify("The mask lies on what is kept, in blue. Erase that, or use Mask > Clear Kept Area.")
         else:
             if prompt:
                 remember("prompts", prompt)
@@ -71,17 +76,25 @@ class FillCommands(Commands):
             self.request(self.document.state.mask, count=1, second_photo=self.document.active)
 
     def heal_spot(self, spot: Raster) -> None:
-        self.request(spot, count=1, label="Spot heal", gathers=True)
+        self.request(spot, count=1, keep=self._keep_beside(spot), label="Spot heal", gathers=True)
 
     def move_area(self, down: int, right: int) -> None:
         state = self.document.state
-        self.request(state.mask, label="Move", on_top=lambda ground: masked_area.moved(state, ground, down, right))
+        moved = partial(masked_area.moved, state, down=down, right=right)
+        self.request(state.mask, keep=self._keep_beside(state.mask), label="Move", on_top=moved)
 
     def request(
-        self, mask: Raster, prompt: str = "", count: int = 0, sketch: Raster | None = None, **details: Any
+        self,
+        mask: Raster,
+        prompt: str = "",
+        count: int = 0,
+        sketch: Raster | None = None,
+        keep: Raster | None = None,
+        **details: Any,
     ) -> None:
         state = self.document.state
-        fill = Fill(mask, state.source, prompt, self._panel.seed.value(), sketch or state.sketch.cleared())
+        sketch = sketch or state.sketch.cleared()
+        fill = Fill(mask, state.source, prompt, self._panel.seed.value(), sketch, keep or state.keep)
         details = {"options": self._options()} | details
         self._filler.request(Variants(self.document, fill, **details), count or self._panel.count.value())
 
@@ -117,23 +130,21 @@ class FillCommands(Commands):
         self.workspace.hint("Fills now treat the photo as a tile." if self._wrap.isChecked() else "")
 
     def fill_again(self) -> None:
-        """With the next seeds, from what now lies below the layer."""
+        """With the next seeds, from what now lies below the layer. What has been kept since is kept too."""
         state, layer = self.document.state, self.document.active
         if layer and layer.fill:
-            below = state.only(*state.layers[: state.layers.index(layer)])
-            fill = layer.fill
-            variants = Variants(
-                self.document, replace(fill, seed=fill.seed + 1), layer.identity, below, self._options()
-            )
+            keep = mask_edits.union(self._keep_beside(layer.fill.mask), layer.fill.keep)
+            fill = replace(layer.fill, seed=layer.fill.seed + 1, keep=keep)
+            below = layer_edits.background(state, layer)
+            variants = Variants(self.document, fill, layer.identity, below, self._options())
             self._filler.request(replace(variants, label="Fill again"), self._panel.count.value())
 
     def reuse_fill(self) -> None:
         if (layer := self.document.active) and (fill := layer.fill):
             self._panel.prompt.line.setText(fill.prompt)
             self._panel.seed.setValue(min(fill.seed, self._panel.seed.maximum()))
-            self.document.edit(
-                "Reuse mask", lambda s: replace(s, mask=fill.mask, source=fill.source, sketch=fill.sketch)
-            )
+            masks = partial(replace, mask=fill.mask, source=fill.source, sketch=fill.sketch)
+            self.document.edit("Reuse mask", lambda state: masks(state, keep=mask_edits.union(state.keep, fill.keep)))
 
     def available(self, document: Document) -> dict[str, bool]:
         layer, variants = document.active, self._filler.variants
@@ -144,6 +155,11 @@ class FillCommands(Commands):
             **dict.fromkeys(("fill_again", "reuse_fill"), bool(layer and layer.fill)),
             "fill_from_layer": layer is not None and layer is not document.state.layers[0],
         }
+
+    def _keep_beside(self, mask: Raster) -> Raster:
+        """What is kept, unless `mask` is aimed at that: a blemish on a subject, or a subject that is moved."""
+        keep = self.document.state.keep
+        return keep.cleared() if mask_edits.share_within(mask, keep) > 0.5 else keep
 
     def _options(self) -> Options:
         """A panorama's edges meet only while it is whole."""

@@ -1,4 +1,4 @@
-"""The Mask menu. It works on the source area while the tools do."""
+"""The Mask menu. It works on the source area, or on what is kept, while the tools do."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,6 +19,7 @@ from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.destination import DestinationDialog
 from daftgan_editor.tools.base import Options
 from daftgan_editor.tools.masking import painted, with_painted
+from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.workspace import Workspace
 
 
@@ -32,6 +33,9 @@ class MaskCommands(Commands):
 
     def clear_mask(self) -> None:
         self._edit("Clear mask", Raster.cleared)
+
+    def clear_keep(self) -> None:
+        self.document.edit("Clear kept area", lambda state: replace(state, keep=state.keep.cleared()))
 
     def grow_mask(self) -> None:
         if pixels := self._ask_pixels("Grow"):
@@ -75,6 +79,9 @@ class MaskCommands(Commands):
                 "Saving the mask", partial(write, dialog.path), lambda _: self.workspace.hint("Saved the mask.")
             )
         dialog.deleteLater()
+
+    def available(self, document: Document) -> dict[str, bool]:
+        return {"clear_keep": not document.state.keep.empty}
 
     def _beside_photo(self) -> Path:
         path = self.document.path or Path.home() / "untitled"

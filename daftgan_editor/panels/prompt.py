@@ -103,6 +103,8 @@ class PromptPanel(QWidget):
         return True
 
     def set_document(self, document: Document | None) -> None:
+        """A prompt was meant for its own photo. It is still under Recent."""
+        self.prompt.line.clear()
         self.notify("")
         if document:
             document.edited.connect(self.variants.mark_shown)

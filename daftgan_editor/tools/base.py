@@ -43,10 +43,17 @@ class Options:
     subtract: bool = False
     on_source: bool = False
     """Mask tools paint the source area in place of the mask."""
+    on_keep: bool = False
+    """Or they paint what to keep."""
     colour: tuple[int, int, int] = (128, 128, 128)
     """In sRGB."""
     picking: bool = False
     """The next click picks a source or a colour, as an Alt-click does."""
+
+    @property
+    def target(self) -> str:
+        """The field of `State` that mask tools paint."""
+        return "keep" if self.on_keep else "source" if self.on_source else "mask"
 
 
 class Tool(QObject):

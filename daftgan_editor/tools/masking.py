@@ -1,7 +1,8 @@
-"""Tools that paint the mask, or the source area."""
+"""Tools that paint the mask, the source area or what to keep."""
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -17,17 +18,19 @@ from daftgan_editor.workspace.document import Document
 
 
 def painted(state: State, options: Options) -> Raster:
-    return state.source if options.on_source else state.mask
+    mask: Raster = getattr(state, options.target)
+    return mask
 
 
 def with_painted(state: State, options: Options, mask: Raster) -> State:
-    return replace(state, source=mask) if options.on_source else replace(state, mask=mask)
+    changes: dict[str, Any] = {options.target: mask}
+    return replace(state, **changes)
 
 
 class MaskBrush(Brush):
     """Alt swaps painting and erasing."""
 
-    uses = ("size", "on_source")
+    uses = ("size", "on_source", "on_keep")
 
     def __init__(self, label: str, options: Options, adds: bool) -> None:
         super().__init__(label, options)
@@ -70,7 +73,7 @@ class SpotHeal(Brush):
 class Curve(Tool):
     """Two gestures: a drag from end to end, and then a click or drag that bends it."""
 
-    uses = ("size", "subtract", "on_source")
+    uses = ("size", "subtract", "on_source", "on_keep")
     tip = "Drag from one end of a wire to the other. Then click where its middle hangs."
     _ends: tuple[Point, Point] | None = None
     _middle: Point | None = None
@@ -122,7 +125,7 @@ class Curve(Tool):
 class Shape(Tool):
     """A lasso, rectangle or ellipse. Alt swaps adding and subtracting."""
 
-    uses = ("subtract", "on_source")
+    uses = ("subtract", "on_source", "on_keep")
 
     def __init__(self, label: str, options: Options, kind: str) -> None:
         super().__init__(label, options)

@@ -80,7 +80,7 @@ class Document(QObject):
         self.settle()
         old = self.state
         new = change(self.state)
-        if any(getattr(new, name) != getattr(old, name) for name in ("layers", "mask", "source", "sketch")):
+        if any(getattr(new, name) != getattr(old, name) for name in ("layers", "mask", "source", "sketch", "keep")):
             self.history.push(label, new, amend)
             self._active = next((x.identity for x in new.layers[::-1] if not old.find(x.identity)), self._active)
         self._announce()

@@ -43,7 +43,8 @@ def edit_of(state: State, export: Export | None = None) -> Edit:
             if raster is not None and (box := raster.extent).area:
                 mask = np.zeros(state.box.shape, bool) if mask is None else mask
                 mask[box.slices] |= raster.read(box) > 0
-    return Edit(mask=mask, placement=state.placement, **(export or Export()).choices)
+    generated = state.shows_model_work(state.box)
+    return Edit(mask=mask, placement=state.placement, generated=generated, **(export or Export()).choices)
 
 
 def lossless_crop(source: Source, state: State, box: Box) -> Box:
@@ -71,9 +72,9 @@ def layer_box(layer: Layer) -> Box:
 def layer_strips(layer: Layer, space: ColourSpace) -> Iterator[np.ndarray]:
     """Yield the layer's box from the top, adjusted. Every strip has alpha, unless the layer is opaque all over."""
     for strip in strips(layer_box(layer)):
-        pixels = layer.adjustment.apply(layer.pixels.read(strip), space)
+        pixels = layer.colours(strip, space)
         if layer.coverage is not None:
-            alpha = to_unit(layer.coverage.read(strip))
+            alpha = to_unit(layer.laid_coverage(strip))
             if pixels.shape[2] > space.channels:
                 alpha *= to_unit(pixels[..., -1])
             pixels = np.dstack([pixels[..., : space.channels], from_unit(alpha, pixels.dtype)])

@@ -20,10 +20,14 @@ from daftgan_core.imaging.colour import ColourSpace, convert_depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo, check_size
 from daftgan_core.imaging.placement import Placement
+from daftgan_core.phrases import all_words
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "daftgan/project.json"
 _DTYPES = {name: np.dtype(name) for name in ("uint8", "uint16", "float32")}
+_LAYER_MASKS = ("coverage", "unerased", "merged", "rim")
+_NOT_DRAWN = frozenset("remove delete erase without no rid nothing none empty background backdrop plain solid".split())
+"""A prompt with one of these words asked for a removal or a plain colour."""
 _SOURCE_FIELDS = {"format": str, "orientation": int, "bits": int, "lossless": bool, "frames": int, "suffix": str}
 
 
@@ -54,6 +58,7 @@ class Writer:
             "mask": self._raster(state.mask),
             "source_mask": self._raster(state.source),
             "sketch": self._raster(state.sketch, png=True),
+            "keep": self._raster(state.keep),
             "layers": layers,
         }
         if with_original:
@@ -69,7 +74,7 @@ class Writer:
 
     def _layer(self, layer: Layer, file: str | None) -> dict[str, Any]:
         entry: dict[str, Any] = {"name": layer.name, "visible": layer.visible, "opacity": layer.opacity}
-        entry |= {"blend": layer.blend, "adjustment": layer.adjustment._asdict()}
+        entry |= {"blend": layer.blend, "adjustment": layer.adjustment._asdict(), "by_model": layer.by_model}
         file = None if any(layer.adjustment) else file  # that has the adjustment in it
         plain = layer.coverage is None or layer.pixels.shape[2] == self.state.space.channels
         in_png = {"file": file, "box": layer_box(layer), "channels": layer.pixels.shape[2]}
@@ -79,11 +84,7 @@ class Writer:
                 self.original = in_png
         else:
             entry["pixels"] = in_png if file and fits_png(self.state) and plain else self._raster(layer.pixels)
-        entry |= {
-            name: self._raster(raster)
-            for name in ("coverage", "unerased", "merged")
-            if (raster := getattr(layer, name))
-        }
+        entry |= {name: self._raster(raster) for name in _LAYER_MASKS if (raster := getattr(layer, name))}
         if original := layer.original:
             entry["original"] = {
                 "size": original.pixels.box.shape,
@@ -94,6 +95,7 @@ class Writer:
         if fill := layer.fill:
             masks = {"mask": self._raster(fill.mask), "source_mask": self._raster(fill.source)}
             masks["sketch"] = self._raster(fill.sketch, png=True)
+            masks |= {"keep": self._raster(fill.keep)} if fill.keep else {}
             entry["fill"] = {"prompt": fill.prompt, "seed": fill.seed, **masks}
         return entry
 
@@ -130,6 +132,8 @@ class Reader:
             raise InputError(f"it was saved by a newer version of this program (project format {version})")
         if version == 1:
             _migrate_from_1(self.manifest)
+        if version <= 2:
+            _migrate_from_2(self.manifest)
         self.box = _canvas(self.manifest["size"])
         self.dtype = _DTYPES[self.manifest["dtype"]]
         space = self.manifest["space"]
@@ -157,16 +161,14 @@ class Reader:
 
     def state(self, source: Source) -> State:
         layers = tuple(self._layer(entry, source) for entry in self.manifest["layers"])
-        mask, allowed = (self._raster(self.manifest[name]) for name in ("mask", "source_mask"))
+        mask, allowed, keep = (self._raster(self.manifest[name]) for name in ("mask", "source_mask", "keep"))
         sketch = self._sketch(self.manifest["sketch"])
         placement = _placement(self.manifest["placement"])
-        return State(self.space, self.dtype, layers, mask, allowed, sketch, placement)
+        return State(self.space, self.dtype, layers, mask, allowed, sketch, keep, placement)
 
     def _layer(self, entry: dict[str, Any], source: Source) -> Layer:
         pixels = self._pixels(entry["pixels"], self.box, source)
-        coverage, unerased, merged = (
-            self._raster(entry[n]) if n in entry else None for n in ("coverage", "unerased", "merged")
-        )
+        coverage, unerased, merged, rim = (self._raster(entry[n]) if n in entry else None for n in _LAYER_MASKS)
         adjustment = Adjustment(**{name: float(value) for name, value in entry["adjustment"].items()})
         sane = 0 <= entry["opacity"] <= 1 and all(
             abs(value) <= LIMITS[name] for name, value in adjustment._asdict().items()
@@ -175,6 +177,7 @@ class Reader:
             raise ValueError("a layer has impossible settings")
         layer = Layer(str(entry["name"]), pixels, coverage, unerased, bool(entry["visible"]), float(entry["opacity"]))
         layer = replace(layer, merged=merged, blend=entry["blend"], adjustment=adjustment)
+        layer = replace(layer, rim=rim if coverage else None, by_model=bool(entry["by_model"]))
         if first := entry.get("original"):
             box = _canvas(first["size"])
             covered = first["coverage"] and self._raster(first["coverage"], box)
@@ -182,9 +185,9 @@ class Reader:
             layer = replace(layer, original=original)
         if fill := entry.get("fill"):
             masks = self._raster(fill["mask"]), self._raster(fill["source_mask"])
-            layer = replace(
-                layer, fill=Fill(*masks, str(fill["prompt"]), int(fill["seed"]), self._sketch(fill["sketch"]))
-            )
+            sketch = self._sketch(fill["sketch"])
+            keep = self._raster(fill["keep"]) if "keep" in fill else None
+            layer = replace(layer, fill=Fill(*masks, str(fill["prompt"]), int(fill["seed"]), sketch, keep))
         return layer
 
     def _pixels(self, entry: dict[str, Any] | str, canvas: Box, source: Source) -> Raster:
@@ -249,3 +252,11 @@ def _migrate_from_1(manifest: dict[str, Any]) -> None:
     for layer in manifest["layers"]:
         layer |= {"blend": NORMAL, "adjustment": {}}
         layer.get("fill", {})["sketch"] = {"file": None}
+
+
+def _migrate_from_2(manifest: dict[str, Any]) -> None:
+    """Format 2 had no kept area. Nor did it say what a model drew, so that is told from the prompts."""
+    manifest["keep"] = {"file": None}
+    for layer in manifest["layers"]:
+        words = all_words(str(layer.get("fill", {}).get("prompt", "")))
+        layer["by_model"] = bool(words) and _NOT_DRAWN.isdisjoint(words)

@@ -203,7 +203,7 @@ def rezipped(path, change):
         (lambda p: p.write_bytes(p.read_bytes()[:5000]), "damaged"),
         (lambda p: rezipped(p, lambda entries, _: entries.pop("data/layer1.png")), "damaged"),
         (lambda p: rezipped(p, lambda _, m: m["layers"][1]["pixels"].update(box=[0, 0, 5, 5])), "damaged"),
-        (lambda p: rezipped(p, lambda _, m: m.update(version=3)), "newer version"),
+        (lambda p: rezipped(p, lambda _, m: m.update(version=4)), "newer version"),
         (lambda p: rezipped(p, lambda _, m: m.update(size=[20_000, 20_000])), "250 megapixels"),
         (
             lambda p: rezipped(p, lambda e, _: e.update({"data/layer1.png": e["data/layer1.png"] + bytes(20 << 20)})),
