@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.selection.finder import Finder, wire_at
+from daftgan_core.selection.things.finding import Findings
 from daftgan_core.selection.things.found import Found
 from daftgan_core.selection.things.kinds import LABELS
 from daftgan_core.selection.things.words import Wanted, read_words
@@ -77,10 +78,11 @@ class FindCommands(Commands):
             return
         state = self.document.state
         finder = Finder(model_folder(), self.workspace.filler.device)
-        notes = list[str]()
+        notes = list(wanted.notes)
         selector = self.workspace.selector
 
-        def found(finds: list[Found]) -> None:
+        def found(findings: Findings) -> None:
+            finds = findings.found
             if finds:
                 self._review.propose(self.document, finds)
                 self._review_action.trigger()
