@@ -103,7 +103,7 @@ class PictureTiles(Tiles):
 
 
 class MaskTiles(Tiles):
-    """The mask in the `overlay` colour, the source area in green, what is kept in blue stripes, and the sketch in its own colours."""
+    """The mask in the `overlay` colour, the source area in green, what is kept in blue, and the sketch."""
 
     def __init__(self, state: State, overlay: QColor) -> None:
         super().__init__(state)

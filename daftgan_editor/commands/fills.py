@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QWidget
 from daftgan_core.document import layer_edits, mask_edits, masked_area
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Fill
-from daftgan_core.fill.options import Options, wrap_of
+from daftgan_core.fill.options import wrap_of
 from daftgan_core.fill.request import names_what_to_remove
+from daftgan_core.job import Settings
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.commands.finding import FindCommands
 from daftgan_editor.dialogs.models import ModelsDialog
@@ -95,7 +96,7 @@ class FillCommands(Commands):
         state = self.document.state
         sketch = sketch or state.sketch.cleared()
         fill = Fill(mask, state.source, prompt, self._panel.seed.value(), sketch, keep or state.keep)
-        details = {"options": self._options()} | details
+        details = {"settings": self._settings()} | details
         self._filler.request(Variants(self.document, fill, **details), count or self._panel.count.value())
 
     def more_variants(self) -> None:
@@ -136,7 +137,7 @@ class FillCommands(Commands):
             keep = mask_edits.union(self._keep_beside(layer.fill.mask), layer.fill.keep)
             fill = replace(layer.fill, seed=layer.fill.seed + 1, keep=keep)
             below = layer_edits.background(state, layer)
-            variants = Variants(self.document, fill, layer.identity, below, self._options())
+            variants = Variants(self.document, fill, layer.identity, below, settings=self._settings())
             self._filler.request(replace(variants, label="Fill again"), self._panel.count.value())
 
     def reuse_fill(self) -> None:
@@ -161,13 +162,12 @@ class FillCommands(Commands):
         keep = self.document.state.keep
         return keep.cleared() if mask_edits.share_within(mask, keep) > 0.5 else keep
 
-    def _options(self) -> Options:
+    def _settings(self) -> Settings:
         """A panorama's edges meet only while it is whole."""
         state = self.document.state
         source = self.document.source
         tile = self._wrap.isChecked()
         placed = state.placement.bounds(source.photo.box)
         whole = state.placement.b == 0 and (placed.left, placed.right) == (0, state.box.width)
-        return Options(
-            "auto" if self._fringe.isChecked() else 0, wrap=wrap_of(source.metadata, tile) if whole else tile
-        )
+        wrap = wrap_of(source.metadata, tile) if whole else tile
+        return Settings(grow="auto" if self._fringe.isChecked() else 0, wrap=wrap)

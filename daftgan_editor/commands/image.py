@@ -10,8 +10,8 @@ from daftgan_core.document import canvas_edits, mask_edits
 from daftgan_core.document.canvas_edits import Reframing
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import State
-from daftgan_core.fill.options import Options
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.job import Settings
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.commands.fills import FillCommands
 from daftgan_editor.dialogs.resize import ResizeDialog
@@ -64,15 +64,16 @@ class ImageCommands(Commands):
         empty = list[Raster]()
 
         def make(state: State) -> State:
-            after = plan(state.box).apply(state)
+            reframing = plan(state.box)
+            after = reframing.apply(state)
             area = canvas_edits.empty_area(state, after)
             # An edge that was resampled is mixed with the white beside it.
-            empty[:] = [area if after.placement.is_exact or area.empty else mask_edits.widened(area, grow=2)]
+            empty[:] = [area if reframing.change.is_exact or area.empty else mask_edits.widened(area, grow=2)]
             return after
 
         def fill(before: State | None) -> None:
             if before and not empty[0].empty:
-                self._fills.request(empty[0], label=label, continues=True, options=Options(grow=0))
+                self._fills.request(empty[0], label=label, continues=True, settings=Settings(grow=0))
 
         self.workspace.filler.drop_spares()
         self.workspace.after_work(partial(self.workspace.change, Change(label, make, ended=fill)))

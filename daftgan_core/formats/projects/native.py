@@ -67,6 +67,8 @@ class Writer:
                 "data": self._blob(source.data),
                 "palette": None if source.palette is None else source.palette.tolist(),
                 "extras": source.extras,
+                "no_data": source.no_data,
+                "infrared": None if source.infrared is None else self._raster(Raster.over(source.infrared[..., None])),
                 "dpi": metadata.dpi,
                 **{name: self._blob(getattr(metadata, name)) for name in ("exif", "xmp", "photoshop")},
             }
@@ -148,10 +150,13 @@ class Reader:
         entry = self.manifest["original"]
         dpi = entry["dpi"] and (float(entry["dpi"][0]), float(entry["dpi"][1]))
         fields: dict[str, Any] = {name: kind(entry[name]) for name, kind in _SOURCE_FIELDS.items()}
+        box = _canvas(entry["pixels"]["box"][2:])
+        if entry.get("no_data") is not None:
+            fields["no_data"] = float(entry["no_data"])
+        if entry.get("infrared"):
+            fields["infrared"] = self._array(entry["infrared"], box, self.dtype).reshape(box.shape)
         return Source(
-            Photo(
-                self._array(entry["pixels"], _canvas(entry["pixels"]["box"][2:]), self.dtype, colour=True), self.space
-            ),
+            Photo(self._array(entry["pixels"], box, self.dtype, colour=True), self.space),
             data=self._blob(entry["data"]) or b"",
             metadata=Metadata(self._blob(entry["exif"]), self._blob(entry["xmp"]), self._blob(entry["photoshop"]), dpi),
             palette=entry["palette"] and np.array(entry["palette"], np.uint8),
