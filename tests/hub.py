@@ -5,16 +5,36 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
+
+from daftgan_core.downloads.published import FOR_FILLING
+
 
 class Hub(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Answer)
         self.address = f"http://127.0.0.1:{self.server_port}"
-        self.repositories, self.requests = {}, []
+        self.pins = pytest.MonkeyPatch()
+        self.repositories, self.requests, self.tokens = {}, [], []
+        self.redirects, self.listing = {}, None
         self.spoil = lambda data: data
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
+    @property
+    def repositories(self):
+        return self._repositories
+
+    @repositories.setter
+    def repositories(self, repositories):
+        """A small file that stands in for a published model is given that model's pin."""
+        self._repositories = repositories
+        for model in FOR_FILLING:
+            if model.sha256 and (data := repositories.get(model.repository, {}).get(model.file)):
+                self.pins.setitem(vars(model), "size", len(data))
+                self.pins.setitem(vars(model), "sha256", hashlib.sha256(data).hexdigest())
+
     def __exit__(self, *_):
+        self.pins.undo()
         self.shutdown()
         self.server_close()
 
@@ -23,6 +43,11 @@ class Answer(BaseHTTPRequestHandler):
     def do_GET(self):
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         self.server.requests.append((self.path, start))
+        self.server.tokens.append(self.headers.get("Authorization"))
+        if self.path in self.server.redirects:
+            return self.reply(307, b"", Location=self.server.redirects[self.path])
+        if self.server.listing is not None and self.path.startswith("/api/"):
+            return self.reply(200, self.server.listing)
         for name, files in self.server.repositories.items():
             if self.path.startswith(f"/api/models/{name}/tree/main"):
                 return self.reply(200, json.dumps([entry(*file) for file in files.items()]).encode())
@@ -30,8 +55,10 @@ class Answer(BaseHTTPRequestHandler):
                 return self.reply(206 if start else 200, self.server.spoil(data)[start:])
         self.send_error(404)
 
-    def reply(self, status, data):
+    def reply(self, status, data, **headers):
         self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(data)
 

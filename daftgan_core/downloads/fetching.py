@@ -10,20 +10,23 @@ import shutil
 import ssl
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote
-from urllib.request import Request, urlopen
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import quote, urlsplit
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 import certifi
 from filelock import FileLock, Timeout
 from huggingface_hub import constants, get_token
 
+from daftgan_core.downloads import pipelines
 from daftgan_core.downloads.published import PIPELINE_INDEX, Published
-from daftgan_core.errors import DaftganError
+from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.system import bytes_in
 from daftgan_core.tasks import Control
 
 _PIPELINE_PART = re.compile(r"\w+/\w[\w.-]*\.(json|txt|model|safetensors)")
+_NO_LISTING = "the hub's answer is not a list of files"
 
 
 class File(NamedTuple):
@@ -40,22 +43,32 @@ def download(model: Published, scratch: Path, home: Path, control: Control) -> N
         with FileLock(home.with_name(".download.lock"), timeout=0):
             try:
                 _download(model, scratch, home, control)
+            except InputError:  # there is nothing worth going on with
+                shutil.rmtree(scratch, ignore_errors=True)
+                raise
             finally:
                 if not model.resumes or not bytes_in(scratch):
                     shutil.rmtree(scratch, ignore_errors=True)
     except Timeout as error:
         raise DaftganError(f"another program is downloading a model to {home.parent}") from error
     except (OSError, HTTPException, ValueError) as error:
+        if isinstance(error, HTTPError) and error.code in (401, 403):
+            raise DaftganError(
+                f"{model.title} could not be downloaded: the hub refused. Check its name; if its page asks you to "
+                "accept a licence, do so and set HF_TOKEN"
+            ) from error
         raise DaftganError(f"{model.title} could not be downloaded: {getattr(error, 'reason', error)}") from error
 
 
 def _download(model: Published, scratch: Path, home: Path, control: Control) -> None:
     files = [File(model.file, model.size, model.sha256)] if model.sha256 else _listing(model)
-    total = sum(file.size for file in files)
+    total = max(sum(file.size for file in files), 1)
     done = 0
     for file in files:
         _fetch(model.repository, file, scratch / file.name, control.part(done / total, (done + file.size) / total))
         done += file.size
+        if file.name == PIPELINE_INDEX:
+            pipelines.class_of(scratch, model.title)
     for file in sorted(files, key=lambda file: file.name == model.file):
         (home / file.name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / file.name).replace(home / file.name)
@@ -65,8 +78,7 @@ def _download(model: Published, scratch: Path, home: Path, control: Control) -> 
 def _listing(model: Published) -> list[File]:
     """Of a pipeline, only settings and safetensors are taken, and those at half precision where there is the choice."""
     with _open(f"api/models/{model.repository}/tree/main?recursive=true") as answer:
-        entries = [entry for entry in json.load(answer) if entry["type"] == "file"]
-    files = [File(entry["path"], entry["size"], entry.get("lfs", {}).get("oid", "")) for entry in entries]
+        files = _files_in(answer.read())
     if not (main := [file for file in files if file.name == model.file]):
         raise ValueError(f"{model.repository} has no {model.file}")
     parts = [file for file in files if model.file == PIPELINE_INDEX and _PIPELINE_PART.fullmatch(file.name)]
@@ -76,6 +88,18 @@ def _listing(model: Published) -> list[File]:
     halved = {file.name.partition("/")[0] for file in weights if ".fp16" in file.name}
     chosen = [file for file in weights if (".fp16" in file.name) == (file.name.partition("/")[0] in halved)]
     return main + [file for file in parts if ".safetensors" not in file.name] + chosen
+
+
+def _files_in(listing: bytes) -> list[File]:
+    """A proxy, a mirror or a hotel's login page may answer with anything."""
+    try:
+        entries = [entry for entry in json.loads(listing) if entry["type"] == "file"]
+        files = {File(entry["path"], entry["size"], (entry.get("lfs") or {}).get("oid", "")) for entry in entries}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise ValueError(_NO_LISTING) from error
+    if any(tuple(map(type, file)) != (str, int, str) or not 0 <= file.size < 1 << 50 for file in files):
+        raise ValueError(_NO_LISTING)
+    return sorted(files)
 
 
 def _fetch(repository: str, file: File, path: Path, control: Control) -> None:
@@ -99,10 +123,21 @@ def _fetch(repository: str, file: File, path: Path, control: Control) -> None:
         raise ValueError(f"{file.name} arrived damaged")
 
 
+class _Redirects(HTTPRedirectHandler):
+    """The token follows a redirect within the hub, and never one to another host."""
+
+    def redirect_request(self, request: Request, *answer: Any) -> Request | None:  # type: ignore[override]
+        onward = super().redirect_request(request, *answer)
+        token = request.get_header("Authorization")
+        if onward and token and urlsplit(onward.full_url)[:2] == urlsplit(request.full_url)[:2]:
+            onward.add_unredirected_header("Authorization", token)
+        return onward
+
+
 def _open(address: str, start: int = 0) -> HTTPResponse:
     request = Request(f"{constants.ENDPOINT}/{address}", headers={"Range": f"bytes={start}-"} if start else {})
     if token := get_token():  # for a pipeline whose licence must be accepted first
         request.add_unredirected_header("Authorization", f"Bearer {token}")
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())  # a frozen program on macOS finds none of the system's
-    return urlopen(request, timeout=20, context=context)
+    return build_opener(HTTPSHandler(context=context), _Redirects).open(request, timeout=20)

@@ -60,7 +60,16 @@ LAMA = Published(
     "removes",
     "7df918ac3921d3daf0aae1d219776cf0dc4e4935f035af81841b40adcf74fdf2",
 )
-MIGAN = Published("migan", "MI-GAN", "andraniksargsyan/migan", "migan_pipeline_v2.onnx", 28_000_000, "MIT", "removes")
+MIGAN = Published(
+    "migan",
+    "MI-GAN",
+    "andraniksargsyan/migan",
+    "migan_pipeline_v2.onnx",
+    28_079_181,
+    "MIT",
+    "removes",
+    "6f1f3530a1a2324b19752018ce756088b07973cda8d7d890034ace5c8a48c40b",
+)
 STABLE_DIFFUSION = Published(
     "stable-diffusion",
     "Stable Diffusion 1.5 Inpainting",

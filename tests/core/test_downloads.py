@@ -1,4 +1,6 @@
 import hashlib
+import json
+import os
 from dataclasses import replace
 
 import pytest
@@ -8,9 +10,11 @@ from daftgan_core.downloads import store
 from daftgan_core.downloads.published import Published, pipeline_at
 from daftgan_core.errors import Cancelled
 from daftgan_core.tasks import Control
+from tests.hub import Hub
 
 DATA = bytes(range(256)) * 400
 MODEL = Published("small", "Small", "maker/small", "small.onnx", len(DATA), sha256=hashlib.sha256(DATA).hexdigest())
+INDEX = b'{"_class_name": "StableDiffusionInpaintPipeline"}'
 
 
 def download(model, folder=None, **control):
@@ -52,7 +56,7 @@ def test_of_a_pipeline_only_settings_and_the_smaller_safetensors_are_fetched(hub
     wanted = ["model_index.json", "unet/config.json", "unet/a.fp16.safetensors", "vae/a.safetensors"]
     others = ["unet/a.safetensors", "unet/a.bin", "all.safetensors", "unet/code.py", "../out.json", "a/../../b.json"]
     hub.repositories = {
-        "maker/draws": dict.fromkeys(wanted + others, b"12"),
+        "maker/draws": dict.fromkeys(wanted + others, INDEX),
         "maker/old": {wanted[0]: b"1", "a/b.bin": b"1"},
     }
     download(model := pipeline_at("maker/draws"))
@@ -69,3 +73,52 @@ def test_a_model_is_found_in_the_users_folder(tmp_path, no_models, place):
     assert not store.locate(MODEL, tmp_path / "mine")
     (folder / "small.onnx").write_bytes(DATA)
     assert store.locate(MODEL, tmp_path / "mine") == folder / "small.onnx"
+
+
+def test_a_damaged_model_of_the_right_size_is_named_and_downloaded_again(hub):
+    hub.repositories = {"maker/small": {"small.onnx": DATA}}
+    download(MODEL)
+    (path := store.locate(MODEL)).write_bytes(DATA[::-1])
+    os.utime(path, (1, 1))  # the clock may not have ticked
+    assert not store.locate(MODEL) and f"{path} is damaged" in store.described(MODEL)
+    download(MODEL)
+    assert store.locate(MODEL).read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        b"<html>Welcome to the hotel</html>",
+        b"\xff\xfe\x00",
+        b"null",
+        b'{"error": "busy"}',
+        b"[1]",
+        b'[{"type": "file"}]',
+        b'[{"type": "file", "path": "model_index.json", "size": "2"}]',
+        b'[{"type": "file", "path": 3, "size": 2}]',
+        b'[{"type": "file", "path": "model_index.json", "size": 2, "lfs": 1}]',
+    ],
+)
+def test_an_odd_answer_from_the_hub_is_an_error_with_its_cause(hub, no_models, listing):
+    hub.listing = listing
+    with pytest.raises(DaftganError, match="not a list of files"):
+        download(pipeline_at("maker/draws"))
+    assert not left(no_models)
+
+
+def test_a_pipeline_that_cannot_be_run_is_refused_before_its_weights_are_fetched(hub, no_models):
+    index = json.dumps({"_class_name": "KandinskyV22InpaintPipeline"}).encode()
+    hub.repositories = {"maker/draws": {"unet/a.safetensors": DATA, "model_index.json": index}}
+    with pytest.raises(DaftganError, match="maker/draws: a KandinskyV22InpaintPipeline cannot be run"):
+        download(pipeline_at("maker/draws"))
+    assert hub.requests[-1][0].endswith("model_index.json") and not left(no_models)
+
+
+def test_the_token_follows_redirects_within_the_hub_and_no_further(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    with Hub() as storage:
+        path = "/maker/small/resolve/main/small.onnx"
+        hub.redirects = {path: "/moved", "/moved": storage.address + path}
+        storage.repositories = {"maker/small": {"small.onnx": DATA}}
+        download(MODEL)
+    assert hub.tokens == ["Bearer made-up"] * 2 and storage.tokens == [None] and store.locate(MODEL)
