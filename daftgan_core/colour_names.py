@@ -50,6 +50,10 @@ SHADES: dict[str, tuple[str, Rgb]] = {
 }
 """Other names, each with the basic colour that it is nearest to, and its own."""
 
+TONES = {"light": 0.5, "pale": 0.6, "pastel": 0.6, "sky": 0.5, "dark": -0.5, "deep": -0.35, "bright": 0, "off": -0.05}
+"""The step toward white or, if negative, toward black."""
+_PURE: dict[str, Rgb] = {"white": (255, 255, 255), "black": (0, 0, 0), "grey": (128, 128, 128)}
+
 
 def is_colour(word: str) -> bool:
     return word in DYES or word in SHADES
@@ -58,3 +62,15 @@ def is_colour(word: str) -> bool:
 def basic_colours(words: list[str]) -> list[str]:
     """The basic colours that `words` name, each once."""
     return list(dict.fromkeys(word if word in DYES else SHADES[word][0] for word in words if is_colour(word)))
+
+
+def named_colour(words: list[str]) -> Rgb | None:
+    """The colour of "dark blue" or "navy blue", if `words` say nothing else."""
+    names = [word for word in words if word not in TONES]
+    if not names or not all(map(is_colour, names)) or ("sky" in words and words[-2:] != ["sky", "blue"]):
+        return None
+    name = next((each for each in names if each in SHADES), names[-1])
+    rgb = _PURE.get(name) or (SHADES[name][1] if name in SHADES else DYES[name][1])
+    step = sum(TONES.get(word, 0) for word in words)
+    red, green, blue = (round(value + min(abs(step), 0.8) * (255 * (step > 0) - value)) for value in rgb)
+    return red, green, blue

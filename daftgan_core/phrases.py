@@ -1,4 +1,4 @@
-"""The little English grammar that prompts and captions need: their words, and what a sentence is about."""
+"""The little English grammar that prompts and captions need: their words, their subject, and their orders."""
 
 import re
 from collections.abc import Sequence
@@ -25,6 +25,43 @@ _ENDS = PLACES | frozenset(
     "consists features form forms give gives".split()
 )
 
+POLITE = r"(?:(?:please|just|kindly|now|can you|could you|i want(?: to)?|i(?:\W+d| would) like(?: to)?|let\W+s)\W+)*"
+_THAT = r"(?:the|this|that|these|those|all|any|my|our|his|her|their|it|him|them|everyone|everything)\b"
+_EVERYDAY = r"(?:people|tourists|cars|wires|cables|dust|scratch(?:es)?|cracks|spots|blemishes|text|shadows?|watermark)"
+_OBJECT = rf"(?: {_THAT}.*| {_EVERYDAY}\b.*)?$"
+"""After a word that is not always an order, only these make it one: "drop the sign", but not "drop of water"."""
+_AWAY = "(?:out|away|off)"
+_CUTTING = "(?:take|cut|rub|edit|paint|blot|airbrush|photoshop)"
+_REMOVALS = (
+    r"(?:remove|erase|delete|eliminate|get rid of|inpaint|content aware)\b(?! (?:key|button)\b)",
+    r"(?:no|without|minus|hide|lose|drop|ditch|wipe|heal|retouch|repair|fix|patch|cover|clone|undo|scrub|conceal|clear"
+    rf"|clean|paint over)(?: up| {_AWAY})?{_OBJECT}",
+    r"(?:no|without|hide) (?!entry$|\w+ing$)\w+$",
+    rf"{_CUTTING}(?: {_AWAY}{_OBJECT}| {_THAT}(?: \w+){{0,3}} {_AWAY}(?:$| (?:of|from) ))",
+    rf"(?:make |have )?(?:{_THAT}|{_EVERYDAY})(?: (?!with\b)\w+){{0,4}}"
+    r" (?:disappear|vanish|invisible|gone|removed|erased|deleted|(?:go|taken) away)$",
+    r"(?:\w+ )?removal$",
+)
+_REMOVAL = re.compile(POLITE + f"(?:{'|'.join(_REMOVALS)})")
+MENTIONS_REMOVAL = re.compile(
+    r"\b(?:remov(?:e|es|ed|ing|al)|eras(?:e|es|ed|ing)|delet(?:e|es|ed|ing)|eliminate|rid of|disappears?|vanish"
+    r"|(?:go|take|taken) away|gone$|invisible$)\b"
+    rf"|^{POLITE}(?:no|without|minus|hide|lose|wipe|heal|retouch|repair|fix|conceal|{_CUTTING}(?: \w+)? {_AWAY})\b"
+)
+"""A looser test than `is_removal`."""
+_REPLACEMENTS = [
+    re.compile(POLITE + pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?:remove|erase|delete|get rid of|take (?:out|away))\b.*?(?:,| and| then) (?:then )?"
+        r"(?:add|put|draw|paint|place|insert|(?:replace|fill)(?: \w+){0,3}? (?:with|by)) (.+)",
+        r"(?:replace|swap|substitute)\b(?! meet).*? (?:with|by|for) (.+)",
+        rf"(?:switch|exchange) {_THAT}.*? (?:with|by|for) (.+)",
+        rf"(?:change|turn|transform|convert)(?: {_THAT}(?: (?!next\b)\S+){{0,6}}?| \w+(?= into))? (?:into|to) (.+)",
+        r"(?:instead|in place) of .+? (?:put|add|draw|paint|(?=an? ))\s*(.+)",
+        rf"(.+?),? (?:instead|in place) of {_THAT}.*",
+    )
+]
+
 
 def all_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
@@ -49,3 +86,14 @@ def subject_phrase(words: Sequence[str]) -> list[str]:
 def head_noun(text: str) -> str:
     """Return the word that names what `text` is about, or "" if it names only colours."""
     return next((word for word in reversed(subject_phrase(all_words(text))) if not is_colour(word)), "")
+
+
+def is_removal(text: str) -> bool:
+    """Whether `text` plainly asks for something to go. "No people" does, and "no entry sign" does not."""
+    return bool(_REMOVAL.match(" ".join(all_words(text))))
+
+
+def replacement(text: str) -> str:
+    """Return "a Bench" of "replace the dog with a Bench", as it was typed, or "" if `text` is no such order."""
+    text = " ".join(text.split())
+    return next((found[1] for pattern in _REPLACEMENTS if (found := pattern.match(text))), "")

@@ -5,10 +5,12 @@ import pytest
 
 from daftgan_core import DaftganWarning, InputError
 from daftgan_core.engines.catalogue import open_engine
+from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.fill.request import Request, read_request
 from tests.helpers import disc, grain, noisy, scene
 
 ENGINE = open_engine()
+DIFFUSION = DiffusionEngine.__new__(DiffusionEngine)  # reading words needs no model
 
 
 @pytest.mark.parametrize(
@@ -20,7 +22,23 @@ ENGINE = open_engine()
     ),
 )
 def test_wordings_that_ask_for_removal_remove(prompt):
-    assert read_request(prompt, ENGINE) == Request()
+    assert read_request(prompt, ENGINE) == read_request(prompt, DIFFUSION) == Request()
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    """no entry sign|No Parking|drop of water on a leaf|turn signal next to a headlight|a sign that says "STOP!"|
+    (masterpiece:1.2), Eiffel Tower at night|a house without windows|a cat with no tail|removal van|the delete key|
+    hide rug on the floor|cut out paper stars|clear blue sky|clean lines|a wall with the poster removed|a studio|
+    white paper|patch of grass|repair shop|switch for a lamp, with a cord|change next to a wallet|place mat|a photo|
+    a rose on a white background|vanishing point|a man with a hook instead of a hand|wipe marks|花, café""".split("|"),
+)
+def test_a_diffusion_model_gets_its_words_as_typed(prompt):
+    assert read_request(prompt, DIFFUSION) == Request(prompt.strip())
+
+
+def test_of_an_order_to_replace_a_diffusion_model_gets_the_new_thing_as_typed():
+    assert read_request('Replace the dog with a "No Entry" sign.', DIFFUSION) == Request('a "No Entry" sign.')
 
 
 @pytest.mark.parametrize(
@@ -39,6 +57,8 @@ def test_wordings_that_ask_for_removal_remove(prompt):
         ("petals that fade from white to pink", "petals fade from white pink"),
         ("heart shaped petals", "heart shaped petals"),
         ("ocean", "sea"),
+        ("a rose instead of a bird", "rose"),
+        ("change bird to flower", "flower"),
     ],
 )
 def test_what_is_drawn_is_what_should_be_there_afterwards(prompt, text):
