@@ -45,13 +45,20 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, options: "--torch-index https://download.pytorch.org/whl/cpu" }
+          # An installer needs the glibc that it was built on, or a later one, so this is built on Debian 12.
+          # The check of the .deb takes the network away, which needs SYS_ADMIN.
+          - os: ubuntu-24.04
+            container: { image: "python:3.11-bookworm", options: "--cap-add SYS_ADMIN" }
+            options: "--torch-index https://download.pytorch.org/whl/cpu"
           - { os: windows-2025, options: "" }
+          # OpenCV's wheel for macOS 14 holds x264, which is under the GPL.
           - { os: macos-15, options: "" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - if: runner.os != 'Linux'
+        uses: actions/setup-python@v5
         with:
           python-version: "3.11"
       - if: runner.os == 'Linux'
@@ -67,7 +74,7 @@ jobs:
           "$folder/daftgan" batch --image resources/samples --remove people --download --output "$RUNNER_TEMP/out"
           "$folder/daftgan-editor" --version
       - if: runner.os == 'Linux'
-        run: sudo packaging/linux/check.sh dist/*.deb
+        run: packaging/linux/check.sh dist/*.deb
       - uses: actions/upload-artifact@v4
         with:
           name: installer-${{ matrix.os }}
