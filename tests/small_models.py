@@ -24,6 +24,11 @@ def onnx_file(path, kind, fault=""):
     mean = op(
         "Div", op("GlobalAveragePool", op("Mul", image, weight)), op("Add", op("GlobalAveragePool", weight), 1e-9)
     )
+    if fault == "ring":
+        image = op("Mul", image, known)
+    if as_bytes or fault == "ring":  # as MI-GAN's published file does, it blends its input a little way into the hole
+        known = op("MaxPool", known, kernel_shape=[3, 3], pads=[1] * 4)
+        known = op("AveragePool", known, kernel_shape=[5, 5], pads=[2] * 4)
     result = op("Add", op("Mul", image, known), op("Mul", mean, op("Sub", 1, known)))
     if fault == "swapped":
         result = op("Gather", result, np.array([2, 1, 0]), axis=1)

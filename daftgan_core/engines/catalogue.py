@@ -21,13 +21,13 @@ IOPAINT_UNRUNNABLE = (
     "timbrooks/instruct-pix2pix",
     "sanster/powerpaint-v1-stable-diffusion-inpainting",
     "sanster/anytext",
+    "kandinsky-community/kandinsky-2-2-decoder-inpaint",
 )
-"""They need IOPaint's own code, or other inputs than a mask and a prompt."""
+"""They need IOPaint's own code, a second repository, or other inputs than a mask and a prompt."""
 IOPAINT_PIPELINES = (
     "runwayml/stable-diffusion-inpainting",
     "stabilityai/stable-diffusion-2-inpainting",
     "diffusers/stable-diffusion-xl-1.0-inpainting-0.1",
-    "kandinsky-community/kandinsky-2-2-decoder-inpaint",
     "uminosachi/realisticvisionv51_v51vae-inpainting",
     "redstonehero/dreamshaper-inpainting",
     "sanster/anything-4.0-inpainting",
@@ -45,8 +45,14 @@ _SUFFIXES = (".onnx", ".safetensors")
 _PICKLED = (".pt", ".pth", ".ckpt", ".bin", ".pkl")
 
 
-def resolve(model: str | os.PathLike[str] | None, folder: Path | None, download: bool, control: Control) -> Path | None:
-    """Return the file or folder that a name or a path means, or None for the built-in model."""
+def resolve(
+    model: str | os.PathLike[str] | None,
+    folder: Path | None,
+    download: bool,
+    control: Control,
+    substitute: bool = False,
+) -> Path | None:
+    """Return the file or folder that a name or a path means. None is the built-in model, which may `substitute`."""
     name = os.fspath(model or "daftgan")
     key = name.strip().lower()
     if key == "daftgan":
@@ -54,21 +60,23 @@ def resolve(model: str | os.PathLike[str] | None, folder: Path | None, download:
     if os.path.isfile(name) or (os.path.isdir(name) and key not in (*_NAMES, *IOPAINT_ERASERS)):
         return Path(name)
     if key in (*IOPAINT_ERASERS, *IOPAINT_UNRUNNABLE) and key not in _NAMES:
-        control.notify(f"{name} is a model of IOPaint's that cannot be run here; the built-in model is used")
-        return None
-    if (published := published_as(name)) is None:
+        lack = f"{name} is a model of IOPaint's that cannot be run here"
+    elif published := published_as(name):
+        found = store.locate(published, folder) or ("/" in name and store.locate(pipeline_at(name), folder))
+        if not found and download:
+            store.download_all([published], folder, control)
+            found = store.locate(published, folder)
+        if found:
+            return found.parent if found.name == PIPELINE_INDEX else found
+        lack = (
+            f"{store.described(published, folder)} is not installed: --download (in Python, download=True) fetches it"
+        )
+    else:
         names = ", ".join(each.name for each in FOR_FILLING)
         raise InputError(f"{name}: no such file or folder; a model can also be {names}, or OWNER/NAME at the hub")
-    found = store.locate(published, folder) or ("/" in name and store.locate(pipeline_at(name), folder))
-    if not found and download:
-        store.download_all([published], folder, control)
-        found = store.locate(published, folder)
-    if found:
-        return found.parent if found.name == PIPELINE_INDEX else found
-    advice = f"{published.description} is not installed: --download (in Python, download=True) fetches it"
-    if key not in (*IOPAINT_ERASERS, *IOPAINT_PIPELINES):
-        raise InputError(advice)
-    control.notify(f"{advice}. The built-in model is used")
+    if not (substitute and key in (*IOPAINT_ERASERS, *IOPAINT_UNRUNNABLE, *IOPAINT_PIPELINES)):
+        raise InputError(lack)
+    control.notify(f"{lack}. The built-in model is used")
     return None
 
 

@@ -1,5 +1,6 @@
 """Choosing where a network runs, and carrying on when a GPU cannot."""
 
+import re
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +14,8 @@ from daftgan_core.tasks import Control
 Result = TypeVar("Result")
 CPU = torch.device("cpu")
 NO_KERNELS = "this build of torch cannot run on the NVIDIA card"
+_WITHOUT_FLOAT16 = re.compile(r"GTX 16\d0|\bT[1-9]\d{2,3}\b|\bMX[45]50")
+"""The GTX 16 cards, and those built on their chips, give NaNs in half precision."""
 
 
 def choose_device(name: str) -> torch.device:
@@ -29,6 +32,14 @@ def choose_device(name: str) -> torch.device:
     if not present[name]():
         raise InputError(f"device {name} is not available on this computer; use auto or cpu")
     return torch.device(name)
+
+
+def choose_training_device(name: str) -> torch.device:
+    """Training needs the gradient of `grid_sample`, which older versions of torch lack on MPS."""
+    device = choose_device(name)
+    if device.type == "mps" and torch.__version__ < "2.13":
+        raise InputError("training on Apple's GPU needs torch 2.13: upgrade it, or give --device cpu")
+    return device
 
 
 def usable(device: torch.device) -> torch.device:
@@ -50,6 +61,12 @@ def run_on(device: torch.device, work: Callable[[torch.device], Result], control
             raise
     control.notify(f"the {device.type} device ran out of memory, so the work was finished on the CPU")
     return run_on(CPU, work, control)
+
+
+def has_float16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return not _WITHOUT_FLOAT16.search(torch.cuda.get_device_name(device))
+    return device.type == "mps"
 
 
 def has_bfloat16(device: torch.device) -> bool:

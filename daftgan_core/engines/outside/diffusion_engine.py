@@ -1,25 +1,22 @@
 """An inpainting pipeline of the diffusers library, as an engine."""
 
 import hashlib
-import json
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
+from daftgan_core.downloads import pipelines
 from daftgan_core.downloads.published import PIPELINE_INDEX
 from daftgan_core.engines.interface import Reading
 from daftgan_core.engines.outside import trial
 from daftgan_core.engines.outside.engine import OutsideEngine
 from daftgan_core.engines.sampling import Sampling
-from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.errors import DaftganError
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.system import preload_torch
 from daftgan_core.tasks import Control
 
-LIBRARIES = ("diffusers", "transformers", "stable_diffusion", "deepfloyd_if", None)
-"""Where a pipeline's parts may come from. diffusers would import any module that the index names."""
 GRID = 64
 """A picture's sides are multiples of this."""
 
@@ -28,20 +25,13 @@ class DiffusionEngine(OutsideEngine):
     def __init__(self, path: Path, device: str, sampling: Sampling) -> None:
         super().__init__(path, device)
         self.sampling = sampling
-        try:
-            index = dict(json.loads((path / PIPELINE_INDEX).read_bytes()))
-        except (OSError, ValueError, TypeError) as error:
-            raise InputError(f"{path / PIPELINE_INDEX}: damaged") from error
-        parts = [part for part in index.values() if isinstance(part, list) and len(part) == 2]
-        if any(library not in LIBRARIES for library, _ in parts) or any(path.glob("*/*.py")):
-            raise InputError(f"{path}: refused, because it brings code of its own")
-        if not any(path.glob("*/*.safetensors")):
-            raise InputError(f"{path}: refused, because it has no safetensors weights, and other kinds can run code")
+        pipelines.check_folder(path)
 
     @property
     def fingerprint(self) -> str:
         """Of each file's size and both its ends, since reading gigabytes would hold up every batch."""
-        digest = hashlib.sha256(ascii(self.sampling).encode())
+        spelt = ascii(self.sampling).replace("guidance=None", "guidance=7.5")  # as batch records have the default
+        digest = hashlib.sha256(spelt.encode())
         for path in sorted([self.path / PIPELINE_INDEX, *filter(Path.is_file, self.path.glob("[!.]*/*"))]):
             with path.open("rb") as file:
                 digest.update(f"{path.name} {path.stat().st_size}".encode() + file.read(1 << 20))
@@ -60,9 +50,9 @@ class DiffusionEngine(OutsideEngine):
         if not find_spec("diffusers"):
             raise DaftganError("a diffusion model needs the diffusion extra: pip install diffusers")
         preload_torch()
-        self._pipeline = import_module("daftgan_core.engines.outside.diffusers_pipeline").Pipeline(
-            self.path, self.device
-        )
+        from daftgan_core.engines.outside.diffusers_pipeline import Pipeline
+
+        self._pipeline = Pipeline(self.path, self.device)
         self.side = self._pipeline.side
         return self._pipeline.device_name
 

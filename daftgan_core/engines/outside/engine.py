@@ -8,7 +8,7 @@ import numpy as np
 
 from daftgan_core.engines.outside import trial
 from daftgan_core.errors import DaftganError, InputError
-from daftgan_core.imaging.filters import resize
+from daftgan_core.imaging.filters import resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
@@ -22,6 +22,8 @@ class OutsideEngine:
     words: Sequence[str] = ()
     side = 512
     """Of the pictures that the network was trained on."""
+    framings: Sequence[float] = (2,)
+    """It sees this many times the hole's length, or its own size if that is more. Pairs of seeds take these in turn."""
 
     def __init__(self, path: Path, device: str) -> None:
         if device not in ("auto", "cpu", "cuda", "mps"):
@@ -45,25 +47,18 @@ class OutsideEngine:
         self.load()
         guides = []
         for number, seed in enumerate(seeds):
-            box = self._framed(window, seed)
+            part = control.part(number / len(seeds), (number + 1) / len(seeds))
+            factor = max(self.framings[seed // 2 % len(self.framings)], self.side / max(window.target.shape))
+            box = window.target.squared(factor) & window.box
             rgb, hole = window.view(box, self._shape(box))
-            rgb = rgb.clip(0, 1) * ~hole[..., None]
+            rgb = spread(rgb.clip(0, 1), ~hole)  # MI-GAN and SDXL let a little of the hole's pixels through
             with self._lock:
-                picture = self._paint(
-                    rgb, hole, text, seed, control.part(number / len(seeds), (number + 1) / len(seeds))
-                )
+                picture = self._paint(rgb, hole, text, seed, part)
             if not np.isfinite(picture).all():
                 raise DaftganError(f"{self.path}: {trial.NOT_NUMBERS}")
             picture = np.ascontiguousarray(resize(picture.astype(np.float32), hole.shape).clip(0, 1))
             guides.append(Guide(box, Photo(picture), trusted=True))
         return guides
-
-    def _framed(self, window: Window, seed: int) -> Box:
-        return self._around(window, 2)
-
-    def _around(self, window: Window, factor: float) -> Box:
-        """`factor` times the hole's length, or the network's own size if that is more."""
-        return window.target.squared(max(factor, self.side / max(window.target.shape))) & window.box
 
     def _shape(self, box: Box) -> tuple[int, int]:
         """What the network is shown `box` at."""
@@ -78,5 +73,5 @@ class OutsideEngine:
         raise NotImplementedError
 
     def _paint(self, rgb: np.ndarray, hole: np.ndarray, text: str, seed: int, control: Control) -> np.ndarray:
-        """Both pictures are sRGB from 0 to 1. The hole is black."""
+        """Both pictures are sRGB from 0 to 1."""
         raise NotImplementedError

@@ -17,16 +17,16 @@ from daftgan_core.engines.outside.engine import OutsideEngine
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.stamps import digest
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.window import Window
 from daftgan_core.tasks import Control, cores
 
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"
-FRAMINGS = (2, 3, 1.5, 2.5)
-"""These networks take no seed. A variant sees more or less of the photo, or sees it mirrored."""
 
 
 class OnnxEngine(OutsideEngine):
+    framings = (2, 3, 1.5, 2.5)
+    """These networks take no seed. A variant sees more or less of the photo, or sees it mirrored."""
+
     @cached_property
     def fingerprint(self) -> str:
         return digest(self.path)
@@ -36,9 +36,6 @@ class OnnxEngine(OutsideEngine):
             f"{self.path.name} only removes, and reads no prompt. The built-in model draws flowers, birds and scenery, "
             "and a diffusion model, such as stable-diffusion, almost anything"
         )
-
-    def _framed(self, window: Window, seed: int) -> Box:
-        return self._around(window, FRAMINGS[seed // 2 % len(FRAMINGS)])
 
     def _shape(self, box: Box) -> tuple[int, int]:
         return box.shape_at(min(1, self.side / max(box.shape)))
@@ -53,12 +50,16 @@ class OnnxEngine(OutsideEngine):
         options.intra_op_num_threads = cores()
         options.log_severity_level = 4
         gpu = self.device != "cpu" and CUDA in onnxruntime.get_available_providers()
+        if gpu:
+            onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
         try:
             self._session = onnxruntime.InferenceSession(self.path, options, ([CUDA] if gpu else []) + [CPU])
         except Exception as error:  # its errors share no narrower base
             raise InputError(f"{self.path}: not an ONNX model that can be run: {_line(error)}") from error
         self._session.disable_fallback()
-        self._notice = ""
+        device = "cuda" if CUDA in self._session.get_providers() else "cpu"
+        given_way = device == "cpu" and (gpu or self.device in ("cuda", "mps"))
+        self._notice = "the CPU is used: ONNX needs onnxruntime-gpu and a working NVIDIA card" if given_way else ""
         inputs = sorted(self._session.get_inputs(), key=lambda each: "mask" in each.name.lower())
         if [len(each.shape) for each in inputs] != [4, 4]:
             names = ", ".join(each.name for each in inputs)
@@ -66,7 +67,7 @@ class OnnxEngine(OutsideEngine):
         self._names = [each.name for each in inputs]
         self._bytes = "uint8" in inputs[0].type
         self.side = inputs[0].shape[2] if isinstance(inputs[0].shape[2], int) else 512
-        return "cuda" if CUDA in self._session.get_providers() else "cpu"
+        return device
 
     def _fault(self) -> str:
         rgb, hole = trial.picture(self.side)
@@ -87,10 +88,8 @@ class OnnxEngine(OutsideEngine):
         mask = hole[None, None]
         feeds = (np.rint(255 * image), 255 * ~mask) if self._bytes else (image, mask)
         kind = np.uint8 if self._bytes else np.float32
-        result = self._outputs(
-            {name: np.ascontiguousarray(x, kind) for name, x in zip(self._names, feeds, strict=True)}
-        )
-        return np.moveaxis(result[0][0], 0, -1) / np.float32(255)
+        named = {name: np.ascontiguousarray(feed, kind) for name, feed in zip(self._names, feeds, strict=True)}
+        return np.moveaxis(self._outputs(named)[0][0], 0, -1) / np.float32(255)
 
     def _outputs(self, feeds: dict[str, np.ndarray]) -> Any:
         try:

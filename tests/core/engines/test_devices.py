@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 import torch
 
-from daftgan_core import DaftganWarning, Inpainter
+from daftgan_core import DaftganWarning, Inpainter, InputError
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.networks import devices
 from tests.helpers import disc, needs_cuda, scene
 
 
@@ -22,6 +23,24 @@ def test_a_gpu_out_of_memory_finishes_on_the_cpu_and_says_so(inpainter, monkeypa
     monkeypatch.setattr(strained.engine.network.model.generator, "to", full)
     with pytest.warns(DaftganWarning, match="finished on the CPU"):
         assert np.array_equal(strained.fill(photo, hole, "red flower"), inpainter.fill(photo, hole, "red flower"))
+
+
+@pytest.mark.parametrize(
+    ("card", "halved"),
+    [("GeForce GTX 1660 Ti", False), ("Quadro T1000", False), ("Tesla T4", True), ("GeForce RTX 3060", True)],
+)
+def test_half_precision_is_kept_from_the_cards_that_get_it_wrong(monkeypatch, card, halved):
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: f"NVIDIA {card}")
+    assert devices.has_float16(torch.device("cuda")) == halved
+
+
+def test_training_on_apples_gpu_needs_a_torch_that_can(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion("2.13.0"))
+    assert devices.choose_training_device("mps").type == "mps"
+    monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion("2.9.1"))
+    with pytest.raises(InputError, match=r"needs torch 2\.13"):
+        devices.choose_training_device("mps")
 
 
 @needs_cuda

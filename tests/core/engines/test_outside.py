@@ -1,7 +1,11 @@
 """LaMa, MI-GAN and diffusion, through the real runtimes."""
 
+import functools
+import inspect
 import json
 import shutil
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -49,11 +53,51 @@ def test_the_network_decides_the_colours_and_the_photo_gives_the_detail(tmp_path
         ("lama", "unit", "another range"),
         ("lama", "large", "another range"),
         ("lama", "nan", "NaNs"),
+        ("migan", "ring", "a ring"),
     ],
 )
 def test_a_model_that_fails_the_trial_is_refused_with_the_cause(tmp_path, kind, fault, cause):
     with pytest.raises(InputError, match=cause):
         Inpainter(onnx_file(tmp_path / "a.onnx", kind, fault))
+
+
+def test_migans_blending_leaves_no_ring(tmp_path):
+    photo = np.full((200, 260, 3), (225, 220, 210), np.uint8)
+    filled = Inpainter(onnx_file(tmp_path / "a.onnx", "migan")).fill(photo * ~HOLE[..., None], HOLE)
+    assert np.abs(filled.astype(int) - photo).max() <= 2
+
+
+def test_onnx_says_when_the_card_that_was_asked_for_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.warns(DaftganWarning, match="the CPU is used"):
+        Inpainter(onnx_file(tmp_path / "a.onnx", "migan"), "cuda").fill(scene(200, 260), HOLE)
+
+
+@pytest.mark.parametrize(
+    ("kind", "strength", "steps", "guidance"),
+    [("StableDiffusionInpaint", 1, 20, 7.5), ("StableDiffusionXLInpaint", 0.9999, 21, 7.5), ("FluxFill", 1, 20, 30)],
+)
+def test_each_kind_of_pipeline_gets_the_settings_that_suit_it(tmp_path, monkeypatch, kind, strength, steps, guidance):
+    import diffusers
+
+    real, calls = getattr(diffusers, f"{kind}Pipeline"), []
+    signature = inspect.signature(real.__call__)
+
+    @functools.wraps(real.__call__)
+    def call(*arguments, **settings):
+        (bound := signature.bind(*arguments, **settings)).apply_defaults()
+        calls.append(bound.arguments)
+        return SimpleNamespace(images=[np.asarray(settings["image"]) / 255 * 0.9 + 0.05])
+
+    stub = type("Stub", (), {"__call__": call, "to": lambda self, _: self, "set_progress_bar_config": Mock()})
+    monkeypatch.setattr(real, "from_pretrained", lambda *_, **__: stub())
+    (tmp_path / "model_index.json").write_text(json.dumps({"_class_name": real.__name__}))
+    (tmp_path / "vae").mkdir()
+    (tmp_path / "vae" / "a.safetensors").touch()
+    Inpainter(tmp_path, "cpu", steps=20).fill(scene(200, 260), HOLE, prompt := "A STOP sign, (rusty:1.2)")
+    names = "prompt", "strength", "num_inference_steps", "guidance_scale"
+    assert [calls[-1][name] for name in names] == [prompt, strength, steps, guidance]
+    assert np.asarray(calls[-1]["image"]).max(2).min() > 0
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.onnx", "not an ONNX model"), ("big-lama.pt", "pickled")])
@@ -135,9 +179,11 @@ def test_too_little_memory_is_said_and_writes_nothing(daftgan, small_pipeline, f
 @pytest.mark.parametrize(
     "name", [*catalogue.IOPAINT_ERASERS, *catalogue.IOPAINT_UNRUNNABLE, *catalogue.IOPAINT_PIPELINES]
 )
-def test_a_model_of_iopaints_that_is_not_installed_gives_way_and_says_so(hub, name):
+def test_a_model_that_is_not_installed_is_refused_unless_a_substitute_is_allowed(hub, name):
+    with pytest.raises(InputError, match=r"--download|cannot be run here"):
+        Inpainter(name)
     notices = []
-    assert catalogue.resolve(name, None, False, Control(notify=notices.append)) is None
+    assert catalogue.resolve(name, None, False, Control(notify=notices.append), substitute=True) is None
     assert len(notices) == 1 and "built-in model is used" in notices[0] and not hub.requests
 
 
