@@ -8,7 +8,9 @@ from daftgan_core.job import Settings as Settings
 
 
 @dataclass(frozen=True)
-class Job:
+class Item:
+    """One photo of a batch."""
+
     name: str
     """The photo's path below the image folder."""
     photo: str
@@ -18,8 +20,8 @@ class Job:
     seed: int = 0
     prompt_from: str = ""
     """The option or the file that gave the prompt."""
-    found: str = ""
-    """Where the mask of what is found is kept, for review."""
+    recorded: str = ""
+    """The digest of the result that the batch wrote, once there is one."""
 
     @property
     def in_place(self) -> bool:
@@ -43,7 +45,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Result:
-    job: Job
+    item: Item
     status: Status
     seconds: float = 0
     error: str = ""
@@ -52,3 +54,9 @@ class Result:
     """The finished file, under a hidden name until it is recorded."""
     shape: list[int] | None = None
     """Its height and width."""
+    masks: dict[str, str] = field(default_factory=dict)
+    """Those of `review_masks`, on their way from the worker."""
+    by_model: bool = False
+
+
+Job = Item

@@ -3,18 +3,17 @@
 An entry is added before its file gets its name. So after any crash, every file that the batch wrote is on record.
 """
 
-import hashlib
 import json
 import os
 from collections import defaultdict
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from daftgan_core import __version__
-from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.batch.jobs import Item, Result, Status
+from daftgan_core.batch.recipes import Recipes
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.stamps import digest, stamp
+from daftgan_core.job import Settings
 
 FORMAT_VERSION = 1
 NAME = ".daftgan-batch.jsonl"
@@ -43,7 +42,7 @@ class Ledger:
         self.folder = folder
         self.path = os.path.join(folder, NAME)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._common = __version__, engine, replace(settings, model=None, device="", model_dir=None)
+        self.recipes = Recipes(settings, engine)
         self._extends = bool(settings.extend)
         self._engine = engine
         if os.path.exists(self.path):
@@ -51,11 +50,6 @@ class Ledger:
 
     def entries(self, output: str) -> list[Entry]:
         return self._entries.get(self._key(output), [])
-
-    def recipe(self, job: Job) -> str:
-        return hashlib.sha256(
-            ascii((self._common, job.name, stamp(job.mask), job.prompt, job.seed)).encode()
-        ).hexdigest()[:24]
 
     def wrote(self, output: str, in_place: bool = False) -> Entry | None:
         """The entry of the file that is at `output` now, if the batch wrote it."""
@@ -70,11 +64,11 @@ class Ledger:
         alike = [entry for entry in entries if entry.written.partition(":")[0] == size]
         return next((e for e in reversed(alike) if e.digest == content() or (not e.digest and in_place)), None)
 
-    def add(self, job: Job, result: Result, photo: str, recipe: str) -> None:
-        extended = result.shape if self._extends and job.in_place and result.status == Status.FILLED else None
+    def add(self, item: Item, result: Result, photo: str, recipe: str) -> Entry:
+        extended = result.shape if self._extends and item.in_place and result.status == Status.FILLED else None
         written = stamp(result.staged) or ""
         entry = Entry(
-            self._key(job.output), written, photo, recipe, job.name, digest(result.staged), extended, self._engine
+            self._key(item.output), written, photo, recipe, item.name, digest(result.staged), extended, self._engine
         )
         try:
             with open(self.path, "a", encoding="ascii") as file:
@@ -84,6 +78,7 @@ class Ledger:
         except OSError as error:
             raise DaftganError(f"{self.path}: cannot be written: {error.strerror}") from error
         self._entries[entry.output].append(entry)
+        return entry
 
     def _key(self, output: str) -> str:
         return output[len(self.folder) :].replace(os.sep, "/").lstrip("/")

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from daftgan_core.batch import pairing, prompts
-from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.batch.jobs import Item, Result, Status
 from daftgan_core.batch.ledger import Ledger
 from daftgan_core.batch.scan import File, fold, scan
 from daftgan_core.engines import catalogue
@@ -20,9 +20,10 @@ from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging import anchors
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.job import Settings
 from daftgan_core.selection.things.words import read_words
 
-FOUND = ".daftgan-found"
+CORRECTED = "the result was changed after the batch wrote it, and is left as it is"
 _READABLE = frozenset(READABLE_SUFFIXES)
 
 
@@ -53,14 +54,17 @@ class Plan:
     slow_engine: bool = False
 
     @property
-    def waiting(self) -> list[Job]:
-        return [result.job for result in self.results if result.status == Status.WAITING]
+    def waiting(self) -> list[Item]:
+        return [result.item for result in self.results if result.status == Status.WAITING]
 
-    def blocked(self, job: Job) -> str:
-        """Why the file now at the job's output may not be replaced, if it may not."""
-        if self.request.overwrite or not os.path.lexists(job.output) or self.ledger.wrote(job.output):
-            return ""
-        return f"{job.output} exists, and this batch did not write it; add --overwrite to replace it"
+    def refusal(self, item: Item) -> Result | None:
+        """What becomes of the item if the file now at its output may not be replaced."""
+        if self.request.overwrite or not os.path.lexists(item.output) or self.ledger.wrote(item.output):
+            return None
+        if entries := self.ledger.entries(item.output):
+            return Result(replace(item, recorded=entries[-1].digest), Status.KEPT, notes=[CORRECTED])
+        error = f"{item.output} exists, and this batch did not write it; add --overwrite to replace it"
+        return Result(item, Status.FAILED, error=error)
 
 
 def make_plan(request: BatchRequest) -> Plan:
@@ -99,34 +103,34 @@ def make_plan(request: BatchRequest) -> Plan:
 
     for photo, name, found in zip(photos, outputs, candidates, strict=True):
         if not found:
-            plan.results.append(Result(Job(photo.name, photo.path), Status.NO_MASK))
+            plan.results.append(Result(Item(photo.name, photo.path), Status.NO_MASK))
             continue
-        job = Job(photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), seed=request.seed)
-        if request.settings.remove:
-            job = replace(job, found=os.path.join(output, FOUND, *f"{name}.png".split("/")))
+        item = Item(photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), seed=request.seed)
         try:
             if len(found) > 1:
                 raise InputError(f"more than one mask fits it: {', '.join(mask.name for mask in found)}")
             if len(rivals := writers[fold(name)]) > 1:
                 raise InputError(f"{' and '.join(rivals)} would both be written to {name}")
-            if fold(job.output) in inputs and not (request.overwrite and job.output == job.photo):
-                advice = "add --overwrite to replace it" if job.output == job.photo else "choose another output folder"
-                raise InputError(f"{job.output} is one of the input files; {advice}")
-            if request.settings.concat and job.in_place:
+            if fold(item.output) in inputs and not (request.overwrite and item.output == item.photo):
+                advice = (
+                    "add --overwrite to replace it" if item.output == item.photo else "choose another output folder"
+                )
+                raise InputError(f"{item.output} is one of the input files; {advice}")
+            if request.settings.concat and item.in_place:
                 raise InputError("--concat would replace the photo with a comparison; choose another output folder")
             if row := rows.get(photo.name):
-                seed = job.seed if row.seed is None else row.seed
-                job = replace(job, prompt=row.prompt, seed=seed, prompt_from=os.path.basename(request.table or ""))
+                seed = item.seed if row.seed is None else row.seed
+                item = replace(item, prompt=row.prompt, seed=seed, prompt_from=os.path.basename(request.table or ""))
             elif request.prompt is not None:
-                job = replace(job, prompt=request.prompt, prompt_from="--prompt")
+                item = replace(item, prompt=request.prompt, prompt_from="--prompt")
             elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
-                job = replace(job, prompt=" ".join(prompts.read_text(Path(text)).split()))
-                job = replace(job, prompt_from=os.path.basename(text))
-            if job.mask or job.found:
-                check_prompt(job.prompt)
-            plan.results.append(_resume(plan, job) if begun else Result(job, Status.WAITING))
+                item = replace(item, prompt=" ".join(prompts.read_text(Path(text)).split()))
+                item = replace(item, prompt_from=os.path.basename(text))
+            if item.mask or request.settings.remove:
+                check_prompt(item.prompt)
+            plan.results.append(_resume(plan, item) if begun else Result(item, Status.WAITING))
         except InputError as error:
-            plan.results.append(Result(job, Status.FAILED, error=str(error)))
+            plan.results.append(Result(item, Status.FAILED, error=str(error)))
     return plan
 
 
@@ -137,6 +141,8 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
     folder = os.path.dirname(images) if single else images
     listed = list(scan(folder, request.recursive and not single, {masks, output}))
     texts = {file.stem: file.path for file in listed if file.suffix.lower() == ".txt"}
+    if request.settings.remove:  # such a file is then a caption of the photo, and names what is to go
+        texts = {}
     photos = _pictures(plan, listed)
     mask_files: list[File] = []
     if masks == folder:
@@ -181,21 +187,16 @@ def _check_anchor(photos: list[File], settings: Settings) -> None:
             )
 
 
-def _resume(plan: Plan, job: Job) -> Result:
-    if entries := plan.ledger.entries(job.output):
-        current = plan.ledger.wrote(job.output, job.in_place)
-        recipe = plan.ledger.recipe(job)
-        photo = stamp(job.photo)
-        if current and current.recipe == recipe and (current.photo == photo or job.in_place):
-            return Result(job, Status.FINISHED)
-        if job.in_place and plan.request.settings.extend:  # its original is gone, and doing it again would add to it
+def _resume(plan: Plan, item: Item) -> Result:
+    if entries := plan.ledger.entries(item.output):
+        current = plan.ledger.wrote(item.output, item.in_place)
+        done = replace(item, recorded=(current or entries[-1]).digest)
+        same_photo = current and (item.in_place or current.photo == stamp(item.photo))
+        if current and same_photo and plan.ledger.recipes.matches(current.recipe, item):
+            return Result(done, Status.FINISHED)
+        if item.in_place and plan.request.settings.extend:  # its original is gone, and doing it again would add to it
             if current and (current.extended or not current.digest):
-                return Result(job, Status.FINISHED)
-            if entries[-1].extended and entries[-1].extended == list(read_shape(Path(job.output))):
-                return Result(job, Status.KEPT, notes=["the result was changed after the batch wrote it"])
-        unchanged = (entries[-1].recipe, entries[-1].photo) == (recipe, photo)
-        if unchanged and plan.blocked(job):
-            return Result(job, Status.KEPT, notes=["the result was changed after the batch wrote it"])
-    if reason := plan.blocked(job):
-        raise InputError(reason)
-    return Result(job, Status.WAITING)
+                return Result(done, Status.FINISHED)
+            if entries[-1].extended and entries[-1].extended == list(read_shape(Path(item.output))):
+                return Result(done, Status.KEPT, notes=[CORRECTED])
+    return plan.refusal(item) or Result(item, Status.WAITING)

@@ -1,4 +1,4 @@
-"""Where jobs run: in processes on this machine, or on a Dask cluster. Either survives the death of a worker."""
+"""Where items run: in processes on this machine, or on a Dask cluster. Either survives the death of a worker."""
 
 import json
 import os
@@ -11,10 +11,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Protocol
 
-from daftgan_core.batch.jobs import Job, Result, Settings, Status
+from daftgan_core.batch.jobs import Item, Result, Status
 from daftgan_core.batch.work import process
 from daftgan_core.batch.worker import DEPTH
 from daftgan_core.errors import DaftganError
+from daftgan_core.job import Settings
 from daftgan_core.system import own_command
 from daftgan_core.tasks import cores
 
@@ -23,8 +24,8 @@ CRASHED = "it crashed the worker, or the worker ran out of memory"
 
 
 class Pool(Protocol):
-    def poll(self, take: Callable[[], Job | None]) -> list[Result]:
-        """Start as many jobs from `take` as there is room for, wait a moment, and return those that ended."""
+    def poll(self, take: Callable[[], Item | None]) -> list[Result]:
+        """Start as many items from `take` as there is room for, wait a moment, and return those that ended."""
 
     def close(self) -> None:
         """Stop at once."""
@@ -32,7 +33,7 @@ class Pool(Protocol):
 
 class _Process:
     def __init__(self, setup: dict[str, Any], inbox: "queue.SimpleQueue[tuple[_Process, bytes]]") -> None:
-        self.jobs: dict[str, Job] = {}
+        self.items: dict[str, Item] = {}
         self.ready = False
         # In its own session, so that Ctrl+C reaches only the parent, which then stops it.
         self.popen = subprocess.Popen(
@@ -74,19 +75,19 @@ class LocalPool:
     def __init__(self, settings: Settings, folder: str, workers: int) -> None:
         self._setup = {"settings": asdict(settings), "folder": folder, "threads": max(1, cores() // workers)}
         self._inbox: queue.SimpleQueue[tuple[_Process, bytes]] = queue.SimpleQueue()
-        self._suspects = deque[Job]()
+        self._suspects = deque[Item]()
         self._retried = set[str]()
         self._false_starts = -workers
         self.processes = [_Process(self._setup, self._inbox) for _ in range(workers)]
 
-    def poll(self, take: Callable[[], Job | None]) -> list[Result]:
+    def poll(self, take: Callable[[], Item | None]) -> list[Result]:
         for depth in range(DEPTH):
             for worker in self.processes:
-                if worker.ready and len(worker.jobs) == depth and not self._retried & worker.jobs.keys():
-                    job = (None if depth else self._suspects.popleft()) if self._suspects else take()
-                    if job:
-                        worker.jobs[job.name] = job
-                        worker.send(asdict(job))
+                if worker.ready and len(worker.items) == depth and not self._retried & worker.items.keys():
+                    item = (None if depth else self._suspects.popleft()) if self._suspects else take()
+                    if item:
+                        worker.items[item.name] = item
+                        worker.send(asdict(item))
         try:
             worker, line = self._inbox.get(timeout=PATIENCE)
         except queue.Empty:
@@ -100,7 +101,7 @@ class LocalPool:
             worker.ready, self._false_starts = True, -len(self.processes)
             return []
         return [
-            Result(**message | {"job": worker.jobs.pop(message["job"]["name"]), "status": Status(message["status"])})
+            Result(**message | {"item": worker.items.pop(message["item"]["name"]), "status": Status(message["status"])})
         ]
 
     def close(self) -> None:
@@ -113,9 +114,11 @@ class LocalPool:
         if self._false_starts > 2:
             raise DaftganError(f"the worker processes keep stopping as they start (status {dead.popen.returncode})")
         self.processes[self.processes.index(dead)] = _Process(self._setup, self._inbox)
-        guilty = [Result(job, Status.FAILED, error=CRASHED) for job in dead.jobs.values() if job.name in self._retried]
-        self._suspects.extend(job for job in dead.jobs.values() if job.name not in self._retried)
-        self._retried.update(dead.jobs)
+        guilty = [
+            Result(item, Status.FAILED, error=CRASHED) for item in dead.items.values() if item.name in self._retried
+        ]
+        self._suspects.extend(item for item in dead.items.values() if item.name not in self._retried)
+        self._retried.update(dead.items)
         return guilty
 
 
@@ -132,27 +135,27 @@ class DaskPool:
         except (OSError, ValueError) as error:
             raise DaftganError(f"no Dask scheduler answers at {address}") from error
         self._arguments = (settings, folder)
-        self._running = dict[Any, Job]()
+        self._running = dict[Any, Item]()
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    def poll(self, take: Callable[[], Job | None]) -> list[Result]:
+    def poll(self, take: Callable[[], Item | None]) -> list[Result]:
         if self._client.status != "running":
             raise DaftganError("the connection to the Dask scheduler was lost; run the same command again to resume")
         room = 2 * max(1, sum(self._client.nthreads().values()))
-        while len(self._running) < room and (job := take()):
-            future = self._client.submit(process, job, *self._arguments, pure=False)
-            self._running[future] = job
+        while len(self._running) < room and (item := take()):
+            future = self._client.submit(process, item, *self._arguments, pure=False)
+            self._running[future] = item
             future.add_done_callback(self._ended.put)
         try:
             future = self._ended.get(timeout=PATIENCE)
         except queue.Empty:
             return []
-        job = self._running.pop(future)
+        item = self._running.pop(future)
         try:
             return [future.result()]
         except Exception as error:
             return [
-                Result(job, Status.FAILED, error=CRASHED if type(error).__name__ == "KilledWorker" else repr(error))
+                Result(item, Status.FAILED, error=CRASHED if type(error).__name__ == "KilledWorker" else repr(error))
             ]
 
     def close(self) -> None:

@@ -5,18 +5,22 @@ import csv
 import html
 import io
 import json
+import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
-import numpy as np
 from PIL import Image
 
-from daftgan_core.batch.jobs import Result, Status
+from daftgan_core.batch.jobs import Item, Result, Status
 from daftgan_core.batch.plan import Plan
-from daftgan_core.batch.previews import previews
+from daftgan_core.batch.previews import close_up, focus, mask_of
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.atomic import check_writable, replacing
+from daftgan_core.formats.photos import read_photo, read_shape
+from daftgan_core.imaging.geometry import Box
+from daftgan_core.job import Settings
 
 COLUMNS = ("file", "status", "seconds", "error", "notes", "prompt", "seed", "mask", "output")
 HAS_OUTPUT = (Status.FILLED, Status.COPIED, Status.FINISHED, Status.KEPT)
@@ -25,7 +29,13 @@ _HEADS = {
     ".json": '{"daftgan_report": 1',
     ".html": '<!doctype html><meta charset="utf-8"><title>DAFT-GAN batch</title>',
 }
-_STYLE = "<style>body{font:15px sans-serif;margin:2em}img{margin:0 6px 0 0;vertical-align:top}h2{font-size:1em}</style>"
+_STYLE = (
+    "<style>body{font:15px sans-serif;margin:2em}h2{font-size:1em}img{display:block}"
+    "a{display:inline-block;overflow:hidden;margin-right:6px;vertical-align:top}</style>"
+)
+_SHOWN_BY_BROWSERS = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".gif", ".bmp")
+SIDE = 480
+"""The longer side of a picture on the page."""
 
 
 def summary(plan: Plan) -> str:
@@ -62,22 +72,22 @@ def write_report(path: Path, plan: Plan) -> None:
         elif kind == ".json":
             file.write("," + json.dumps({"notes": plan.notes, "files": list(rows)}, indent=1)[1:] + "\n")
         else:
-            file.writelines(_page(plan))
+            file.writelines(_page(plan, path.parent.resolve()))
 
 
 def _row(result: Result) -> dict[str, object]:
-    job = result.job
-    output = result.job.output if result.status in HAS_OUTPUT else ""
+    item = result.item
+    output = result.item.output if result.status in HAS_OUTPUT else ""
     cells = (
-        job.name,
+        item.name,
         result.status,
         round(result.seconds, 3),
         result.error,
         "; ".join(result.notes),
-        job.prompt,
-        job.seed,
+        item.prompt,
+        item.seed,
     )
-    return dict(zip(COLUMNS, (*cells, job.mask, output), strict=True))
+    return dict(zip(COLUMNS, (*cells, item.mask, output), strict=True))
 
 
 def _inert(cell: object) -> object:
@@ -85,25 +95,44 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def _page(plan: Plan) -> Iterator[str]:
-    yield f"{_STYLE}<h1>{summary(plan)}</h1><p>This page shows the originals. Each row: the mask, before, after.</p>\n"
+def _page(plan: Plan, folder: Path) -> Iterator[str]:
+    """The page may be handed on with the results, so it holds pictures of those only."""
+    yield f"{_STYLE}<h1>{summary(plan)}</h1>\n"
+    yield "<p>Before and after. The originals are linked, and show only on a computer that has them.</p>\n"
     yield from (f"<p>{html.escape(note)}</p>\n" for note in plan.notes)
     for result in plan.results:
-        job = result.job
-        details = [f"{result.status}, {result.seconds:.1f} s", result.job.prompt, remarks(result)]
-        yield f"<h2>{html.escape(job.name)}</h2><p>{html.escape(' | '.join(filter(None, details)))}</p>\n"
+        details = [f"{result.status}, {result.seconds:.1f} s", result.item.prompt, remarks(result)]
+        yield f"<h2>{html.escape(result.item.name)}</h2><p>{html.escape(' | '.join(filter(None, details)))}</p>\n"
         if result.status in HAS_OUTPUT:
             try:
-                masked, before, after = previews(job, plan.request.settings, 320, done=True)
+                yield _before_and_after(result.item, plan.request.settings, folder)
             except DaftganError as error:
                 yield f"<p>{html.escape(str(error))}</p>\n"
-                continue
-            pictures = (
-                {"after": after} if job.output == job.photo else {"mask": masked, "before": before, "after": after}
-            )
-            yield from (_picture(label, pixels) for label, pixels in pictures.items() if pixels is not None)
 
 
-def _picture(label: str, pixels: np.ndarray) -> str:
-    Image.fromarray(pixels).save(out := io.BytesIO(), "JPEG", quality=85)
-    return f'<img alt="{label}" src="data:image/jpeg;base64,{base64.b64encode(out.getvalue()).decode()}">\n'
+def _before_and_after(item: Item, settings: Settings, folder: Path) -> str:
+    whole = Box(0, 0, *read_shape(Path(item.photo)))
+    box = focus(mask_of(item, whole, settings), settings, SIDE)
+    Image.fromarray(close_up(read_photo(Path(item.output)).photo, box, SIDE)).save(
+        jpeg := io.BytesIO(), "JPEG", quality=85
+    )
+    picture = f'<img alt="after" src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}">'
+    after = f'<a href="{_link(item.output, folder)}">{picture}</a>\n'
+    return after if item.in_place else _original(_link(item.photo, folder), whole, box or whole) + after
+
+
+def _original(link: str, whole: Box, part: Box) -> str:
+    """A link that shows `part` of the file, if it is of a kind that browsers show."""
+    if not link.lower().endswith(_SHOWN_BY_BROWSERS):
+        return f'<a href="{link}">The original</a>\n'
+    scale = min(1, SIDE / max(part.shape))
+    frame = f"width:{part.width * scale:.0f}px;height:{part.height * scale:.0f}px"
+    place = f"width:{whole.width * scale:.1f}px;margin:{-part.top * scale:.1f}px 0 0 {-part.left * scale:.1f}px"
+    return f'<a href="{link}" style="{frame}"><img alt="before" loading="lazy" src="{link}" style="{place}"></a>\n'
+
+
+def _link(path: str, folder: Path) -> str:
+    try:
+        return quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
+    except ValueError:  # on another drive
+        return Path(path).as_uri()

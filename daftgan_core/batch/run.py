@@ -8,7 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from daftgan_core.batch.jobs import Job, Result, Status
+from daftgan_core.batch import review_masks
+from daftgan_core.batch.jobs import Item, Result, Status
 from daftgan_core.batch.plan import Plan
 from daftgan_core.batch.pools import DaskPool, LocalPool, Pool
 from daftgan_core.batch.work import STAGED_SUFFIX
@@ -27,32 +28,31 @@ def run_plan(
     plan: Plan,
     report: Callable[[Result], None] = lambda result: None,
     *,
-    jobs: Sequence[Job] | None = None,
+    items: Sequence[Item] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     paused: Callable[[], bool] = lambda: False,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Do the waiting jobs, or only `jobs`, and put each result in the plan. Pausing lets started photos finish."""
-    todo = list(plan.waiting if jobs is None else jobs)[::-1]
+    """Do the waiting items, or only `items`, and put each result in the plan. Pausing lets started photos finish."""
+    todo = list(plan.waiting if items is None else items)[::-1]
     folder = plan.ledger.folder
     settings = plan.request.settings
     if not todo and not os.path.isdir(folder):
         return
-    places = {result.job.name: n for n, result in enumerate(plan.results)}
+    places = {result.item.name: n for n, result in enumerate(plan.results)}
     started = dict[str, tuple[str, str]]()
 
-    def take() -> Job | None:
+    def take() -> Item | None:
         if not todo or paused():
             return None
-        job = todo.pop()
-        started[job.name] = (
-            stamp(job.photo) or "",
-            plan.ledger.recipe(job),
-        )  # before reading: a later change is then seen
-        return job
+        item = todo.pop()
+        # Noted before the files are read, so that a later change is seen.
+        started[item.name] = stamp(item.photo) or "", plan.ledger.recipes.of(item)
+        return item
 
     with _owning(folder):
+        review_masks.move_out_of(plan.ledger)
         if not todo:
             return
         count = min(workers or default_workers(plan), len(todo))
@@ -60,35 +60,37 @@ def run_plan(
         with closing(pool):
             while (todo or started) and not cancelled():
                 for result in pool.poll(take):
-                    plan.results[places[result.job.name]] = final = _publish(
-                        plan, result, *started.pop(result.job.name)
+                    plan.results[places[result.item.name]] = final = _publish(
+                        plan, result, *started.pop(result.item.name)
                     )
                     report(final)
 
 
 def _publish(plan: Plan, result: Result, photo: str, recipe: str) -> Result:
-    job = result.job
+    item = result.item
     if not result.staged:
         return result
     try:
-        if reason := plan.blocked(job):  # it may have appeared since the plan was made
-            raise DaftganError(reason)
-        if stamp(job.photo) != photo and job.in_place:
-            raise DaftganError(f"{job.photo}: not overwritten, because another program changed it during the fill")
-        os.makedirs(os.path.dirname(job.output), exist_ok=True)
-        plan.ledger.add(job, result, photo, recipe)
-        put_in_place(Path(result.staged), Path(job.output))
+        if refusal := plan.refusal(item):  # the file may have appeared or changed since the plan was made
+            os.unlink(result.staged)
+            return refusal
+        if stamp(item.photo) != photo and item.in_place:
+            raise DaftganError(f"{item.photo}: not overwritten, because another program changed it during the fill")
+        os.makedirs(os.path.dirname(item.output), exist_ok=True)
+        entry = plan.ledger.add(item, result, photo, recipe)
+        review_masks.store(entry.digest, result.masks)
+        put_in_place(Path(result.staged), Path(item.output))
     except (OSError, DaftganError) as error:
         with suppress(OSError):
             os.unlink(result.staged)
-        text = f"{job.output}: cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
-        return replace(result, status=Status.FAILED, error=text, staged="")
-    return replace(result, staged="")
+        text = f"{item.output}: cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
+        return replace(result, status=Status.FAILED, error=text, staged="", masks={})
+    return replace(result, item=replace(item, recorded=entry.digest), staged="", masks={})
 
 
 @contextmanager
 def _owning(folder: str) -> Iterator[None]:
-    """Keep other batches out of `folder`, and clear away what this one or a killed one left staged."""
+    """Keep other batches out of `folder`, and clear away the lock and whatever this one or a killed one staged."""
 
     def sweep() -> None:
         for path in Path(folder).glob(f".*{STAGED_SUFFIX}"):
@@ -107,4 +109,7 @@ def _owning(folder: str) -> Iterator[None]:
         yield
     finally:
         sweep()
+        # It goes while it is held, so that no other batch can have taken it. Windows deletes it on release.
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
         lock.release()

@@ -1,4 +1,4 @@
-"""A worker process. It reads one line of settings and then one job a line, as JSON, and answers each with a line."""
+"""A worker process. It reads one line of settings and then one item a line, as JSON, and answers each with a line."""
 
 import json
 import os
@@ -6,9 +6,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
-from daftgan_core.batch.jobs import Job, Settings
+from daftgan_core.batch.jobs import Item
 from daftgan_core.batch.work import engine_for, process
 from daftgan_core.errors import DaftganError
+from daftgan_core.job import Settings
 from daftgan_core.system import take_standard_streams
 
 DEPTH = 3
@@ -34,6 +35,6 @@ def serve() -> int:
     answer({"ready": True})
     pool = ThreadPoolExecutor(DEPTH)
     for line in requests:
-        job = Job(**json.loads(line))
-        pool.submit(lambda job: answer(asdict(process(job, settings, setup["folder"], setup["threads"]))), job)
+        item = Item(**json.loads(line))
+        pool.submit(lambda item: answer(asdict(process(item, settings, setup["folder"], setup["threads"]))), item)
     os._exit(0)  # the parent is done or dead: stop now, and leave nothing new behind

@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace files that the batch did not write")
     add("--report", type=common.path, metavar="FILE", help="a .csv, .json or .html report")
     add("--workers", type=whole_number(1, 256), metavar="N", help="processes (default: one a core, up to 4)")
-    add("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
+    add("--scheduler", metavar="ADDRESS", help="send the photos to this Dask scheduler")
     add("--config", type=common.path, metavar="JSON", help="IOPaint's settings: its prompts, steps, guidance and seed")
     add("--concat", action="store_true", help="write the photo, the mask and the result side by side")
     add_fill_options(parser)
@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> int:
 
     def tell(result: Result) -> None:
         if result.status == Status.NO_MASK or report.remarks(result):
-            say(": ".join(filter(None, [result.job.name, result.status, report.remarks(result)])))
+            say(": ".join(filter(None, [result.item.name, result.status, report.remarks(result)])))
 
     if options.dry_run:
         check_files(plan)
@@ -79,10 +79,10 @@ def run(options: argparse.Namespace) -> int:
     for result in plan.results:
         tell(result)
     if options.dry_run:
-        for job in plan.waiting:
-            prompt = f' "{job.prompt}" (from {job.prompt_from})' if job.prompt_from else ""
-            hole = " + ".join(filter(None, [job.mask, options.remove and f'"{options.remove}"']))
-            print(printable(f"{job.name} + {hole} -> {job.output}{prompt}"))
+        for item in plan.waiting:
+            prompt = f' "{item.prompt}" (from {item.prompt_from})' if item.prompt_from else ""
+            hole = " + ".join(filter(None, [item.mask, options.remove and f'"{options.remove}"']))
+            print(printable(f"{item.name} + {hole} -> {item.output}{prompt}"))
     else:
         if options.report:
             report.check_report(options.report, plan)

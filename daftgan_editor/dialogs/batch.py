@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,13 +11,16 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QTableView, QVBoxLayout, QWidget
 
+from daftgan_core.batch import review_masks
 from daftgan_core.batch.checks import check_files
-from daftgan_core.batch.jobs import Job, Result, Status
+from daftgan_core.batch.jobs import Item, Result, Status
 from daftgan_core.batch.plan import BatchRequest, Plan, make_plan
 from daftgan_core.batch.previews import Previews, previews
 from daftgan_core.batch.report import HAS_OUTPUT, summary
+from daftgan_core.batch.review import as_document
 from daftgan_core.batch.run import run_plan
 from daftgan_core.document.raster import Raster
+from daftgan_core.errors import DaftganError
 from daftgan_core.formats.atomic import write_bytes
 from daftgan_core.formats.photos import encode_mask
 from daftgan_core.formats.sensor import sensor_orientation
@@ -37,8 +41,10 @@ MOST_CHECKED = 200
 
 
 class BatchWindow(QWidget):
+    result_chosen = Signal(object, Path)
+    """A function that reads a finished photo as a document, and that photo's path."""
     opened = Signal(object, object)
-    """A finished job and its settings, to be shown in the editor."""
+    """A finished item and its settings, to be shown in the editor."""
 
     def __init__(self, parent: QWidget, workspace: Workspace, seed: Callable[[], int]) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -152,7 +158,7 @@ class BatchWindow(QWidget):
 
     def _try(self) -> None:
         rows = sorted(index.row() for index in self.table.selectionModel().selectedRows())
-        chosen = [self.model.results[row].job for row in rows if self.model.results[row].status == Status.WAITING]
+        chosen = [self.model.results[row].item for row in rows if self.model.results[row].status == Status.WAITING]
         if self.plan:
             self._run(self.plan, chosen if len(rows) > 1 and chosen else self.plan.waiting[:FEW])
 
@@ -160,14 +166,14 @@ class BatchWindow(QWidget):
         if self.plan:
             self._run(self.plan, self.plan.waiting)
 
-    def _run(self, plan: Plan, jobs: list[Job]) -> None:
+    def _run(self, plan: Plan, items: list[Item]) -> None:
         self._cancel.clear()
         self.running = True
-        self.progress.setRange(0, len(jobs))
+        self.progress.setRange(0, len(items))
         self.progress.setValue(0)
         report = partial(self._runner.post, self._advance)
-        job = partial(run_plan, plan, report, jobs=jobs, paused=self._pause.is_set, cancelled=self._cancel.is_set)
-        self._runner.submit(job, lambda _: None, lambda text: messages.tell(self, text), self._ended)
+        work = partial(run_plan, plan, report, items=items, paused=self._pause.is_set, cancelled=self._cancel.is_set)
+        self._runner.submit(work, lambda _: None, lambda text: messages.tell(self, text), self._ended)
         self._enable()
 
     def _hold(self) -> None:
@@ -201,14 +207,16 @@ class BatchWindow(QWidget):
                     if pixels is not None and self._current() is result:
                         label.setPixmap(to_pixmap(pixels))
 
-            job = partial(previews, result.job, self.plan.request.settings, SIDE, result.status in HAS_OUTPUT)
+            work = partial(previews, result.item, self.plan.request.settings, SIDE, result.status in HAS_OUTPUT)
             self._viewer.submit(
-                job, show, self.status.setText, lambda: None if self._current() is result else self._review()
+                work, show, self.status.setText, lambda: None if self._current() is result else self._review()
             )
 
     def _open(self) -> None:
         if self.plan and (result := self._current()) and result.status in HAS_OUTPUT:
-            self.opened.emit(result.job, self.plan.request.settings)
+            opening = partial(as_document, result.item, self.plan.request.settings)
+            self.result_chosen.emit(opening, Path(result.item.photo))
+            self.opened.emit(result.item, self.plan.request.settings)
 
     def _borrow_mask(self) -> None:
         document = self._workspace.document
@@ -251,6 +259,8 @@ class BatchWindow(QWidget):
 def _checked_plan(request: BatchRequest) -> Plan:
     """The plan is made again at each change of the form, so only a short one has its files read."""
     plan = make_plan(request)
-    if len(plan.waiting) <= MOST_CHECKED and not any(job.in_place for job in plan.waiting):
+    with suppress(DaftganError):  # a run tries again, and says why it cannot
+        review_masks.move_out_of(plan.ledger)
+    if len(plan.waiting) <= MOST_CHECKED and not any(item.in_place for item in plan.waiting):
         check_files(plan)
     return plan

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from daftgan_core.batch.jobs import Settings
 from daftgan_core.batch.plan import BatchRequest
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.formats.capabilities import FORMATS
 from daftgan_core.imaging.anchors import PLACES
+from daftgan_core.job import Settings
 from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.dialogs import messages
 from daftgan_editor.places import model_folder

@@ -44,9 +44,9 @@ class BatchTable(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | QColor | None:
         result = self.results[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
-            job = result.job
-            prompt = job.prompt + (f" (from {job.prompt_from})" if job.prompt_from not in ("", "--prompt") else "")
-            return (job.name, os.path.basename(job.mask), prompt, str(result.status), remarks(result))[index.column()]
+            item = result.item
+            prompt = item.prompt + (f" (from {item.prompt_from})" if item.prompt_from not in ("", "--prompt") else "")
+            return (item.name, os.path.basename(item.mask), prompt, str(result.status), remarks(result))[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and result.status in (Status.FAILED, Status.NO_MASK):
             return QColor("#e0653a")
         return None

@@ -22,7 +22,7 @@ def plan(tmp_path, monkeypatch, faked):
 
 def pairs(plan):
     return {
-        job.name: (Path(job.mask).name, Path(job.output).relative_to(Path.cwd()).as_posix()) for job in plan.waiting
+        item.name: (Path(item.mask).name, Path(item.output).relative_to(Path.cwd()).as_posix()) for item in plan.waiting
     }
 
 
@@ -64,7 +64,7 @@ def test_every_problem_is_listed(plan):
     made = plan(
         "p/a.jpg p/b.jpg p/b.png p/c.jpg p/d.jpg m/a.png m/a_mask.png m/b.png m/d.png m/z.png o/d.tif", format="TIF"
     )
-    errors = {result.job.name: result.error or result.status for result in made.results}
+    errors = {result.item.name: result.error or result.status for result in made.results}
     assert errors.pop("d.jpg").endswith("this batch did not write it; add --overwrite to replace it")
     assert errors == {
         "a.jpg": "more than one mask fits it: a.png, a_mask.png",
@@ -95,7 +95,7 @@ def test_prompts_as_spreadsheets_save_them(plan, tmp_path, table):
     (tmp_path / "p").mkdir()
     (tmp_path / "p" / "C.TXT").write_bytes(b"\xef\xbb\xbfblue bird\r\n")
     made = plan("p/a.jpg p/b.jpg p/c.jpg p/d.jpg m/a.png m/b.png m/c.png m/d.png", table=Path("t.csv"), seed=1)
-    assert [(job.prompt, job.seed) for job in made.waiting] == [
+    assert [(item.prompt, item.seed) for item in made.waiting] == [
         ("red, small flower", 7),
         ("", 1),
         ("blue bird", 1),
@@ -109,7 +109,7 @@ def test_prompts_as_spreadsheets_save_them(plan, tmp_path, table):
 def test_a_typed_prompt_outranks_a_caption_beside_the_photo(plan, tmp_path, typed, expected):
     (tmp_path / "p").mkdir()
     (tmp_path / "p" / "a.txt").write_text("blue bird")
-    assert [(job.prompt, job.prompt_from) for job in plan("p/a.jpg m/a.png", prompt=typed).waiting] == [expected]
+    assert [(item.prompt, item.prompt_from) for item in plan("p/a.jpg m/a.png", prompt=typed).waiting] == [expected]
 
 
 @pytest.mark.parametrize(

@@ -15,13 +15,14 @@ import pytest
 from PIL import Image
 
 from daftgan_core.batch import pools
-from daftgan_core.batch.jobs import Job, Settings, Status
+from daftgan_core.batch.jobs import Item, Status
 from daftgan_core.batch.plan import BatchRequest, make_plan
 from daftgan_core.batch.review import as_document
 from daftgan_core.batch.run import run_plan
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.orientation import as_stored
+from daftgan_core.job import Settings
 from tests.helpers import KILL, disc, posix_only, save, scene
 
 BATCH = "batch", "--image", "p", "--mask", "m", "--output", "o", "--device", "cpu", "--workers", "1"
@@ -188,7 +189,7 @@ def test_a_stopped_batch_resumes(daftgan, inpainter, stop):
     )
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, preexec_fn=heed if stop == signal.SIGINT else None
-    ) as process:  # background jobs ignore Ctrl+C
+    ) as process:  # background items ignore Ctrl+C
         while process.poll() is None and not list(Path().glob("o/*.png")):
             time.sleep(0.005)
         os.kill(process.pid, stop)
@@ -249,7 +250,7 @@ def test_a_result_opens_as_the_original_with_the_fill_as_a_layer(daftgan, tmp_pa
     photo, hole = scene(120, 160), disc((120, 160), radius=25)
     path, mask = save(shoot / "a.png", photo), save(tmp_path / "mask.png", hole)
     assert daftgan("batch", "--image", shoot, "--mask", mask, "--output", tmp_path, "--extend", 10)[0] == 0
-    state = as_document(Job("a.png", str(path), str(mask), str(tmp_path / "a.png")), Settings(extend="10")).state
+    state = as_document(Item("a.png", str(path), str(mask), str(tmp_path / "a.png")), Settings(extend="10")).state
     assert np.array_equal(state.flattened().pixels, read_photo(tmp_path / "a.png").photo.pixels)
     assert np.array_equal(state.layers[0].pixels.read()[10:-10, 10:-10], photo)
     assert np.array_equal(state.layers[1].fill.mask.read()[10:-10, 10:-10] > 0, hole)
