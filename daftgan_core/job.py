@@ -56,6 +56,8 @@ class Settings(Export):
     # Finding.
     remove: str | None = None
     """Words for what to find and fill."""
+    keep_words: str | None = None
+    """Words for what to find and keep."""
     strength: float = USUAL_STRENGTH
     largest: float | None = None
 
@@ -79,6 +81,11 @@ class Settings(Export):
     @property
     def sampling(self) -> Sampling:
         return Sampling.of(self.steps, self.guidance, self.negative_prompt)
+
+    @property
+    def words(self) -> list[str]:
+        """Each phrase that the finder will be given."""
+        return [words for words in (self.remove, self.keep_words) if words]
 
     @property
     def finder(self) -> Finder:

@@ -41,6 +41,20 @@ def own_command() -> list[str]:
     return [sys.executable, "-P", "-m", "daftgan_core.cli.main"]
 
 
+def is_running(process: int) -> bool:
+    """Another user's process counts as running."""
+    try:
+        if sys.platform == "win32":  # os.kill would end it
+            import _winapi
+
+            _winapi.CloseHandle(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process))
+        else:
+            os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
 def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     """Return standard input and output under other descriptors, out of every library's reach.
 

@@ -16,12 +16,15 @@ from daftgan_core.batch.work import STAGED_SUFFIX
 from daftgan_core.errors import DaftganError
 from daftgan_core.formats.atomic import put_in_place
 from daftgan_core.formats.stamps import stamp
+from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import cores
 
 
 def default_workers(plan: Plan) -> int:
     """One a core keeps them all busy; more than four would take much memory. A large network is loaded only once."""
-    return 1 if plan.request.settings.remove or plan.slow_engine else min(cores(), 4)
+    settings = plan.request.settings
+    finds_things = any(settings.finder.needs_torch(read_words(words)) for words in settings.words)
+    return 1 if finds_things or plan.slow_engine else min(cores(), 4)
 
 
 def run_plan(

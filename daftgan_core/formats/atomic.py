@@ -3,17 +3,24 @@
 import ctypes
 import errno
 import os
+import platform
+import re
 import secrets
 import shutil
 import sys
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from daftgan_core.errors import DaftganError
+from daftgan_core.system import is_running
 
 PARTIAL_SUFFIX = ".daftgan-partial"
+ABANDONED_AFTER = 24 * 3600
+"""Seconds. It allows for a file server whose clock is set to another time zone."""
 _COPY_ACL_AND_ATTRIBUTES = 1 | 4
 
 
@@ -21,6 +28,7 @@ _COPY_ACL_AND_ATTRIBUTES = 1 | 4
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it over `path` once the block succeeds."""
     scratch = _scratch_beside(path)
+    _clear_abandoned(scratch.parent)
     try:
         _check_replaceable(path)
         create_beside(scratch, path)
@@ -121,7 +129,23 @@ def check_writable(path: Path) -> None:
 
 
 def _scratch_beside(path: Path) -> Path:
-    return Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    name = f".{_this_machine()}-{os.getpid()}-{secrets.token_hex(4)}{PARTIAL_SUFFIX}"
+    return Path(os.path.realpath(path)).with_name(name)
+
+
+def _this_machine() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """Delete the partial files that killed programs left. Only on this machine can a process be asked after."""
+    with suppress(OSError):
+        for name in [name for name in os.listdir(folder) if name.startswith(".") and name.endswith(PARTIAL_SUFFIX)]:
+            writer = re.match(rf"\.{_this_machine()}-(\d{{1,9}})-", name)
+            with suppress(OSError):
+                old = time.time() - (folder / name).stat().st_mtime > ABANDONED_AFTER
+                if old or (writer and not is_running(int(writer[1]))):
+                    (folder / name).unlink()
 
 
 def _unwritable(path: Path, error: OSError) -> DaftganError:

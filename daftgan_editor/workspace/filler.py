@@ -17,7 +17,7 @@ from daftgan_core.engines.interface import Engine
 from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.job import Job, Settings
+from daftgan_core.job import Job
 from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.variants import Variants
@@ -157,7 +157,7 @@ class Filler(QObject):
             other_shots.append(below.only(replace(second, visible=True, opacity=1)).flattened())
             below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
         job = Job(
-            variants.settings or Settings(grow=variants.options.grow, wrap=variants.options.wrap),
+            variants.settings,
             below,
             fill.mask.read(),
             fill.prompt,

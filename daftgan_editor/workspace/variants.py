@@ -7,7 +7,6 @@ import numpy as np
 
 from daftgan_core.document import layer_edits, mask_edits
 from daftgan_core.document.state import Fill, Layer, State
-from daftgan_core.fill.options import Options
 from daftgan_core.job import Settings
 from daftgan_editor.workspace.document import Document
 
@@ -20,8 +19,7 @@ class Variants:
     """The layer that shows one of them, once there is one."""
     below: State | None = None
     """What they were filled from, frozen when the first was started."""
-    options: Options = field(default_factory=Options)
-    settings: Settings | None = None
+    settings: Settings = field(default_factory=Settings)
     """How to grow, feather and wrap. The model is the filler's."""
     label: str = "Fill"
     """For the history."""

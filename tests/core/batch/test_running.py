@@ -51,7 +51,7 @@ def statuses(plan):
 
 
 def leftovers():
-    return {name for name in os.listdir("o") if name.startswith(".")} - {".daftgan-batch.jsonl", ".daftgan-batch.lock"}
+    return {name for name in os.listdir("o") if name.startswith(".")} - {".daftgan-batch.jsonl"}
 
 
 def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
@@ -87,7 +87,7 @@ def test_a_mixed_folder_is_filled_as_fill_does_and_reported_as_text(daftgan):
         "'-remove the <script>flower",
     )
     page = Path("r.html").read_text()
-    assert "<script>" not in page and html.escape(markup) in page and page.count("<img ") == 6
+    assert "<script>" not in page and html.escape(markup) in page and page.count("<img ") == 4
     Path("mine.csv").write_text("precious")
     assert daftgan(*BATCH, *options, "--report", "mine.csv")[0] == 1 and Path("mine.csv").read_text() == "precious"
 
@@ -111,7 +111,8 @@ def test_only_what_changed_is_redone_and_a_corrected_result_is_kept(faked):
     os.remove("o/03.png")
     save("o/04.png", scene(seed=8))
     assert statuses(planned()) == [Status.WAITING] * 4 + [Status.KEPT, Status.FINISHED]
-    assert statuses(planned(seed=1)) == [Status.WAITING] * 4 + [Status.FAILED, Status.WAITING]
+    assert statuses(planned(seed=1)) == [Status.WAITING] * 4 + [Status.KEPT, Status.WAITING]
+    assert statuses(planned(seed=1, overwrite=True)) == [Status.WAITING] * 6
 
 
 def test_in_place_a_photo_is_filled_once(daftgan):
