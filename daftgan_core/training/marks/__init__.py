@@ -1,0 +1,1 @@
+"""Training the two small networks that mark damage and letters. Each learns from marks drawn on ordinary photos."""
