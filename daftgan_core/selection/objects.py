@@ -34,8 +34,11 @@ class Segmenter(Protocol):
         """Return floats over the picture that are positive on the object."""
 
 
-def select(segmenter: Segmenter, region: Box, hints: Hints) -> tuple[Box, np.ndarray]:
-    """Return the object's box and mask, where the segmenter's picture shows `region` of the photo."""
+def select(segmenter: Segmenter, region: Box, hints: Hints, tight: bool = False) -> tuple[Box, np.ndarray]:
+    """Return the object's box and mask, where the segmenter's picture shows `region` of the photo.
+
+    A `tight` mask has no fringe.
+    """
     down, across = np.divide(segmenter.shape, region.shape)
     clicks = tuple(((x - region.left) * across, (y - region.top) * down, on) for x, y, on in hints.clicks)
     box = hints.box and (hints.box & region).moved(-region.top, -region.left)
@@ -47,7 +50,8 @@ def select(segmenter: Segmenter, region: Box, hints: Hints) -> tuple[Box, np.nda
         found, inside = np.zeros_like(found), found[box.slices]
         found[box.slices] = inside
     found = _tidied(found)
-    found = grown(found, FRINGE[0] * np.count_nonzero(found) ** 0.5 + FRINGE[1] * max(found.shape))
+    if not tight:
+        found = grown(found, FRINGE[0] * np.count_nonzero(found) ** 0.5 + FRINGE[1] * max(found.shape))
     if not (small := Box.around(found)).area:
         return Box(0, 0, 0, 0), np.zeros((0, 0), bool)
     large = Box(*(round(side / scale) for side, scale in zip(small, (down, across) * 2, strict=True)))

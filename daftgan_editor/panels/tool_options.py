@@ -25,11 +25,14 @@ class ToolOptions(QWidget):
         self.on_source = configured(
             QCheckBox("Source area"), toolTip="Paint, in green, where fills may take texture from"
         )
+        self.on_keep = configured(
+            QCheckBox("Keep"), toolTip="Paint, in blue, a subject that fills must leave alone and never copy"
+        )
         self.colour = configured(QToolButton(), toolTip="Choose the colour", accessibleName="Colour")
         self.pick = configured(QToolButton(), checkable=True, toolTip="Then click in the photo (or Alt-click)")
         self.crop = CropOptions(crop)
         self._rows: dict[str, list[QWidget]] = {"colour": [self.colour], "pick": [self.pick], "crop": [self.crop]}
-        self._rows |= {"subtract": [self.subtract], "on_source": [self.on_source]}
+        self._rows |= {"subtract": [self.subtract], "on_keep": [self.on_keep], "on_source": [self.on_source]}
         for name, box in (("opacity", self.opacity), ("hardness", self.hardness), ("size", self.diameter)):
             box.setAccessibleName(f"Brush {name}")
             box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -40,7 +43,9 @@ class ToolOptions(QWidget):
         for widget in (widget for widgets in self._rows.values() for widget in widgets):
             row.addWidget(widget)
         row.addStretch()
-        for check in (self.subtract, self.on_source, self.pick):
+        self.on_keep.toggled.connect(lambda ticked: ticked and self.on_source.setChecked(False))
+        self.on_source.toggled.connect(lambda ticked: ticked and self.on_keep.setChecked(False))
+        for check in (self.subtract, self.on_keep, self.on_source, self.pick):
             check.toggled.connect(self._store)
         self.colour.clicked.connect(self._choose_colour)
         self.refresh()
@@ -76,5 +81,6 @@ class ToolOptions(QWidget):
             self.opacity.value() / 100,
         )
         options.subtract, options.on_source = self.subtract.isChecked(), self.on_source.isChecked()
+        options.on_keep = self.on_keep.isChecked()
         options.picking = self.pick.isChecked()
         self.changed.emit()

@@ -34,6 +34,13 @@ class Request:
     model: Path | None
     """Segment Anything's weights, or None for GrabCut."""
     device: str
+    keeps: bool = False
+    """Whether the object is a subject to keep. It is then outlined tightly, with no fringe or shadow."""
+
+    @property
+    def target(self) -> str:
+        """The field of `State` that the selection goes to."""
+        return "keep" if self.keeps else "mask"
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ class Selector(QObject):
         request = self._queue.popleft()
         self._cancel = threading.Event()
         state, mark = request.document.state, request.mark
-        last = self._last if self._last and self._last.mask is state.mask else None
+        last = self._last if self._last and self._last.mask is getattr(state, request.target) else None
         if isinstance(mark, Box):
             hints = Hints(mark)
             last = None
@@ -104,7 +111,7 @@ class Selector(QObject):
             self.hinted.emit("Select something first; then Alt-click takes away from it.")
             self.go_on()
             return
-        done = partial(self._receive, request.document, state, hints, last, self._cancel)
+        done = partial(self._receive, request, state, hints, last, self._cancel)
         job = partial(self._select, request, state, hints, self._cancel)
         settled = partial(request.document.when_settled, self.go_on)
         self.worker.submit(
@@ -113,7 +120,7 @@ class Selector(QObject):
 
     def _receive(
         self,
-        document: Document,
+        request: Request,
         asked: State,
         hints: Hints,
         last: Selection | None,
@@ -121,12 +128,17 @@ class Selector(QObject):
         box: Box,
         found: np.ndarray,
     ) -> None:
+        document = request.document
         if cancel.is_set() or document.state.frame != asked.frame:
             return
-        under = last.under if last and last.mask is document.state.mask else document.state.mask
+        before = getattr(document.state, request.target)
+        under = last.under if last and last.mask is before else before
         mask = under.written(box, np.broadcast_to(np.uint8(255), box.shape), found)
-        document.edit("Select", lambda state: replace(state, mask=mask))
-        self._last = Selection(hints, box | (hints.box or box), under, document.state.mask)
+        if request.keeps:
+            document.edit("Keep", lambda state: replace(state, keep=mask))
+        else:
+            document.edit("Select", lambda state: replace(state, mask=mask))
+        self._last = Selection(hints, box | (hints.box or box), under, getattr(document.state, request.target))
         self.hinted.emit("Click to add to it; Alt-click to take away." if box.area else "No object was found there.")
 
     def _select(self, request: Request, state: State, hints: Hints, cancel: threading.Event) -> tuple[Box, np.ndarray]:
@@ -149,7 +161,7 @@ class Selector(QObject):
                 self._seen = seen = key, region, _sam().SegmentAnything(rgb, request.model, request.device, control)
             else:
                 self._seen = seen = key, region, GrabCut(rgb)
-        return objects.select(seen[2], seen[1], hints)
+        return objects.select(seen[2], seen[1], hints, tight=request.keeps)
 
 
 def _sam() -> ModuleType:
