@@ -98,7 +98,7 @@ def beyond_format(photo: Photo, source: Source, name: str, edit: Edit) -> list[s
         lost.append(f"{name} holds {kind.bits} bits a channel, not {bits}")
     if _target_space(photo, kind) != photo.space:
         lost.append(f"{name} cannot hold this colour space: the colours are converted to sRGB")
-    if source.frames > 1:
+    if source.frames > 1 and not (name == source.format == "TIFF" and codec(name).keeps_pages(source)):
         lost.append("only the first of its pages or frames is kept")
     if name == "GIF" and source.format != name and (photo.space.model != "gray" or photo.has_alpha):
         lost.append("GIF holds 256 colours, and no partial transparency")
@@ -122,7 +122,7 @@ def left_out(source: Source, name: str, edit: Edit, canvas: Box) -> list[str]:
         kept = None if edit.strip_metadata or recompresses(source, name, edit, canvas) else extras.GAIN_MAP
     elif name == source.format == "TIFF" and not _converts(source, edit):
         kept = extras.CHANNELS if codec(name).keeps_channels(source, edit, canvas) else None
-    return [extra for extra in source.extras if extra != kept]
+    return [extra for extra in source.extras if extra != kept and (extra, name) != (extras.INFRARED, "TIFF")]
 
 
 def _converts(source: Source, edit: Edit) -> bool:

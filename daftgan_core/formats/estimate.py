@@ -1,5 +1,7 @@
 """About how large a file will be, without writing it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from daftgan_core.formats.capabilities import recompresses
@@ -26,9 +28,13 @@ def estimate_bytes(picture: Readable, canvas: Box, source: Source, name: str, ed
     samples = [[picture.read(Box(0, 0, height, width).moved(top, left)) for left in lefts] for top in tops]
     mosaic = Photo(np.vstack([np.hstack(row) for row in samples]), picture.space)
     mosaic = edit.applied(mosaic, Box(0, 0, *mosaic.box.shape_at(scale)))
+    share = size.area / mosaic.box.area
     plain = Edit(strip_metadata=edit.strip_metadata, quality=edit.quality or (95 if name == "JPEG" else None))
+    if name == "TIFF" and source.infrared is not None:  # it is one more channel, and would not fit the samples
+        share *= 1 + 1 / mosaic.pixels.shape[2]
+        source = replace(source, infrared=None)
     whole, header = (
         len(encode_photo(photo, source, name, plain)[0])
         for photo in (mosaic, Photo(mosaic.pixels[:1, :1], mosaic.space))
     )
-    return round(header + max(whole - header, 0) * size.area / mosaic.box.area)
+    return round(header + max(whole - header, 0) * share)

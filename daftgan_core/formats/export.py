@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.imaging.colour import ColourSpace, convert_depth, from_unit, srgb_profile, to_unit
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
@@ -30,7 +31,11 @@ class Export:
     @property
     def choices(self) -> dict[str, Any]:
         """These fields alone, of any class that has them."""
-        return {field.name: getattr(self, field.name) for field in fields(Export) if field.name != "strip_private"}
+        return {field.name: getattr(self, field.name) for field in fields(Export)}
+
+    def kept(self, metadata: Metadata) -> Metadata:
+        """With the chosen resolution."""
+        return metadata.with_resolution(self.ppi) if self.ppi else metadata
 
     def size(self, canvas: Box) -> Box:
         return Box(0, 0, *canvas.shape_at(min(1, (self.long_side or np.inf) / max(canvas.shape))))

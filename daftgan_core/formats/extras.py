@@ -2,6 +2,7 @@
 
 GAIN_MAP = "the HDR gain map"
 CHANNELS = "extra channels"
+INFRARED = "the scan's infrared"
 LAYERS = "Photoshop's layers"
 VIDEO = "the motion photo's video"
 FURTHER_PICTURES = "depth maps or further pictures"

@@ -13,7 +13,7 @@ def losses_in_place(photo: Photo, source: Source, name: str, edit: Edit, canvas:
     lost = beyond_format(photo, source, name, edit)
     dropped = left_out(source, name, edit, canvas)
     if edit.strip_metadata:  # that asks for all but the picture to go
-        dropped = [extra for extra in dropped if extra in (extras.LAYERS, extras.CHANNELS)]
+        dropped = [extra for extra in dropped if extra in (extras.LAYERS, extras.CHANNELS, extras.INFRARED)]
     else:
         dropped += source.metadata.refreshed(Photo(photo.pixels[:8, :8], photo.space), source.orientation)[1]
     lost += [f"{extra} would be left out" for extra in dropped if extras.is_the_users(extra)]

@@ -119,8 +119,7 @@ def encode_photo(photo: Photo, source: Source, name: str, edit: Edit | None = No
         scaling = Placement(a=size.width / photo.box.width, d=size.height / photo.box.height)
         mask = None if edit.mask is None else resize(edit.mask * np.uint8(255), size.shape) > 127
         edit = replace(edit, mask=mask, placement=edit.placement.then(scaling))
-    if edit.ppi:
-        source = replace(source, metadata=source.metadata.with_resolution(edit.ppi))
+    source = replace(source, metadata=edit.kept(source.metadata))
     photo = fit(edit.applied(photo, size), name)
     alike = (photo.space, photo.has_alpha, photo.pixels.dtype) == (old.space, old.has_alpha, old.pixels.dtype)
     output = Output(photo, source, alike and name == source.format, edit, list(source.extras))

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from daftgan_core.formats import companions
 from daftgan_core.formats.export import Export
 from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.formats.metadata.record import Metadata
+from daftgan_core.imaging.colour import convert_depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored, upright_matrix
 from daftgan_core.imaging.photo import Photo
@@ -37,10 +39,10 @@ class Source:
     """The file's extension, in lower case."""
     notices: tuple[str, ...] = ()
     """What the user should know of how it was read."""
-    no_data: float | None = None
-    """The value that stands for "nothing was measured here" in a GeoTIFF, as it is in `photo.pixels`."""
     infrared: np.ndarray | None = None
     """A film scanner's infrared picture: upright, the photo's height x width, of the photo's type. Dust is dark."""
+    no_data: float | None = None
+    """The value that stands for "nothing was measured here" in a GeoTIFF, as it is in `photo.pixels`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,7 +83,9 @@ class Edit(Export):
         elif (inner := self.placement.bounds(old.box) & photo.box).area:
             channels = min(old.pixels.shape[2], photo.pixels.shape[2])
             before = self.placement.turned(old.pixels[self.placement.inverse.bounds(inner).slices])
-            hole[inner.slices] = alike and (photo.pixels[inner.slices][..., :channels] != before[..., :channels]).any(2)
+            hole[inner.slices] = False
+            for channel in range(channels if alike else 0):  # several times quicker than all of them at once
+                hole[inner.slices] |= photo.pixels[inner.slices][..., channel] != before[..., channel]
         return hole if self.mask is None else hole | self.mask
 
 
@@ -120,6 +124,14 @@ class Output:
     @cached_property
     def hole(self) -> np.ndarray:
         return self.edit.hole(self.source, self.photo)
+
+    def infrared(self) -> np.ndarray | None:
+        """The source's, H x W x 1 as it is to be stored: moved with the picture, and smoothed over in the hole."""
+        if self.source.infrared is None:
+            return None
+        plane = companions.placed(self.source.infrared[..., None], self.edit.placement, self.photo.box)
+        companions.smooth_over(plane, companions.reach(self.hole, self.edit.placement))
+        return as_stored(convert_depth(plane, self.photo.pixels.dtype), self.orientation)
 
     @property
     def move(self) -> Move:

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import imagecodecs
@@ -11,16 +10,15 @@ import tifffile
 from PIL import Image
 
 from daftgan_core.errors import InputError
-from daftgan_core.formats import extras
-from daftgan_core.formats.codecs import tiff_colours, tiff_jpeg, tiff_tags
+from daftgan_core.formats import companions, extras
+from daftgan_core.formats.codecs import tiff_colours, tiff_jpeg, tiff_pages, tiff_tags
 from daftgan_core.formats.codecs.tiff_colours import CIELAB, ICCLAB, YCBCR
 from daftgan_core.formats.codecs.tiff_tags import BITS, COLOUR_MAP, COMPRESSION, EXTRA_SAMPLES, PHOTOMETRIC, value
-from daftgan_core.formats.metadata import ifd, photoshop
-from daftgan_core.formats.metadata.ifd import Directory, Tag
+from daftgan_core.formats.metadata import ifd
+from daftgan_core.formats.metadata.ifd import Directory, Page, Tag
 from daftgan_core.formats.samples import narrow, pack_bits, to_indices, widen
 from daftgan_core.formats.source import Edit, Output, Source
-from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, from_unit, to_unit
-from daftgan_core.imaging.filters import spread
+from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, convert_depth, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo, check_size
@@ -47,10 +45,14 @@ def read(data: bytes) -> Source:
         check_size(page.imagewidth * page.imagedepth * -(-page.samplesperpixel // 8), page.imagelength)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(data):
             raise ValueError("the TIFF data stops before its end")
-        reduced = [p.is_reduced or p.is_mask for p in file.pages[1:] if isinstance(p, tifffile.TiffPage)]
     icc = tiff_colours.lab_profile() if page.photometric in (CIELAB, ICCLAB) else value(root, tiff_tags.ICC)
     space = ColourSpace(_MODELS[page.photometric], icc, 1, LINEAR if page.sampleformat == 3 else SRGB)
     samples = _samples(data, root)
+    further = tiff_pages.sort(data, root, samples)
+    infrared = None
+    if tiff_pages.ends_in_infrared(root, samples):
+        infrared, samples = samples[..., -1].copy(), np.ascontiguousarray(samples[..., :-1])
+        root.set(EXTRA_SAMPLES, ifd.SHORT, *root.numbers(EXTRA_SAMPLES)[:-1])
     used = _used(root, samples.shape[2])
     pixels, palette = _to_pixels(
         samples if len(used) == samples.shape[2] else samples[..., used], root, page.bitspersample
@@ -58,28 +60,58 @@ def read(data: bytes) -> Source:
     found = [extras.LAYERS] if tiff_tags.LAYERS in root.tags else []
     if samples.shape[2] > len(used):
         found.append(extras.CHANNELS)
-    if any(reduced) or tiff_tags.SUB_PICTURES in root.tags:
+    if further.previews or tiff_tags.SUB_PICTURES in root.tags:
         found.append(extras.PREVIEWS)
+    if any(tiff_tags.CREDENTIALS in each.tags for each in (root, *tiff_pages.chain(data, root))):
+        found.append(extras.CREDENTIALS)
     found += [f"the private tag {code}" for code in tiff_tags.described(root)[1]]
+    pages = [tiff_pages.copied(data, each) for each in further.pages if tiff_pages.can_copy(each)]
+    if further.infrared and infrared is None:
+        infrared = convert_depth(tiff_pages.samples(data, further.infrared)[..., 0], pixels.dtype)
+        pages = [Page(Directory(root.order, tiff_tags.described(further.infrared)[0]), ())]
+    if infrared is not None:
+        found.append(extras.INFRARED)
     metadata = tiff_tags.read_metadata(root)
-    rewritable = tiff_jpeg.can_rewrite(root)
-    inexact = _is_converted(root) or _premultiplied(root, pixels)
-    if not (extras.CHANNELS in found or inexact or rewritable):  # its pixels say all that its strips do
-        coding = {c: root.tags[c] for c in (COMPRESSION, PHOTOMETRIC, COLOUR_MAP, EXTRA_SAMPLES, 530) if c in root.tags}
-        data = ifd.serialise(Directory(root.order, coding))
+    needs_strips = extras.CHANNELS in found or _is_converted(root) or _premultiplied(root, pixels)
     return Source(
         Photo(upright(pixels, metadata.orientation), space),
         "TIFF",
-        data,
+        _remainder(data, root, pages, needs_strips or tiff_jpeg.can_rewrite(root)),
         metadata,
         metadata.orientation,
         page.bitspersample,
         palette,
         lossless=page.compression not in _LOSSY,
-        frames=1 + reduced.count(False),
+        frames=1 + len(further.pages),
         extras=tuple(found),
         notices=(("its EXIF is damaged or missing, and is left out",) if root.broken else ()),
+        no_data=tiff_tags.no_data(root, pixels.dtype),
+        infrared=None if infrared is None else upright(infrared, metadata.orientation),
     )
+
+
+def _remainder(data: bytes, root: Directory, pages: list[Page], needs_strips: bool) -> bytes:
+    """What writing will need of the file, as a TIFF: how its first page is coded, and then the further `pages`.
+
+    The first page keeps its strips only if they say more than its pixels. A page without strips is the infrared's.
+    """
+    if needs_strips:
+        return ifd.serialise(*tiff_pages.copied(data, root), pages)
+    codes = (COMPRESSION, PHOTOMETRIC, COLOUR_MAP, EXTRA_SAMPLES, 530)
+    return ifd.serialise(Directory(root.order, {c: root.tags[c] for c in codes if root.numbers(c)}), (), pages)
+
+
+def _further(source: Source) -> list[Directory]:
+    return tiff_pages.chain(source.data, ifd.parse(source.data)) if source.format == "TIFF" else []
+
+
+def _pages(source: Source) -> list[Directory]:
+    """The further pages that are written back. A project of 0.6.0 may hold none of them, or previews among them."""
+    return [page for page in _further(source) if tiff_pages.is_page(page)]
+
+
+def keeps_pages(source: Source) -> bool:
+    return len(_pages(source)) >= source.frames - 1
 
 
 def keeps_channels(source: Source, edit: Edit, canvas: Box) -> bool:
@@ -91,36 +123,39 @@ def can_rewrite(source: Source, edit: Edit, canvas: Box) -> bool:
 
 
 def write(output: Output) -> bytes:
-    metadata = output.metadata()
     source = output.source
-    root = ifd.parse(metadata.exif) if metadata.exif else Directory("<")
-    root.tags = tiff_tags.described(root)[0]
+    metadata = output.metadata()
+    order = ifd.parse(source.data).order if source.format == "TIFF" else None  # further pages are copied in theirs
+    root = tiff_tags.from_metadata(metadata, order)
     tiff_tags.move_georeference(root, output.move)
     old = ifd.parse(source.data) if output.same_kind else Directory(root.order)
+    pages = [tiff_pages.exported(source.data, page, output.edit) for page in _pages(source)]
+    infrared = output.infrared()
+    if infrared is not None:
+        output.dropped.remove(extras.INFRARED)
+        for described in [page for page in _further(source) if not all(tiff_pages.shape(page))][:1]:
+            pages.append(_infrared_page(infrared, described, old, output.edit))
+            infrared = None
     strips: Sequence[bytes | memoryview]
     if output.same_kind and can_rewrite(source, output.edit, output.photo.box):
         strips = tiff_jpeg.rewrite(source.data, old, as_stored(source.photo.pixels, source.orientation), output.stored)
         coding = {code: old.tag_in(code, root.order) for code in _JPEG_CODING & old.tags.keys()}
     else:
-        coding, strips = _code(output, old, root.order)
+        coding, strips = _code(output, old, root.order, infrared)
     root.tags |= coding
-    if metadata.dpi and root.numbers(282) in ((), (72, 1)):  # 72 is what EXIF writers put when they do not know
-        for code, dots in zip((282, 283), metadata.dpi, strict=True):
-            root.set(code, ifd.RATIONAL, *Fraction(dots).limit_denominator(1000).as_integer_ratio())
-        root.set(296, ifd.SHORT, 2)
     if icc := value(old, tiff_tags.ICC) if root.numbers(PHOTOMETRIC)[0] in (CIELAB, ICCLAB) else output.photo.space.icc:
         root.tags[tiff_tags.ICC] = Tag(ifd.UNDEFINED, icc)
-    if metadata.xmp:
-        root.tags[tiff_tags.XMP] = Tag(1, metadata.xmp)
-    resources = metadata.photoshop or b""
-    if records := photoshop.iptc(resources):
-        root.tags[tiff_tags.IPTC] = Tag(ifd.LONG, records + bytes(-len(records) % 4))
-        resources = photoshop.replacing_iptc(resources, root.tags[tiff_tags.IPTC].value)
-    if others := [r for r in photoshop.parse(resources) if r[0] != photoshop.IPTC]:
-        root.tags[tiff_tags.RESOURCES] = Tag(1, photoshop.pack(others))
-    if sum(map(len, strips)) > 0xF000_0000:
+    if sum(len(strip) for page in (Page(root, strips), *pages) for strip in page.strips) > 0xF000_0000:
         raise InputError("the TIFF would be larger than 4 GB")
-    return ifd.serialise(root, strips)
+    return ifd.serialise(root, strips, pages)
+
+
+def _infrared_page(plane: np.ndarray, described: Directory, old: Directory, edit: Edit) -> Page:
+    coded = _packed(plane, 8 * plane.itemsize, old, described.order)
+    page = tiff_pages.copied(coded, ifd.parse(coded))
+    page.directory.tags = tiff_tags.coding(page.directory) | tiff_pages.description(described, edit).tags
+    page.directory.set(tiff_pages.SUBFILE, ifd.LONG, described.number(tiff_pages.SUBFILE) or tiff_pages.MASK)
+    return page
 
 
 def _is_subsampled(root: Directory) -> bool:
@@ -139,10 +174,7 @@ def _samples(data: bytes, root: Directory) -> np.ndarray:
     if _is_subsampled(root):
         flips = ((*root.numbers(ifd.ORIENTATION), 1)[0] - 1) % 4 + 1  # libtiff applies those, but does not transpose
         return np.ascontiguousarray(as_stored(imagecodecs.tiff_decode(data, asrgb=True)[..., :3], flips))
-    with tifffile.TiffFile(io.BytesIO(data)) as file:
-        page = file.pages.first
-        samples = page.asarray(squeeze=False, maxworkers=cores())
-        return samples[:, 0].transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
+    return tiff_pages.samples(data, root)
 
 
 def _used(root: Directory, count: int) -> list[int]:
@@ -199,23 +231,22 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
     placement = output.edit.placement
     inner = placement.bounds(Box.of(original)) & Box.of(hole)
     samples[inner.slices] = placement.turned(original[placement.inverse.bounds(inner).slices])
-    box = Box.around(hole).grown(8) & Box.of(hole)
     used = _used(old, original.shape[2])
-    part, filled = samples[box.slices], hole[box.slices]
-    if filled.any():
-        changed = part[filled]
-        changed[:, used] = _from_pixels(output.photo.pixels[box.slices][filled][None], output, old, bits)[0]
+    if hole.any():
         for other in set(range(samples.shape[2])).difference(used):
-            smooth = spread(part[..., other : other + 1], ~filled)[filled][:, 0]
-            changed[:, other] = smooth if samples.dtype.kind == "f" else np.rint(smooth)
-        part[filled] = changed
+            companions.smooth_over(samples[..., other : other + 1], hole)
+        changed = samples[hole]
+        changed[:, used] = _from_pixels(output.photo.pixels[hole][None], output, old, bits)[0]
+        samples[hole] = changed
     if extras.CHANNELS in output.dropped:
         output.dropped.remove(extras.CHANNELS)
     return as_stored(samples, output.orientation)
 
 
-def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], Sequence[bytes | memoryview]]:
-    """Return the tags that say how the pixels are coded, and the strips."""
+def _code(
+    output: Output, old: Directory, order: str, infrared: np.ndarray | None
+) -> tuple[dict[int, Tag], Sequence[bytes | memoryview]]:
+    """Return the tags that say how the pixels are coded, and the strips. `infrared` becomes the last channel."""
     photo = output.photo
     compression = (*old.numbers(COMPRESSION), 8)[0]
     bits = output.bits
@@ -224,8 +255,10 @@ def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], S
         photometric = old.numbers(PHOTOMETRIC)[0]
     whole = 256 in old.tags and output.edit.placement.is_exact and not tiff_jpeg.can_rewrite(old)
     samples = _patched(output, old, bits) if whole else _from_pixels(output.stored, output, old, bits)
+    if infrared is not None:
+        samples = np.dstack([samples, infrared])
     _, width, channels = samples.shape
-    lossy = compression in _LOSSY and bits == 8 and channels in (1, 3) and photometric in (1, 2)
+    lossy = compression in _LOSSY and bits == 8 and channels == photo.space.channels and photometric in (1, 2)
     if lossy:
         coded = _written(samples, order, compression="jpeg", compressionargs={"level": output.edit.quality or 95})
     else:
@@ -247,6 +280,8 @@ def _code(output: Output, old: Directory, order: str) -> tuple[dict[int, Tag], S
         inherited.append(EXTRA_SAMPLES)
     if photo.has_alpha:
         new.set(EXTRA_SAMPLES, ifd.SHORT, 1 if _premultiplied(old, samples) else 2)
+    if infrared is not None:  # even if it came marked as alpha, which it is not
+        new.set(EXTRA_SAMPLES, ifd.SHORT, *new.numbers(EXTRA_SAMPLES), tiff_pages.UNSPECIFIED)
     new.tags |= {code: old.tag_in(code, order) for code in inherited if code in old.tags}
     return new.tags, strips
 

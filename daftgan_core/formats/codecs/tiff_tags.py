@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from daftgan_core.formats.metadata import ifd, photoshop
 from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.formats.metadata.ifd import Directory, Tag
 from daftgan_core.formats.metadata.record import Metadata
+from daftgan_core.formats.samples import widen
 
 BITS = 258
 COMPRESSION = 259
@@ -25,16 +27,21 @@ ICC = 34675
 LAYERS = 37724
 TIE_POINTS = 33922
 TRANSFORMATION = 34264
+PIXEL_SCALE = 33550
+NO_DATA = 42113
+CREDENTIALS = 52545
 DOUBLE = 12
 YCBCR_TAGS = (529, 530, 531, 532)
 
 _CODING = {256, 257, BITS, COMPRESSION, PHOTOMETRIC, 266, 273, 277, 278, 279, 284, 288, 289, 292, 293, 317, COLOUR_MAP}
 _CODING |= {*range(322, 329), SUB_PICTURES, EXTRA_SAMPLES, 339, JPEG_TABLES, 400, *range(512, 522), *YCBCR_TAGS}
 _CODING |= {32995, 32996, 32997, 32998}
-_STORED_APART = {XMP, IPTC, RESOURCES, ICC, LAYERS}
+_STORED_APART = {XMP, IPTC, RESOURCES, ICC, LAYERS, CREDENTIALS}
 _OF_THE_SENSOR = {254, 33421, 33422, *range(50706, 53000)}
 _LONG_BUT_PLAIN = {33432, 33550, TIE_POINTS, TRANSFORMATION, 34735, 34736, 34737, 42112, 50341, *range(40091, 40096)}
+_PLACES = {273, 279, 288, 289, 324, 325, SUB_PICTURES, 400, 513, 514}
 _POINTERS = (13, 18)
+_WIDE = 16
 
 
 def described(root: Directory, raw: bool = False) -> tuple[dict[int, Tag], list[int]]:
@@ -53,11 +60,40 @@ def described(root: Directory, raw: bool = False) -> tuple[dict[int, Tag], list[
     return kept, private
 
 
-PIXEL_SCALE = 33550
+def coding(page: Directory) -> dict[int, Tag]:
+    """The tags that are needed to decode a page and to show its colours."""
+    return {code: tag for code, tag in page.tags.items() if code in _CODING or code in (254, ICC)}
+
+
+def movable(page: Directory) -> dict[int, Tag]:
+    """The tags that can go into another file as they are. Those of a BigTIFF become 32 bits wide."""
+    narrow = Directory(page.order)
+    for code, tag in page.tags.items():
+        if tag.kind in _POINTERS or code in _PLACES or code == CREDENTIALS:
+            continue
+        if tag.kind == _WIDE:
+            narrow.set(code, ifd.LONG, *page.numbers(code))
+        else:
+            narrow.tags[code] = tag
+    return narrow.tags
 
 
 def value(root: Directory, code: int) -> bytes | None:
     return root.tags[code].value if code in root.tags else None
+
+
+def no_data(root: Directory, dtype: np.dtype) -> float | None:
+    """GDAL's value for "nothing was measured here", as it is among pixels of `dtype`."""
+    try:
+        stated = float((value(root, NO_DATA) or b"").rstrip(b"\0"))
+    except ValueError:
+        return None
+    if dtype.kind == "f":  # the text may have more digits than a sample, or too few to be within its range
+        return float(np.float32(np.clip(stated, float(np.finfo(dtype).min), float(np.finfo(dtype).max))))
+    bits = root.number(BITS, 1)
+    if COLOUR_MAP in root.tags or not (stated.is_integer() and 0 <= stated < 1 << bits):
+        return None
+    return float(widen(np.array([stated], dtype), bits)[0])
 
 
 def read_metadata(root: Directory, raw: bool = False) -> Metadata:
@@ -70,6 +106,27 @@ def read_metadata(root: Directory, raw: bool = False) -> Metadata:
     resources = photoshop.with_iptc(value(root, RESOURCES), value(root, IPTC))
     exif = ifd.serialise(Directory(root.order, described(root, raw)[0], root.children))
     return Metadata(exif, value(root, XMP), resources, dpi)
+
+
+def from_metadata(metadata: Metadata, order: str | None = None) -> Directory:
+    """Undo `read_metadata`. The byte `order` is by default that of the EXIF."""
+    root = ifd.parse(metadata.exif) if metadata.exif else Directory("<")
+    root.tags = described(root)[0]
+    if order and order != root.order:  # then the EXIF is one that we wrote, which has only integers
+        root = Directory(order, {code: root.tag_in(code, order) for code in root.tags})
+    if metadata.dpi and root.numbers(282) in ((), (72, 1)):  # 72 is what EXIF writers put when they do not know
+        for code, dots in zip((282, 283), metadata.dpi, strict=True):
+            root.set(code, ifd.RATIONAL, *Fraction(dots).limit_denominator(1000).as_integer_ratio())
+        root.set(296, ifd.SHORT, 2)
+    if metadata.xmp:
+        root.tags[XMP] = Tag(1, metadata.xmp)
+    resources = metadata.photoshop or b""
+    if records := photoshop.iptc(resources):
+        root.tags[IPTC] = Tag(ifd.LONG, records + bytes(-len(records) % 4))
+        resources = photoshop.replacing_iptc(resources, root.tags[IPTC].value)
+    if others := [r for r in photoshop.parse(resources) if r[0] != photoshop.IPTC]:
+        root.tags[RESOURCES] = Tag(1, photoshop.pack(others))
+    return root
 
 
 def move_georeference(root: Directory, move: Move) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import NamedTuple
 
 SHORT = 3
 LONG = 4
@@ -51,6 +52,12 @@ class Directory:
     """Where `following` itself was stored."""
     broken: bool = False
     """It points to a child that is not there."""
+    start: int = 0
+    """Where it lay in the bytes that it was parsed from."""
+
+    def number(self, code: int, default: int = 0) -> int:
+        """The tag's first integer."""
+        return (*self.numbers(code), default)[0]
 
     def numbers(self, code: int) -> tuple[int, ...]:
         """The tag's integers (a rational gives two), or none if it is absent or of another type."""
@@ -91,13 +98,24 @@ class Directory:
                 values += self.children[code].pack(here, placed)
                 continue
             tag = self.tags[code]
-            table += struct.pack(self.order + "HHI", code, tag.kind, len(tag.value) // _SIZES[tag.kind])
+            table += struct.pack(self.order + "HHI", code, tag.kind, count(tag))
             if len(tag.value) <= 4:
                 table += tag.value.ljust(4, b"\0")
             else:
                 table += struct.pack(self.order + "I", placed.get(code, here))
                 values += b"" if code in placed else tag.value + bytes(len(tag.value) % 2)
         return table + bytes(4) + values
+
+
+class Page(NamedTuple):
+    directory: Directory
+    strips: Sequence[bytes | memoryview]
+    """Or tiles."""
+
+
+def count(tag: Tag) -> int:
+    """How many values it has."""
+    return len(tag.value) // _SIZES[tag.kind]
 
 
 def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
@@ -110,7 +128,7 @@ def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
     start: int = struct.unpack_from(pointer, data, room)[0] if offset is None else offset
     first = start + struct.calcsize(counter)
     length = 4 + 2 * room
-    directory = Directory(order, link=first + struct.unpack_from(counter, data, start)[0] * length)
+    directory = Directory(order, link=first + struct.unpack_from(counter, data, start)[0] * length, start=start)
     budget = len(data)  # values cannot honestly add up to more
     for entry in range(first, directory.link, length):
         code, kind, count = struct.unpack_from(order + "HH" + pointer[1], data, entry)
@@ -156,8 +174,8 @@ def _end_of_note(data: bytes, note: Tag) -> int:
     return max(stated, end)
 
 
-def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = ()) -> bytes:
-    """Return a TIFF stream that holds `directory`, `strips` or tiles of pixels, and nothing else.
+def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = (), further: Sequence[Page] = ()) -> bytes:
+    """Return a TIFF stream that holds `directory`, `strips` or tiles of pixels, `further` pages, and nothing else.
 
     Many maker notes point into the file by absolute offset, so one goes back where it was if that wastes little.
     """
@@ -168,7 +186,6 @@ def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = ()) -
     pinned = note.position if note else 0
     parts: list[bytes | memoryview] = []  # joined only once, since the pixels may be hundreds of megabytes
     length = 8
-    offsets = []
 
     def add(part: bytes | memoryview) -> None:
         nonlocal length
@@ -182,17 +199,23 @@ def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = ()) -
             note = None
         add(bytes(length % 2) if not note or length < pinned else b"")
 
-    for strip in strips:
-        make_room(len(strip))
-        offsets.append(length)
-        add(strip)
-    if strips:
-        tiled = TILE_WIDTH in directory.tags
-        directory.set(TILE_OFFSETS if tiled else STRIP_OFFSETS, LONG, *offsets)
-        directory.set(TILE_LENGTHS if tiled else STRIP_LENGTHS, LONG, *map(len, strips))
-    make_room(len(directory.pack(0, placed)))
-    header = (b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, length)
-    add(directory.pack(length, placed))
+    header = bytearray((b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, 0))
+    link = memoryview(header)[4:]  # which will lead to the next directory
+    for tags, pieces in (Page(directory, strips), *further):
+        offsets = []
+        for piece in pieces:
+            make_room(len(piece))
+            offsets.append(length)
+            add(piece)
+        if pieces:
+            tiled = TILE_WIDTH in tags.tags
+            tags.set(TILE_OFFSETS if tiled else STRIP_OFFSETS, LONG, *offsets)
+            tags.set(TILE_LENGTHS if tiled else STRIP_LENGTHS, LONG, *map(len, pieces))
+        make_room(len(tags.pack(0, placed)))
+        struct.pack_into(directory.order + "I", link, 0, length)
+        add(table := memoryview(bytearray(tags.pack(length, placed))))
+        link = table[2 + 12 * len(tags.tags.keys() | tags.children.keys()) :]
+        placed = {}
     if note:
         add(bytes(pinned - length) + note.value)
     return b"".join([header, *parts])

@@ -44,6 +44,7 @@ KEPT = {
     "lossless.webp": with_pillow("RGBA", lossless=True),
     "lossless.jp2": with_imagecodecs(3, np.uint16),
     "lossless.jxl": with_imagecodecs(4, np.uint8, lossless=True),
+    "pages.tif": with_pillow("RGB", **PAGES),
     "fax.tif": with_pillow("1", compression="group4"),
     "jpeg.tif": with_pillow("RGB", compression="jpeg"),
     "jpeg tiles.tif": with_tifffile(3, compression="jpeg", tile=(32, 32)),
@@ -55,7 +56,6 @@ KEPT = {
     "premultiplied.tif": with_tifffile(4, np.float32, photometric="rgb", extrasamples=[1]),
 }
 NOT_IN_PLACE = {
-    "pages.tif": with_pillow("RGB", **PAGES),
     "frames.gif": with_pillow("P", **PAGES),
     "frames.png": with_pillow("RGB", **PAGES),
     "frames.webp": with_pillow("RGB", lossless=True, **PAGES),
