@@ -91,6 +91,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("shrink_mask", "Shri&nk…"),
         Command("feather_mask", "&Feather…", "Shift+F6"),
         Command("clear_sketch", "Clear S&ketch"),
+        Command("clear_keep", "Clear Ke&pt Area"),
         None,
         Command("hide_mask", "&Hide", "Ctrl+H", checkable=True),
         Command("mask_overlay", "&Overlay Colour and Opacity…", needs_document=False),

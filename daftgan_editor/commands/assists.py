@@ -39,7 +39,8 @@ class AssistCommands(Commands):
             self.set_up_selection()
         if workspace.document:
             model = store.locate(SEGMENT_ANYTHING, model_folder())
-            workspace.selector.request(Request(workspace.document, mark, visible, model, workspace.filler.device))
+            device, options = workspace.filler.device, self._canvas.tool.options
+            workspace.selector.request(Request(workspace.document, mark, visible, model, device, options.on_keep))
 
     def prepare_selection(self) -> None:
         if model := store.locate(SEGMENT_ANYTHING, model_folder()):
