@@ -88,6 +88,10 @@ class Settings(Export):
         return [words for words in (self.remove, self.keep_words) if words]
 
     @property
+    def damage_limits(self) -> DamageLimits:
+        return DamageLimits(self.strength, self.largest)
+
+    @property
     def finder(self) -> Finder:
         return Finder(Path(self.model_dir) if self.model_dir else None, self.device)
 
@@ -147,16 +151,31 @@ class Job:
         return self.photo if isinstance(self.photo, Photo) else Photo(self.photo.read(self.box), self.photo.space)
 
     def find(self, control: Control) -> "Job":
-        """Return the job with what its words name added to its mask."""
+        """Return the job with what its words name added to its mask, and to what it keeps."""
+        job, settings = self, self.settings
+        if not settings.words:
+            return job
+        photo = self.whole_photo()
+        share = 1 / len(settings.words)
+        if settings.remove:
+            job = job._with_things_to_remove(photo, settings.remove, control.part(0, share))
+        if settings.keep_words and job.mask.any():
+            named = settings.finder.outlines(photo, settings.keep_words, control.part(1 - share, 1))
+            job = replace(job, keep=_joined(job.keep, named))
+        return job
+
+    def _with_things_to_remove(self, photo: Photo, words: str, control: Control) -> "Job":
+        """Whoever is spared is kept, except where the user's own mask says otherwise."""
         settings = self.settings
-        if not settings.remove:
-            return self
-        limits = DamageLimits(settings.strength, settings.largest)
-        found = settings.finder.masks(self.whole_photo(), settings.remove, control, limits, self.infrared)
-        painted = self.mask.any()
-        if found.exact and settings.grow == "auto" and not painted:
+        found = settings.finder.masks(photo, words, control, settings.damage_limits, self.infrared)
+        mask, spared = found.remove, found.keep
+        if self.mask.any():
+            mask = _joined(self.mask, mask)
+            spared = None if spared is None else spared & (self.mask == 0)
+        elif found.exact and settings.grow == "auto":
             settings = replace(settings, grow=0)
-        return replace(self, settings=settings, mask=_joined(self.mask, found.remove) if painted else found.remove)
+        keep = self.keep if spared is None else _joined(self.keep, spared)
+        return replace(self, settings=settings, mask=mask, keep=keep)
 
     def fill(self, engine: Engine, seeds: Sequence[int], control: Control) -> Iterator[FillResult]:
         """Yield each seed's patches as soon as they are ready. Only the windows around the mask are read."""
@@ -288,7 +307,9 @@ def encode_result(original: Source, result: Retouched, settings: Settings, outpu
     return data
 
 
-def _joined(mask: np.ndarray, found: np.ndarray) -> np.ndarray:
+def _joined(mask: np.ndarray | None, found: np.ndarray) -> np.ndarray:
+    if mask is None:
+        return found
     return mask | found if mask.dtype == bool else np.where(found, np.uint8(255), mask)
 
 

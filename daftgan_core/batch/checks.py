@@ -13,6 +13,7 @@ from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.stamps import stamp
 from daftgan_core.imaging import anchors
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import check_fit
 from daftgan_core.job import Settings, check_destination, check_mask_size, shared_mask
 
 
@@ -51,6 +52,10 @@ def _check(item: Item, settings: Settings, mask: tuple[int, int] | None) -> None
         turned = settings.anchor == "sensor" and (sensor_orientation(item.photo) or 1) > 4
         with blaming_input(item.mask):
             check_mask_size(mask[::-1] if turned else mask, box, settings)
+    if item.keep:
+        keep = read_shape(Path(item.keep))
+        with blaming_input(item.keep):
+            check_fit(keep, box.shape)
     if item.in_place:
         check_destination(read_photo(Path(item.photo)), settings, Path(item.output), in_place=True)
     else:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from daftgan_core.job import JobFiles, is_same_file
-from daftgan_core.job import Settings as Settings
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,12 @@ class Item:
     seed: int = 0
     prompt_from: str = ""
     """The option or the file that gave the prompt."""
+    keep: str = ""
+    """The mask of what to keep."""
     recorded: str = ""
     """The digest of the result that the batch wrote, once there is one."""
+    by_model: bool = False
+    """Whether a model drew any of that result."""
 
     @property
     def in_place(self) -> bool:
@@ -30,7 +33,7 @@ class Item:
 
     @property
     def files(self) -> JobFiles:
-        return JobFiles(self.photo, self.mask)
+        return JobFiles(self.photo, self.mask, self.keep)
 
 
 class Status(StrEnum):
@@ -56,7 +59,3 @@ class Result:
     """Its height and width."""
     masks: dict[str, str] = field(default_factory=dict)
     """Those of `review_masks`, on their way from the worker."""
-    by_model: bool = False
-
-
-Job = Item

@@ -6,6 +6,7 @@ An entry is added before its file gets its name. So after any crash, every file 
 import json
 import os
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -34,6 +35,8 @@ class Entry(NamedTuple):
     """The output's height and width, if it is the photo itself on a larger canvas."""
     engine: str = ""
     """The fingerprint of the model that filled it."""
+    by_model: bool | None = None
+    """Whether the model drew any of it. Records up to 0.6.0 do not say."""
 
 
 class Ledger:
@@ -45,6 +48,7 @@ class Ledger:
         self.recipes = Recipes(settings, engine)
         self._extends = bool(settings.extend)
         self._engine = engine
+        self._own_model = bool(settings.model)
         if os.path.exists(self.path):
             self._read()
 
@@ -64,11 +68,24 @@ class Ledger:
         alike = [entry for entry in entries if entry.written.partition(":")[0] == size]
         return next((e for e in reversed(alike) if e.digest == content() or (not e.digest and in_place)), None)
 
+    def with_result(self, item: Item, entry: Entry) -> Item:
+        """The item, with what is on record of its result."""
+        by_model = bool(item.prompt or self._own_model) if entry.by_model is None else entry.by_model
+        return replace(item, recorded=entry.digest, by_model=by_model)
+
     def add(self, item: Item, result: Result, photo: str, recipe: str) -> Entry:
         extended = result.shape if self._extends and item.in_place and result.status == Status.FILLED else None
         written = stamp(result.staged) or ""
         entry = Entry(
-            self._key(item.output), written, photo, recipe, item.name, digest(result.staged), extended, self._engine
+            self._key(item.output),
+            written,
+            photo,
+            recipe,
+            item.name,
+            digest(result.staged),
+            extended,
+            self._engine,
+            item.by_model,
         )
         try:
             with open(self.path, "a", encoding="ascii") as file:

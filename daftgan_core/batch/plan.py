@@ -41,6 +41,8 @@ class BatchRequest:
     recursive: bool = False
     overwrite: bool = False
     settings: Settings = field(default_factory=Settings)
+    keep: Path | None = None
+    """A folder of masks of what to keep, or one for every photo."""
 
 
 @dataclass
@@ -62,7 +64,7 @@ class Plan:
         if self.request.overwrite or not os.path.lexists(item.output) or self.ledger.wrote(item.output):
             return None
         if entries := self.ledger.entries(item.output):
-            return Result(replace(item, recorded=entries[-1].digest), Status.KEPT, notes=[CORRECTED])
+            return Result(self.ledger.with_result(item, entries[-1]), Status.KEPT, notes=[CORRECTED])
         error = f"{item.output} exists, and this batch did not write it; add --overwrite to replace it"
         return Result(item, Status.FAILED, error=error)
 
@@ -70,11 +72,11 @@ class Plan:
 def make_plan(request: BatchRequest) -> Plan:
     images, masks, output = (os.path.realpath(p) if p else "" for p in (request.images, request.masks, request.output))
     parse_margins(request.settings.extend or "0", Box(0, 0, 1, 1))
-    if request.settings.remove:
-        request.settings.finder.check(read_words(request.settings.remove))
+    for words in request.settings.words:
+        request.settings.finder.check(read_words(words))
     if request.settings.scale_mask and request.settings.anchor not in anchors.PLACES:
         raise InputError("--scale-mask needs a corner or the centre as --anchor")
-    for given in (request.images, request.masks):
+    for given in (request.images, request.masks, request.keep):
         if given and not given.exists():
             raise InputError(f"{given}: no such file or folder")
     if os.path.isfile(output):
@@ -89,11 +91,12 @@ def make_plan(request: BatchRequest) -> Plan:
     plan = Plan(request, Ledger(output, request.settings, engine.fingerprint), [], [], engine.slow)
 
     photos, candidates, texts = _gather(plan, images, masks, output)
+    keeps = _keep_masks(plan, photos, {images, masks, output})
     rows: dict[str, prompts.Row] = {}
     if request.table:
         rows, unused = prompts.assign(request.table, photos)
         plan.notes += unused
-    inputs = {fold(file.path) for file in photos} | {fold(mask.path) for found in candidates for mask in found}
+    inputs = {fold(file.path) for file in photos} | {fold(mask.path) for found in candidates + keeps for mask in found}
     outputs = [photo.name.removesuffix(photo.suffix) + (suffix or default_suffix(photo.suffix)) for photo in photos]
     writers = defaultdict(list)
     begun = os.path.exists(output)
@@ -101,14 +104,17 @@ def make_plan(request: BatchRequest) -> Plan:
         if found:
             writers[fold(name)].append(photo.name)
 
-    for photo, name, found in zip(photos, outputs, candidates, strict=True):
+    for photo, name, found, keep in zip(photos, outputs, candidates, keeps, strict=True):
         if not found:
             plan.results.append(Result(Item(photo.name, photo.path), Status.NO_MASK))
             continue
         item = Item(photo.name, photo.path, found[0].path, os.path.join(output, *name.split("/")), seed=request.seed)
         try:
-            if len(found) > 1:
-                raise InputError(f"more than one mask fits it: {', '.join(mask.name for mask in found)}")
+            for fitting in (found, keep):
+                if len(fitting) > 1:
+                    raise InputError(f"more than one mask fits it: {', '.join(mask.name for mask in fitting)}")
+            if keep:
+                item = replace(item, keep=keep[0].path)
             if len(rivals := writers[fold(name)]) > 1:
                 raise InputError(f"{' and '.join(rivals)} would both be written to {name}")
             if fold(item.output) in inputs and not (request.overwrite and item.output == item.photo):
@@ -139,7 +145,8 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
     request = plan.request
     single = os.path.isfile(images)
     folder = os.path.dirname(images) if single else images
-    listed = list(scan(folder, request.recursive and not single, {masks, output}))
+    keep = os.path.realpath(request.keep) if request.keep else ""
+    listed = list(scan(folder, request.recursive and not single, {masks, keep, output}))
     texts = {file.stem: file.path for file in listed if file.suffix.lower() == ".txt"}
     if request.settings.remove:  # such a file is then a caption of the photo, and names what is to go
         texts = {}
@@ -148,7 +155,7 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
     if masks == folder:
         photos, mask_files = pairing.split_shared_folder(photos)
     elif os.path.isdir(masks):
-        mask_files = _pictures(plan, list(scan(masks, request.recursive, {images, output})))
+        mask_files = _pictures(plan, list(scan(masks, request.recursive, {images, keep, output})))
     if single:
         photos = [File.at(images, os.path.basename(images))]
     if not photos:
@@ -164,6 +171,23 @@ def _gather(plan: Plan, images: str, masks: str, output: str) -> tuple[list[File
     if request.settings.remove:  # a photo needs no mask of its own
         candidates = [found or [File.at("", "")] for found in candidates]
     return photos, candidates, texts
+
+
+def _keep_masks(plan: Plan, photos: list[File], other_folders: set[str]) -> list[list[File]]:
+    """Return those that fit each photo. A photo needs none."""
+    request = plan.request
+    if not request.keep:
+        return [[]] * len(photos)
+    keep = os.path.realpath(request.keep)
+    if not os.path.isdir(keep):
+        return [[File.at(keep, os.path.basename(keep))]] * len(photos)
+    if keep in other_folders:
+        raise InputError(f"{request.keep}: the masks of what to keep need a folder of their own")
+    files = _pictures(plan, list(scan(keep, request.recursive, other_folders)))
+    fitting, orphans = pairing.pair(photos, files, shared_folder=False)
+    if not request.images.is_file():
+        plan.notes += [f"{mask.name}: this mask of what to keep has no photo" for mask in orphans]
+    return fitting
 
 
 def _pictures(plan: Plan, files: list[File]) -> list[File]:
@@ -190,7 +214,7 @@ def _check_anchor(photos: list[File], settings: Settings) -> None:
 def _resume(plan: Plan, item: Item) -> Result:
     if entries := plan.ledger.entries(item.output):
         current = plan.ledger.wrote(item.output, item.in_place)
-        done = replace(item, recorded=(current or entries[-1]).digest)
+        done = plan.ledger.with_result(item, current or entries[-1])
         same_photo = current and (item.in_place or current.photo == stamp(item.photo))
         if current and same_photo and plan.ledger.recipes.matches(current.recipe, item):
             return Result(done, Status.FINISHED)

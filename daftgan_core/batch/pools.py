@@ -100,9 +100,8 @@ class LocalPool:
         if "ready" in message:
             worker.ready, self._false_starts = True, -len(self.processes)
             return []
-        return [
-            Result(**message | {"item": worker.items.pop(message["item"]["name"]), "status": Status(message["status"])})
-        ]
+        del worker.items[message["item"]["name"]]
+        return [Result(**message | {"item": Item(**message["item"]), "status": Status(message["status"])})]
 
     def close(self) -> None:
         for worker in self.processes:

@@ -44,14 +44,16 @@ class Recipes:
         ]
 
     def of(self, item: Item) -> str:
-        return _digest(json.dumps([self._common, item.name, stamp(item.mask), item.prompt, item.seed]))
+        return _digest(
+            json.dumps([self._common, item.name, stamp(item.mask), stamp(item.keep), item.prompt, item.seed])
+        )
 
     def matches(self, recipe: str, item: Item) -> bool:
         """Whether this version, or a released one, would have recorded `recipe` for the item."""
         if recipe == self.of(item):
             return True
         own = f"{item.name!a}, {stamp(item.mask)!a}, {item.prompt!a}, {item.seed}"
-        return any(
+        return not item.keep and any(
             recipe == _digest(f"(({version!a}, {model!a}, Settings({spelling})), {own})")
             for version, model, spelling in self._released
         )

@@ -1,5 +1,6 @@
 """A finished photo as a document, so that its fill can be retouched."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,11 @@ def as_document(item: Item, settings: Settings) -> Opened:
     if not (box := Box.around(hole)).area:
         return Opened(original, state)
     fill = Fill(Raster.of_hole(mask if mask.any() else hole), state.source, item.prompt, item.seed, state.sketch)
-    layer = layer_edits.fill_layer(state, fill, [Patch(box, pixels[box.slices], hole[box.slices] * np.uint8(255))])
+    kept = review_masks.load(item.recorded, review_masks.KEPT)
+    if kept is not None and kept.shape == photo.box.shape:
+        fill = replace(fill, keep=Raster.of_hole(margins.around(kept)))
+    patch = Patch(box, pixels[box.slices], hole[box.slices] * np.uint8(255))
+    layer = layer_edits.fill_layer(state, fill, [patch], item.by_model)
     return Opened(original, layer_edits.add(state, layer))
 
 

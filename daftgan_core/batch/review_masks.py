@@ -17,6 +17,8 @@ from daftgan_core.system import data_folder
 
 FOUND = "found"
 """What the words found, over the photo."""
+KEPT = "kept"
+"""What the fill had to leave alone, over the photo."""
 HOLE = "hole"
 """What was really filled, over the result's canvas."""
 FOLDER_OF_0_6 = ".daftgan-found"

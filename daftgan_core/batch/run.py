@@ -88,7 +88,7 @@ def _publish(plan: Plan, result: Result, photo: str, recipe: str) -> Result:
             os.unlink(result.staged)
         text = f"{item.output}: cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
         return replace(result, status=Status.FAILED, error=text, staged="", masks={})
-    return replace(result, item=replace(item, recorded=entry.digest), staged="", masks={})
+    return replace(result, item=plan.ledger.with_result(item, entry), staged="", masks={})
 
 
 @contextmanager

@@ -78,7 +78,7 @@ def process(item: Item, settings: Settings, folder: str, threads: int = 0) -> Re
 def _retouch(item: Item, settings: Settings, watch: _Stopwatch, control: Control) -> tuple[Result, bytes]:
     output = Path(item.output)
     original, job = read_job(item.files, settings, item.prompt, control)
-    if settings.remove:
+    if settings.words:
         with watch.turn():
             job = job.find(control)
     idle = not (job.mask.any() or any(job.margins))
@@ -97,5 +97,9 @@ def _retouch(item: Item, settings: Settings, watch: _Stopwatch, control: Control
     masks = {review_masks.HOLE: review_masks.packed(retouched.hole)}
     if settings.remove:
         masks[review_masks.FOUND] = review_masks.packed(job.mask)
+    if job.keep is not None:
+        masks[review_masks.KEPT] = review_masks.packed(job.keep)
     status = Status.COPIED if idle else Status.FILLED
-    return Result(item, status, shape=list(retouched.hole.shape), masks=masks, by_model=retouched.by_model), data
+    return Result(
+        replace(item, by_model=retouched.by_model), status, shape=list(retouched.hole.shape), masks=masks
+    ), data

@@ -1,7 +1,6 @@
 """Fill a folder of photos. Run the same command again to resume."""
 
 import argparse
-from dataclasses import replace
 
 from daftgan_core.cli import common
 from daftgan_core.cli.common import add_fill_options, printable, require_work, say, whole_number
@@ -49,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.batch.plan import BatchRequest, make_plan
     from daftgan_core.batch.run import run_plan
     from daftgan_core.cli.iopaint import apply_config
-    from daftgan_core.cli.models import settings_for
+    from daftgan_core.cli.models import keep_path, settings_for
 
     if options.config:
         apply_config(options.config, options)
@@ -64,7 +63,8 @@ def run(options: argparse.Namespace) -> int:
         format=options.format,
         recursive=options.recursive,
         overwrite=options.overwrite,
-        settings=replace(settings_for(options), resize_mask=options.command == "run"),
+        settings=settings_for(options),
+        keep=keep_path(options),
     )
     plan = make_plan(request)
 

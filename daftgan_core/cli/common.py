@@ -26,6 +26,11 @@ def path(text: str) -> Path:
     return Path(text)
 
 
+def text_or_path(text: str) -> str:
+    path(text)
+    return text
+
+
 def whole_number(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not (text.strip().isdecimal() and least <= int(text) <= most):
@@ -72,12 +77,15 @@ def require_work(options: argparse.Namespace) -> None:
         options.parser.error("give --mask, --remove or --extend")
     if options.prompt and not (options.mask or options.remove):
         options.parser.error("--prompt says what to put in the mask, so it needs --mask")
+    if options.keep and not (options.mask or options.remove):
+        options.parser.error("--keep says what a fill must leave alone, so it needs --mask or --remove")
 
 
 def add_fill_options(parser: argparse.ArgumentParser) -> None:
     pixels = whole_number(0, MOST_WIDENING)
     add = parser.add_argument
     add("--remove", metavar="WORDS", help='find and fill these, such as "background people" or "wires"')
+    add("--keep", type=text_or_path, metavar="MASK|WORDS", help='what must not be changed or copied, such as "dogs"')
     add("--prompt", metavar="TEXT", help="what to put there; without it, the background continues")
     add("--seed", type=whole_number(0, MOST_SEED), default=0, metavar="N", help="another seed gives another variant")
     add(
@@ -116,9 +124,14 @@ def add_damage_limits(parser: argparse.ArgumentParser) -> None:
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("--model", type=lambda text: path(text) and text, help="lama, migan, a name at the hub, a file or a folder")
+    add("--model", type=text_or_path, help="lama, migan, a name at the hub, a file or a folder")
     add("--steps", type=whole_number(1, MOST_STEPS), metavar="N", help="of a diffusion model (default: 30)")
-    add("--guidance", type=float, metavar="X", help="how closely a diffusion model follows the prompt (default: 7.5)")
+    add(
+        "--guidance",
+        type=float,
+        metavar="X",
+        help="how closely a diffusion model follows the prompt (default: what is usual for the model)",
+    )
     add("--negative-prompt", metavar="TEXT", help="what a diffusion model should not draw")
     add_model_store(parser)
     add_device(parser)

@@ -79,7 +79,7 @@ def run(options: argparse.Namespace) -> int:
     for warning in check_destination(original, settings, options.output, in_place):
         say(f"warning: {options.image if warning in original.notices else options.output}: {warning}")
 
-    with progress_bar() if settings.remove or engine.slow else nullcontext(control) as bar:
+    with progress_bar() if settings.words or engine.slow else nullcontext(control) as bar:
         control = replace(control, progress=bar.progress)
         job = job.find(control)
         if options.mask and not job.mask.any():
@@ -111,11 +111,13 @@ def _check_usage(options: argparse.Namespace, seeds: range) -> None:
 
 
 def _files(options: argparse.Namespace) -> "JobFiles":
+    from daftgan_core.cli.models import keep_path
     from daftgan_core.job import JobFiles
 
     return JobFiles(
         str(options.image),
         str(options.mask or ""),
+        keep=str(keep_path(options) or ""),
         texture_mask=str(options.texture_mask or ""),
         guide=str(options.guide or ""),
         other_shots=[str(options.other_shot)] if options.other_shot else [],

@@ -1,13 +1,17 @@
 """Getting the models that a command's options ask for."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
+from pathlib import Path
 
 from daftgan_core.cli.common import say
 from daftgan_core.engines import catalogue
+from daftgan_core.errors import InputError
+from daftgan_core.formats.capabilities import READABLE_SUFFIXES
 from daftgan_core.job import Settings
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
@@ -26,15 +30,37 @@ def finder_for(words: str, options: argparse.Namespace) -> Finder:
 
 
 def settings_for(options: argparse.Namespace) -> Settings:
-    """Each setting comes from the option of its name, if the command has one. The models are fetched or refused."""
+    """Each setting comes from the option of its name, if the command has one. The models are fetched or refused.
+
+    Under IOPaint's name for the batch, `run`, a missing model and a mask of another size are put up with, as there.
+    """
+    like_iopaint = options.command == "run"
     with progress_bar() as control:
-        model = catalogue.resolve(options.model, options.model_dir, options.download, control)
-    given = {field.name: getattr(options, field.name) for field in fields(Settings) if field.name in options}
-    paths = {"model": model and str(model), "model_dir": options.model_dir and str(options.model_dir)}
-    settings = Settings(**given | paths)
-    if settings.remove:
-        finder_for(settings.remove, options)
+        model = catalogue.resolve(options.model, options.model_dir, options.download, control, substitute=like_iopaint)
+    settings = replace(
+        Settings(**{field.name: getattr(options, field.name) for field in fields(Settings) if field.name in options}),
+        model=str(model) if model else None,
+        model_dir=str(options.model_dir) if options.model_dir else None,
+        resize_mask=like_iopaint,
+        keep_words=options.keep if "keep" in options and not keep_path(options) else None,
+    )
+    for words in settings.words:
+        finder_for(words, options)
     return settings
+
+
+def keep_path(options: argparse.Namespace) -> Path | None:
+    """The file or folder that `--keep` names, if it does not give words. `./dogs` is a folder, and `dogs` is not."""
+    if not options.keep:
+        return None
+    path = Path(options.keep)
+    if path.name != options.keep or path.suffix.lower() in READABLE_SUFFIXES:
+        return path
+    try:
+        read_words(options.keep)
+    except InputError:
+        return path if os.path.exists(path) else None
+    return None
 
 
 @contextmanager

@@ -10,8 +10,6 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from daftgan_core.batch.jobs import Job, Settings
-from daftgan_core.batch.review import as_document
 from daftgan_core.document import layer_edits
 from daftgan_core.document.state import State
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES
@@ -63,7 +61,7 @@ class FileCommands(Commands):
 
         if self.batch_window is None:
             self.batch_window = BatchWindow(self.parent, self.workspace, self._panel.seed.value)
-            self.batch_window.opened.connect(self._open_result)
+            self.batch_window.result_chosen.connect(self._open_result)
         self.batch_window.show()
         self.batch_window.raise_()
 
@@ -147,11 +145,9 @@ class FileCommands(Commands):
         elif answer == "Discard":
             then()
 
-    def _open_result(self, job: Job, options: Settings) -> None:
+    def _open_result(self, opening: Callable[[], Opened], photo: Path) -> None:
         """The original, with the batch's fill as a layer."""
-        self.after_asking(
-            lambda: self._load(f"Opening {job.name}", partial(as_document, job, options), Path(job.photo))
-        )
+        self.after_asking(lambda: self._load(f"Opening {photo.name}", opening, photo))
         self.parent.raise_()
 
     def _load(

@@ -43,8 +43,6 @@ MOST_CHECKED = 200
 class BatchWindow(QWidget):
     result_chosen = Signal(object, Path)
     """A function that reads a finished photo as a document, and that photo's path."""
-    opened = Signal(object, object)
-    """A finished item and its settings, to be shown in the editor."""
 
     def __init__(self, parent: QWidget, workspace: Workspace, seed: Callable[[], int]) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -216,7 +214,6 @@ class BatchWindow(QWidget):
         if self.plan and (result := self._current()) and result.status in HAS_OUTPUT:
             opening = partial(as_document, result.item, self.plan.request.settings)
             self.result_chosen.emit(opening, Path(result.item.photo))
-            self.opened.emit(result.item, self.plan.request.settings)
 
     def _borrow_mask(self) -> None:
         document = self._workspace.document

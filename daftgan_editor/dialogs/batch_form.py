@@ -23,6 +23,7 @@ from daftgan_core.formats.capabilities import FORMATS
 from daftgan_core.imaging.anchors import PLACES
 from daftgan_core.job import Settings
 from daftgan_core.limits import MOST_WIDENING
+from daftgan_core.selection.marks import USUAL_STRENGTH
 from daftgan_editor.dialogs import messages
 from daftgan_editor.places import model_folder
 from daftgan_editor.widgets import configured
@@ -45,6 +46,9 @@ class BatchForm(QWidget):
         self.recursive = QCheckBox("Subfolders")
         self.overwrite = QCheckBox("Overwrite")
         self.strip = QCheckBox("Strip metadata")
+        self.strip_private = configured(
+            QCheckBox("Strip place"), toolTip="Leave out where the photo was taken, and the camera's serial numbers"
+        )
         self.sidecars = configured(
             QCheckBox(".txt prompts"), toolTip="Take each photo's prompt from the text file beside it"
         )
@@ -52,8 +56,14 @@ class BatchForm(QWidget):
             QCheckBox("Scale"), toolTip="Scale the mask with each photo's short side", enabled=False
         )
         self.anchor.currentIndexChanged.connect(lambda: self.scale.setEnabled(self.anchor.currentData() in PLACES))
-        self.remove = configured(
-            QLineEdit(), placeholderText="Optional: background people, wires", accessibleName="Find"
+        examples = "background people, wires, dust and scratches, text, date stamp"
+        self.remove = configured(QLineEdit(), placeholderText=f"Optional: {examples}", accessibleName="Find")
+        self.strength = configured(QSpinBox(), maximum=100, prefix="Dust strength ", accessibleName="Strength")
+        configured(self.strength, value=USUAL_STRENGTH, toolTip="How faint a mark still counts as dust or a scratch")
+        self.keep = configured(
+            QLineEdit(),
+            placeholderText="Optional: what must not be changed or copied, such as dogs",
+            accessibleName="Keep",
         )
         self.sidecars.toggled.connect(self.prompt.setDisabled)
         for label, anchor in (
@@ -82,20 +92,24 @@ class BatchForm(QWidget):
         grid.addWidget(self.current_mask, 1, 3)
         grid.addWidget(QLabel("Find"), 4, 0)
         grid.addWidget(self.remove, 4, 1)
-        grid.addWidget(QLabel("Prompt"), 5, 0)
-        grid.addWidget(self.prompt, 5, 1)
-        grid.addWidget(self.sidecars, 5, 2, 1, 2)
-        grid.addLayout(row, 6, 1, 1, 3)
-        checks = self.recursive, self.strip, self.overwrite
+        grid.addWidget(self.strength, 4, 2, 1, 2)
+        grid.addWidget(QLabel("Keep"), 5, 0)
+        grid.addWidget(self.keep, 5, 1)
+        grid.addWidget(QLabel("Prompt"), 6, 0)
+        grid.addWidget(self.prompt, 6, 1)
+        grid.addWidget(self.sidecars, 6, 2, 1, 2)
+        grid.addLayout(row, 7, 1, 1, 3)
+        checks = self.recursive, self.strip_private, self.strip, self.overwrite
         for option in (self.anchor, self.scale, self.format, self.grow, *checks):
             row.addWidget(option)
         row.addStretch()
-        lines = (self.photos, self.masks, self.output, self.table, self.prompt, self.remove)
+        lines = (self.photos, self.masks, self.output, self.table, self.prompt, self.remove, self.keep)
         for signal in (
             *(line.textChanged for line in lines),
             *(box.currentIndexChanged for box in (self.anchor, self.format)),
             *(check.toggled for check in (*checks, self.sidecars, self.scale)),
             self.grow.valueChanged,
+            self.strength.valueChanged,
         ):
             signal.connect(self.changed)
 
@@ -117,6 +131,9 @@ class BatchForm(QWidget):
             device=device,
             scale_mask="short" if self.scale.isChecked() and self.anchor.currentData() in PLACES else None,
             remove=remove,
+            keep_words=self.keep.text().strip() or None,
+            strength=self.strength.value(),
+            strip_private=self.strip_private.isChecked(),
             model_dir=str(folder) if folder else None,
             **asdict(sampling),
         )

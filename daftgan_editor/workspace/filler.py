@@ -161,13 +161,14 @@ class Filler(QObject):
             below,
             fill.mask.read(),
             fill.prompt,
+            keep=fill.keep.read() > 127 if fill.keep and not fill.keep.empty else None,
             texture_mask=None if fill.source.empty else fill.source.read() > 127,
             guide=None if fill.sketch.empty else Photo(fill.sketch.read()),
             other_shots=other_shots,
         )
         made = job.fill(self._open(choice), seeds, control)
         for seed, result in zip(seeds, made, strict=True):
-            layer = layer_edits.fill_layer(below, replace(fill, seed=seed), list(result.patches))
+            layer = layer_edits.fill_layer(below, replace(fill, seed=seed), result.patches, result.by_model)
             filled = layer_edits.add(below, layer)
             hole = fill.mask.bounds
             if variants.on_top and not variants.top:
