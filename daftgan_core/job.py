@@ -281,7 +281,7 @@ def check_mask_size(shape: tuple[int, ...], photo: Box, settings: Settings) -> N
 
 def is_same_file(path: str | Path, other: str | Path) -> bool:
     """By any name."""
-    return path == other or (os.path.exists(path) and os.path.samefile(path, other))
+    return path == other or (os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other))
 
 
 def check_destination(original: Source, settings: Settings, output: Path, in_place: bool) -> list[str]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("image", type=common.path, metavar="IMAGE")
+    add("image", type=common.path, metavar="IMAGE").required = False  # --source may have taken it; see _check_usage
     add("--mask", type=common.path, help="the photo's size; white is filled")
     add("-o", "--output", type=common.path, required=True, metavar="OUT", help="its extension picks the format")
     add(
@@ -38,10 +38,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--source",
-        dest="other_shot",
+        dest="other_shots",
         type=common.path,
+        nargs="+",
+        action="extend",
+        default=[],
         metavar="PHOTO",
-        help="another photo that shows what is behind the mask",
+        help="other shots of the scene, which show what is behind the mask",
     )
     add(
         "--guide",
@@ -71,7 +74,8 @@ def run(options: argparse.Namespace) -> int:
     stamps = list(map(stamp, outputs))
     draws = read_request(prompt, engine).text
     control = Control(notify=lambda text: say(f"warning: {text}"))
-    with control.meanwhile(partial(read_job, _files(options), settings, prompt, control)) as reading:
+    files = _files(options)
+    with control.meanwhile(partial(read_job, files, settings, prompt, control)) as reading:
         if draws:
             engine.load()
         original, job = reading()
@@ -86,7 +90,7 @@ def run(options: argparse.Namespace) -> int:
             raise InputError(f"{options.mask}: the mask is empty: paint what to fill in white")
         results = job.retouch(engine, seeds, control)
         for path, before in zip(outputs, stamps, strict=True):
-            with blaming_input(options.other_shot or options.mask or options.image):
+            with blaming_input(", ".join(files.other_shots) or options.mask or options.image):
                 result = next(results)
             data = encode_result(original, result, settings, path, Control(notify=partial(_say_of, path)))
             if stamp(path) != before:
@@ -101,10 +105,14 @@ def _say_of(path: Path, text: str) -> None:
 
 
 def _check_usage(options: argparse.Namespace, seeds: range) -> None:
+    if options.image is None and len(options.other_shots) == 2:  # --source PHOTO IMAGE
+        options.image = options.other_shots.pop()
+    if options.image is None:
+        options.parser.error("name the IMAGE to fill first")
     require_work(options)
-    if sum(map(bool, (options.prompt, options.guide, options.other_shot))) > 1:
+    if sum(map(bool, (options.prompt, options.guide, options.other_shots))) > 1:
         options.parser.error("--prompt, --guide and --source each say what to put there: give only one")
-    if options.other_shot and not (options.mask or options.remove):
+    if options.other_shots and not (options.mask or options.remove):
         options.parser.error("--source shows what is behind the mask, so it needs --mask")
     if seeds[-1] > MOST_SEED:
         options.parser.error(f"the last variant's seed would be past {MOST_SEED}")
@@ -112,15 +120,17 @@ def _check_usage(options: argparse.Namespace, seeds: range) -> None:
 
 def _files(options: argparse.Namespace) -> "JobFiles":
     from daftgan_core.cli.models import keep_path
-    from daftgan_core.job import JobFiles
+    from daftgan_core.job import JobFiles, is_same_file
 
+    # A pattern such as *.jpg takes in the photo itself, which shows nothing new.
+    others = [shot for shot in options.other_shots if not is_same_file(shot, options.image)]
     return JobFiles(
         str(options.image),
         str(options.mask or ""),
         keep=str(keep_path(options) or ""),
         texture_mask=str(options.texture_mask or ""),
         guide=str(options.guide or ""),
-        other_shots=[str(options.other_shot)] if options.other_shot else [],
+        other_shots=list(map(str, others or options.other_shots)),
     )
 
 

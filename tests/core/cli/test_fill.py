@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from daftgan_core.formats.atomic import replacing, write_bytes
 from tests.helpers import disc, posix_only, save, scene
 
 PHOTO, HOLE = scene(), disc((96, 128))
@@ -132,3 +133,17 @@ def test_a_prompt_that_cannot_be_drawn_is_refused_before_the_photo_is_read(daftg
 def test_neither_program_starts_by_loading_torch():
     code = "import sys, daftgan_core.cli.main, daftgan_editor.main_window; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_next_write_clears_what_a_killed_one_left(daftgan, tmp_path):
+    code = "from daftgan_core.formats.atomic import Path, os, replacing\nwith replacing(Path('a')): os._exit(9)"
+    subprocess.run([sys.executable, "-c", code])
+    (abandoned,) = tmp_path.glob(".*")
+    (stale := tmp_path / ".0123456789ab.daftgan-partial").touch()
+    os.utime(stale, (1e9, 1e9))
+    (elsewhere := tmp_path / ".00000000-999999999-0.daftgan-partial").touch()
+    assert daftgan("fill", "photo.png", "--mask", "mask.png", "-o", "out.png") == (0, "")
+    assert not abandoned.exists() and list(tmp_path.glob(".*")) == [elsewhere]
+    with replacing(tmp_path / "slow") as in_use:
+        write_bytes(tmp_path / "quick", b"")
+        assert in_use.exists()
