@@ -33,7 +33,8 @@ def kernels(package: str, flags: list[str]) -> list[Extension]:
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             py_limited_api=True,
         )
-        for source in sorted(Path("daftgan_core/kernels").glob("[a-z]*.py"))
+        for source in sorted(Path("daftgan_core/kernels").glob("*.py"))
+        if "import cython" in source.read_text("utf-8")
     ]
     return cythonize(extensions, compiler_directives=DIRECTIVES, build_dir=f"build/{package}", quiet=True)
 

@@ -11,6 +11,7 @@ import torch
 from common import disc, hardware, row, tiled, timed
 
 from daftgan_core import Inpainter, resources
+from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
@@ -23,7 +24,7 @@ def measure(device, photo, hole):
     inpainter.fill(photo, hole, "red flower")
     seconds = {"loading, and the first flower": time.perf_counter() - start}
     engine = inpainter.engine
-    (window,) = cut_windows(Photo(photo), hole, reach=engine.reach, prompted=True)
+    (window,) = cut_windows(Scene(Photo(photo), hole), reach=engine.reach, prompted=True)
     calls = {
         "one guide": lambda: engine.draw(window, "red flower", [0], Control()),
         "four guides of a flower": lambda: engine.draw(window, "red flower", range(4), Control()),

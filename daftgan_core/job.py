@@ -35,6 +35,7 @@ from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo, Readable
 from daftgan_core.imaging.placement import Placement
+from daftgan_core.imaging.shot import Shot
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.marks import USUAL_STRENGTH, DamageLimits
 from daftgan_core.tasks import Control
@@ -186,7 +187,8 @@ class Job:
             feather=settings.feather,
             source=self.texture_mask,
             guide=guide,
-            source_photo=next(iter(self.other_shots), None),
+            other_shots=[Shot(photo) for photo in self.other_shots],
+            keep=self.keep,
             wrap=settings.wrap,
         )
         return pipeline.fill(engine, self.photo, self.mask, self.prompt, seeds, options, control)

@@ -9,6 +9,14 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def data_folder(monkeypatch, tmp_path_factory):
+    """No test writes to the user's own."""
+    folder = str(tmp_path_factory.mktemp("data"))
+    monkeypatch.setenv("XDG_DATA_HOME", folder)
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", folder)
+
+
 @pytest.fixture(scope="session")
 def inpainter():
     from daftgan_core import Inpainter

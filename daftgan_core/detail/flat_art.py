@@ -26,11 +26,15 @@ class FlatArt(NamedTuple):
         return self.palette[places].reshape(pixels.shape)
 
 
-def as_flat_art(window: Window) -> FlatArt | None:
+def as_flat_art(window: Window, glance: np.ndarray) -> FlatArt | None:
+    """`glance` is a few hundred of its pixels, as unit floats. They rule most photos out."""
+    counts = np.unique(glance.sum(1), return_counts=True)[1]
+    if np.sort(counts)[-MAIN_COLOURS:].sum() < MAIN_SHARE**2 * len(glance) or np.ptp(glance, 0).max() < LEAST_CONTRAST:
+        return None
     sample = window.sample()
     colours, counts = _distinct(sample[:: 1 + len(sample) // 500])
     main = np.argsort(-counts)[:MAIN_COLOURS]
-    values = np.nan_to_num(to_unit(colours[main]))
+    values = to_unit(colours[main])
     steps = np.abs(values[:, None] - values).max(2) + np.eye(len(main))
     # A smooth sky has few colours too, but each is next to another.
     apart = counts[main][steps.min(1) > LEAST_CONTRAST / 4].sum() > counts[main].sum() / 2

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from daftgan_core.detail.bridges import bridged, shrunk
-from daftgan_core.detail.levels import Level
 from daftgan_core.detail.resampling import nearest
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import blur, depth, resize
+from daftgan_core.imaging.window import Shape
+from daftgan_core.kernels.levels import Level
 from daftgan_core.tasks import Control
 
 
@@ -25,8 +26,9 @@ class Layout(NamedTuple):
     """How far a source may be shifted in colour, if that varies."""
 
 
-def lay_out(coarsest: Level, control: Control, rank: int = 0, thin: bool = False, is_open: bool = False) -> Layout:
+def lay_out(coarsest: Level, control: Control, hole_shape: Shape = Shape.ENCLOSED, rank: int = 0) -> Layout:
     """Bridge the hole along the edges that run into it. Ranks after the first prefer other directions."""
+    thin, is_open = hole_shape is Shape.THIN, hole_shape is Shape.OPEN
     image = coarsest.image
     known = ~coarsest.hole
     shape = coarsest.hole.shape

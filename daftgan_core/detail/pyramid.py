@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from daftgan_core.detail.levels import PATCH, Level
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.detail.working import LUMA, Working
 from daftgan_core.imaging.filters import depth, dilate, spread
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.window import Window
+from daftgan_core.imaging.window import Shape, Window
+from daftgan_core.kernels.levels import PATCH, Level
 from daftgan_core.tasks import Control
 
 BAND = 64
@@ -20,10 +20,10 @@ def encode(window: Window, working: Working, control: Control) -> np.ndarray:
     return image
 
 
-def build(image: np.ndarray, window: Window, working: Working, control: Control) -> list[Level]:
+def build(image: np.ndarray, window: Window, shape: Shape, working: Working, control: Control) -> list[Level]:
     """Return the levels of the encoded window, finest first. There are none if no whole patch can be copied."""
     hole = window.hole
-    barred = _barred(window, image, working)
+    barred = _barred(window, shape, image, working)
     if min(hole.shape) < PATCH or (unusable := unusable_patches(hole, barred)).all():
         return []
     _add_texture(image, hole, TUNING.grain, control, replace=True)
@@ -32,7 +32,7 @@ def build(image: np.ndarray, window: Window, working: Working, control: Control)
     total = image
     known = (~hole).view(np.uint8) * np.uint8(4)
     share = np.mean(~unusable[::4, ::4])
-    while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, len(levels), window.thin):
+    while min(hole.shape) > 2 * TUNING.smallest and not _shallow(hole, len(levels), shape is Shape.THIN):
         total = _halve(total, control)
         known = _halve(known, control).astype(np.float32, copy=False)
         hole = known < 4 * TUNING.enough
@@ -47,10 +47,10 @@ def build(image: np.ndarray, window: Window, working: Working, control: Control)
     return levels
 
 
-def _barred(window: Window, image: np.ndarray, working: Working) -> np.ndarray | None:
+def _barred(window: Window, shape: Shape, image: np.ndarray, working: Working) -> np.ndarray | None:
     """Return the known pixels that may not be copied. Whatever colour hides under transparency is smoothed away."""
     barred = None if window.source is None else ~window.source
-    if barred is None and window.is_open and not window.thin:  # a photo's very edge is often tinted
+    if barred is None and shape is Shape.OPEN:  # a photo's very edge is often tinted
         edge = dilate(window.hole, round(window.thickness / 5))
         barred = edge if edge.mean() < 0.8 else None
     if window.has_alpha and not working.has_alpha and (clear := (window.pixels[..., -1] <= 0) & ~window.hole).any():

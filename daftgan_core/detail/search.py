@@ -5,6 +5,7 @@ mean. Small levels are searched densely and often; large ones mostly keep the of
 """
 
 import bisect
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -12,12 +13,13 @@ import numpy as np
 from numpy.random import Generator
 
 from daftgan_core.detail.layout import Layout
-from daftgan_core.detail.levels import CELL, PATCH, Field, Level
 from daftgan_core.detail.pyramid import BAND
-from daftgan_core.detail.steps import Steps
+from daftgan_core.detail.searcher import Searcher
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import depth
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.kernels import voting
+from daftgan_core.kernels.levels import CELL, PATCH, Field, Level
 from daftgan_core.tasks import Control
 
 DENSE = 2
@@ -28,7 +30,7 @@ class Synthesis(NamedTuple):
     image: np.ndarray
     """The whole window, in working colours."""
     box: Box
-    miss: np.ndarray | None
+    border_error: np.ndarray | None
     """Over `box`, in cells: the sum and count of the steps from the fill to the photo along their border."""
 
 
@@ -39,16 +41,16 @@ def synthesise(
     image = levels[0].image[levels[0].box.slices]
     fields = [_field(level, thin) for level in reversed(levels) if level.hole.any()]
     for level in levels:
-        control.bands(level.quantise, len(level.hole), 2 * BAND)
+        control.bands(partial(voting.quantise, level.image, level.matrix, level.bytes), len(level.hole), 2 * BAND)
     for number, (coarser, field) in enumerate(zip([None, *fields], fields, strict=False), 1):
         rounds, width, radius = _effort(field, coarser is None, thin)
-        steps = Steps(field, width, radius, _most_bias(field, layout) * (not exact), random, control)
+        searcher = Searcher(field, width, radius, _most_bias(field, layout) * (not exact), random, control)
         finest = field is fields[-1]
         small = int(np.count_nonzero(field.trust)) * field.pitch**2 < TUNING.hold_area
         held = (layout.throughout or small) and not (exact and finest)
-        miss = _fill_level(steps, field, coarser, layout, rounds, held, finest)
+        border_error = _fill_level(searcher, field, coarser, layout, rounds, held, finest)
         control.reached((number / len(fields)) ** 2)
-    return Synthesis(image, fields[-1].box, None if exact else miss)
+    return Synthesis(image, fields[-1].box, None if exact else border_error)
 
 
 def _most_bias(field: Field, layout: Layout) -> np.ndarray:
@@ -86,24 +88,29 @@ def _field(level: Level, thin: bool) -> Field:
 
 
 def _fill_level(
-    steps: Steps, field: Field, coarser: Field | None, layout: Layout, rounds: int, held: bool, finest: bool
+    searcher: Searcher, field: Field, coarser: Field | None, layout: Layout, rounds: int, held: bool, finest: bool
 ) -> np.ndarray:
-    """The first level starts from the layout, and the others from the level before. Return the last vote's miss."""
+    """The first level starts from the layout, and the others from the level before.
+
+    Return the last vote's border error.
+    """
     dense = field.pitch <= DENSE
     if coarser:
-        steps.start(coarser.level.image[coarser.level.box.slices], coarser)
-        steps.vote(TUNING.taper, count_reuse=dense)
+        searcher.start(coarser.level.image[coarser.level.box.slices], coarser)
+        searcher.vote(TUNING.taper, count_reuse=dense)
     else:
-        steps.start(layout.image, None)
-        steps.search()
-        steps.search()
+        searcher.start(layout.image, None)
+        searcher.search()
+        searcher.search()
     for turn in range(rounds):
-        steps.search()
-        steps.settle()
+        searcher.search()
+        searcher.settle()
         if finest and turn == rounds - 1:
-            miss = steps.vote(TUNING.last_tapers[field.pitch - 1], last=True)
+            border_error = searcher.vote(TUNING.last_tapers[field.pitch - 1], last=True)
         else:
-            miss = steps.vote(TUNING.taper, count_reuse=dense and turn < rounds - 1 and turn % 2 == bool(coarser))
+            border_error = searcher.vote(
+                TUNING.taper, count_reuse=dense and turn < rounds - 1 and turn % 2 == bool(coarser)
+            )
         if held and turn < rounds - 2 * finest:
-            steps.hold(layout, TUNING.hold_texture if turn < rounds / 2 else 0)
-    return miss
+            searcher.hold(layout, TUNING.hold_texture if turn < rounds / 2 else 0)
+    return border_error

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from daftgan_core.detail import dyeing, seeding
 from daftgan_core.detail.bridges import shrunk
 from daftgan_core.detail.layout import Layout, lay_out
-from daftgan_core.detail.levels import Level
 from daftgan_core.detail.resampling import Grid, in_working_colours
 from daftgan_core.detail.search import Synthesis, synthesise
 from daftgan_core.detail.symmetry import Symmetry, find_symmetries, with_copies
@@ -19,6 +18,7 @@ from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import depth, local_mean, resize, spread
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.window import Window
+from daftgan_core.kernels.levels import Level
 from daftgan_core.tasks import Control
 
 RAREST = 0.2
@@ -62,7 +62,7 @@ class Steering:
         made = synthesise(levels, layout, random, control)
         self._label = made.image[..., -2] / LABEL
         image[made.box.slices] = np.delete(made.image[made.box.slices], -2, 2)
-        return Synthesis(image, made.box, None if made.miss is None else np.delete(made.miss, -2, 2))
+        return Synthesis(image, made.box, None if made.border_error is None else np.delete(made.border_error, -2, 2))
 
     def finish(self, image: np.ndarray) -> np.ndarray | None:
         """Dye the parts of the hole in `image` whose colour the photo lacks. Return how much of the target that is."""

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from daftgan_core.detail.levels import PATCH, Level
 from daftgan_core.detail.pyramid import unusable_patches
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import depth, dilate
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.kernels.levels import PATCH, Level
 
 _ALL = [np.diag(signs)[::order] for order in (1, -1) for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))]
 TURNS = _ALL[1:]

@@ -9,7 +9,6 @@ from daftgan_core.detail import dyeing, seeding
 from daftgan_core.detail.bridges import shrunk
 from daftgan_core.detail.dyeing import Dye
 from daftgan_core.detail.layout import Layout, lay_out, texture_like
-from daftgan_core.detail.levels import Level
 from daftgan_core.detail.resampling import Grid, in_working_colours
 from daftgan_core.detail.search import Synthesis, synthesise
 from daftgan_core.detail.tuning import TUNING
@@ -20,6 +19,7 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.window import Window
+from daftgan_core.kernels.levels import Level
 from daftgan_core.tasks import Control
 
 RAREST = 0.02

@@ -1,14 +1,15 @@
 """What every engine does. tests/core/engines/test_contract.py holds each to it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from daftgan_core.imaging.guides import Guide, Overlay
+from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
 from daftgan_core.tasks import Control
 
-Drawing = Guide | Overlay | None
-"""None leaves the hole to the detail stage."""
+Drawing = Guide | Overlay
 
 
 class Reading(NamedTuple):
@@ -55,3 +56,28 @@ class Engine(Painter, Protocol):
 
     def load(self) -> str:
         """Get ready to draw, and return the name of the device. `draw` does so when it must. Any thread may ask."""
+
+
+class Draw(Step):
+    """Asks a painter what should be in the hole. Each window's seeds are moved on by its `number`."""
+
+    name = "draw"
+
+    def __init__(self, painter: Painter, text: str, seeds: Sequence[int], number: int) -> None:
+        self.slow = painter.slow
+        self._painter = painter
+        self._text = text
+        self._seeds = seeds
+        self._number = number
+        self._drawings = dict[int, Drawing]()
+
+    def prepare(self, window: Window, control: Control) -> Window:
+        if not self.slow:
+            drawings = self._painter.draw(window, self._text, [s + self._number for s in self._seeds], control.alone())
+            self._drawings = dict(zip(self._seeds, drawings, strict=True))
+        return window
+
+    def apply(self, window: Window, seed: int, control: Control) -> Window:
+        if self.slow:
+            return replace(window, drawing=self._painter.draw(window, self._text, [seed + self._number], control)[0])
+        return replace(window, drawing=self._drawings[seed])

@@ -1,1 +1,1 @@
-"""A fill: request, windows, engine, detail, blend. `pipeline.py` calls them in that order."""
+"""A fill: views, windows, plans, steps, result. `pipeline.py` runs them in that order."""

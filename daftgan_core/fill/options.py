@@ -1,5 +1,6 @@
 """What can be asked of a fill, beside its prompt and seed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
@@ -9,6 +10,7 @@ import numpy as np
 from daftgan_core.errors import InputError
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.shot import Shot
 from daftgan_core.limits import MOST_WIDENING
 
 Grow = float | Literal["auto"]
@@ -24,10 +26,14 @@ class Options:
     """Where texture may be taken from, if not everywhere."""
     guide: Photo | None = None
     """A picture of the whole result, at any size."""
-    source_photo: Photo | None = None
-    """Another photo of the same scene, which shows what is behind the mask."""
+    other_shots: Sequence[Shot] = ()
+    """Other photos of the same scene, which show what is behind the mask."""
     wrap: Wrap = False
     """True for a tile, whose opposite edges all meet; "horizontal" for a panorama."""
+    keep: np.ndarray | None = None
+    """Boolean: what stands in front of the hole. It stays, and is neither copied from nor continued."""
+    no_data: float | None = None
+    """A pixel that has this value in every colour says nothing about the picture."""
 
     def __post_init__(self) -> None:
         if not all(isinstance(x, Real) and 0 <= x <= MOST_WIDENING for x in (self.widening, self.feather)):

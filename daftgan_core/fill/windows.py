@@ -1,35 +1,50 @@
-"""Stage 2: cut a window of context around each group of holes."""
+"""Cutting a window of context around each group of holes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from daftgan_core.errors import InputError
 from daftgan_core.fill import grouping
+from daftgan_core.fill.fringe import with_fringes
 from daftgan_core.fill.grouping import GROUP_CELL
+from daftgan_core.fill.scene import Read, Scene
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.photo import Readable
+from daftgan_core.imaging.masks import feathered
+from daftgan_core.imaging.matting import behind_subject
+from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
+from daftgan_core.tasks import Control
 
 MOST_HOLE = 0.6
 """A thin hole's window is widened until no more than this share of it is hole."""
 
 
-def cut_windows(
-    photo: Readable,
-    hole: np.ndarray,
-    *,
-    reach: float = 0,
-    prompted: bool = False,
-    source: np.ndarray | None = None,
-    erase: bool = True,
-) -> list[Window]:
-    """Return windows whose coverages share out `hole`, which is boolean or a uint8 coverage.
+def hole_and_windows(scene: Scene, reach: float, prompted: bool) -> tuple[Scene, list[Window]]:
+    """Return the scene with its hole as it is to be filled, and its windows, with what was painted over erased."""
+    options = scene.options
+    automatic = options.grow == "auto"
+    hole = scene.hole if options.keep is None else behind_subject(scene.hole, options.keep, automatic)
+    windows = cut_windows(scene.with_hole(hole), reach, prompted) if automatic else []
+    wider = with_fringes(hole, windows)
+    if options.widening or options.feather:
+        wider = feathered(wider, options.widening, options.feather)
+    if wider is not hole or not windows:
+        windows.clear()
+        hole = wider if options.keep is None else behind_subject(wider, options.keep, False)
+        windows = cut_windows(scene.with_hole(hole), reach, prompted)
+    for window in windows:
+        window.erase()
+    return scene.with_hole(hole), windows
+
+
+def cut_windows(scene: Scene, reach: float = 0, prompted: bool = False) -> list[Window]:
+    """Return windows whose coverages share out the hole.
 
     With a `reach`, an engine is to draw in each: a window then holds a square of that many times its hole's length.
     What is `prompted` is never cut into tiles.
     """
-    whole = Box.of(hole)
+    hole, source, whole = scene.hole, scene.options.source, scene.canvas
     extent = Box.around(hole)
     if not extent.area:
         raise InputError("the mask is empty: paint what to fill in white")
@@ -48,38 +63,36 @@ def cut_windows(
         box = target.grown(part.margin)
         if sources is not None:
             box = _reaching(box, target, sources, part.margin)
-        while (box := box & whole) != whole and _crowded(hole[box.slices], MOST_HOLE if part.thin else 0.999):
-            box = box.grown(max(box.shape) // 2)
-        nearby = box
-        box = (box | target.squared(reach)) & whole if reach else box
-        pixels, unknown, allowed = _read(photo, hole, source, box)
-        windows.append(Window(box, pixels, unknown, target, share, nearby, allowed, photo.space, part.thin))
-        if erase:
-            windows[-1].erase()
+        nearby, read = _with_enough_known(scene, box & whole, MOST_HOLE if part.thin else 0.999)
+        box = (nearby | target.squared(reach)) & whole if reach else nearby
+        pixels, unknown, allowed = read if box == nearby else scene.read(box)
+        windows.append(Window(box, pixels, unknown, target, share, nearby, allowed, scene.photo.space, part.thin))
     return windows
 
 
-def widened(window: Window, margin: int, photo: Readable, hole: np.ndarray, source: np.ndarray | None) -> Window:
-    """The same window with at least `margin` pixels around its hole."""
-    box = (window.box | window.target.grown(margin)) & Box.of(hole)
-    pixels, unknown, allowed = _read(photo, hole, source, box)
-    window = replace(window, box=box, pixels=pixels, hole=unknown, source=allowed)
-    window.erase()
-    return window
+@dataclass
+class LookFurther(Step):
+    """Gives the window at least `margin` pixels around its hole."""
+
+    scene: Scene
+    margin: int
+    name = "look further"
+
+    def prepare(self, window: Window, control: Control) -> Window:
+        box = (window.box | window.target.grown(self.margin)) & self.scene.canvas
+        pixels, unknown, allowed = self.scene.read(box)
+        window = replace(window, box=box, pixels=pixels, hole=unknown, source=allowed)
+        window.erase()
+        return window
 
 
-def _read(
-    photo: Readable, hole: np.ndarray, source: np.ndarray | None, box: Box
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    return (
-        photo.read(box),
-        hole[box.slices].astype(bool, order="C"),
-        None if source is None else source[box.slices].copy(),
-    )
-
-
-def _crowded(hole: np.ndarray, most: float) -> bool:
-    return bool(np.count_nonzero(hole) > most * hole.size)
+def _with_enough_known(scene: Scene, box: Box, most: float) -> tuple[Box, Read]:
+    """Widen `box` until no more than the share `most` of it is unknown. Also return what was read there."""
+    while np.count_nonzero((read := scene.read(box))[1]) > most * box.area and box != scene.canvas:
+        box = box.grown(max(box.shape) // 2) & scene.canvas
+    if box == scene.canvas and read[1].all():
+        raise InputError("all that the mask leaves is kept or has no value, so there is nothing to fill it from")
+    return box, read
 
 
 def _source_cells(source: np.ndarray, hole: np.ndarray) -> np.ndarray:

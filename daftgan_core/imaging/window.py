@@ -1,6 +1,8 @@
-"""The crop around a hole, which is all that the stages of a fill see of a photo."""
+"""The crop around a hole, which is all that the steps of a fill see of a photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +10,19 @@ import numpy as np
 from daftgan_core.imaging.colour import ColourSpace, to_unit
 from daftgan_core.imaging.filters import depth, resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.guides import Guide, Overlay
+from daftgan_core.imaging.patch import Patch
 
 OPEN = 0.48
+"""A hole is open if this share of its outline is the photo's edge."""
+
+
+class Shape(StrEnum):
+    THIN = "thin"
+    """A wire, a scratch or specks."""
+    OPEN = "open"
+    """Much of its outline is the photo's edge, as when the canvas is extended."""
+    ENCLOSED = "enclosed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +33,7 @@ class Window:
     pixels: np.ndarray
     """Once erased, zero wherever `hole` is true: what was painted over never travels further."""
     hole: np.ndarray
-    """Every pixel in the box that is to be replaced, by this window or another."""
+    """Every pixel in the box that is not background: the holes of all windows, what is kept, and missing values."""
     target: Box
     coverage: np.ndarray
     """Over `target`: how much of each pixel this window replaces, 0 to 255."""
@@ -31,6 +44,8 @@ class Window:
     space: ColourSpace
     thin: bool
     """Its own hole is a wire, a scratch or specks: nowhere more than about 32 pixels across."""
+    drawing: Guide | Overlay | None = None
+    """What an earlier step says should be in the hole."""
 
     @property
     def has_alpha(self) -> bool:
@@ -59,12 +74,13 @@ class Window:
         own[self.inner.slices] = self.remaining
         return own
 
-    @cached_property
-    def is_open(self) -> bool:
-        """Whether much of its hole's outline is the photo's edge, as when the canvas is extended."""
+    @property
+    def shape(self) -> Shape:
+        if self.thin:
+            return Shape.THIN
         edges = self.remaining[0], self.remaining[:, 0], self.remaining[-1], self.remaining[:, -1]
         length = sum(np.count_nonzero(edge) for edge, a, b in zip(edges, self.target, self.box, strict=True) if a == b)
-        return bool(length > OPEN * 2 * (self.target.height + self.target.width))
+        return Shape.OPEN if length > OPEN * 2 * (self.target.height + self.target.width) else Shape.ENCLOSED
 
     def sample(self, side: int = 64) -> np.ndarray:
         """The known pixels on a grid of about `side` by `side`, as N x channels."""
@@ -77,7 +93,7 @@ class Window:
         pixels = self.pixels[inner.slices][::step, ::step]
         total = sum(pixels[..., channel].astype(np.float32) for channel in range(pixels.shape[2]))
         if pixels.dtype.kind == "f":
-            return np.asarray(np.nan_to_num(total, posinf=1, neginf=0).clip(0, 1e6) * (255 / pixels.shape[2]))
+            return np.asarray(total.clip(0, 1e6) * (255 / pixels.shape[2]))
         return np.asarray(total * np.float32(255 / np.iinfo(pixels.dtype).max / pixels.shape[2]))
 
     def erase(self) -> None:
@@ -91,6 +107,20 @@ class Window:
         inner = box.within(self.box)
         source = None if self.source is None else self.source[inner].copy()
         return replace(self, box=box, pixels=self.pixels[inner].copy(), hole=self.hole[inner].copy(), source=source)
+
+    def after(self, earlier: Sequence[Patch]) -> "Window":
+        """Treat what `earlier` patches filled as known."""
+        overlapping = [patch for patch in earlier if (patch.box & self.box).area]
+        if not overlapping:
+            return self
+        pixels, hole = self.pixels.copy(), self.hole.copy()
+        for patch in overlapping:
+            shared = patch.box & self.box
+            here, there = shared.within(self.box), shared.within(patch.box)
+            filled = patch.coverage[there] > 0
+            pixels[here][filled] = patch.pixels[there][filled]
+            hole[here][filled] = False
+        return replace(self, pixels=pixels, hole=hole)
 
     def view(self, box: Box, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         """Return `box` at `shape` in sRGB, and which pixels are unknown. Past the window's edge, the edge continues."""

@@ -1,4 +1,4 @@
-"""PatchMatch: where each patch is copied from. detail/levels.py describes the arrays."""
+"""PatchMatch: where each patch is copied from. levels.py describes the arrays."""
 
 from typing import TYPE_CHECKING
 
@@ -9,8 +9,8 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
 
 if TYPE_CHECKING:
-    from daftgan_core.detail.levels import Field
     from daftgan_core.detail.tuning import Tuning
+    from daftgan_core.kernels.levels import Field
 
 PATCH = cython.declare(cython.const[cython.int], 8)
 CELL = cython.declare(cython.const[cython.int], 4)

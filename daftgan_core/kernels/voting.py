@@ -1,4 +1,4 @@
-"""From sources to pixels. detail/levels.py describes the arrays."""
+"""From sources to pixels. levels.py describes the arrays."""
 
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from cython.cimports.daftgan_core.kernels.arrays import Bytes2, Bytes3, Floats1,
 from cython.cimports.libc.math import expf
 
 if TYPE_CHECKING:
-    from daftgan_core.detail.levels import Field
+    from daftgan_core.kernels.levels import Field
 
 PATCH = cython.declare(cython.const[cython.int], 8)
 CELL = cython.declare(cython.const[cython.int], 4)

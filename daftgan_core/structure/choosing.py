@@ -18,7 +18,8 @@ _UNIT = 200
 
 
 class Chooser:
-    def __init__(self, small: Miniature, warps: np.ndarray, control: Control) -> None:
+    def __init__(self, small: Miniature, warps: np.ndarray, leaving_cost: float, control: Control) -> None:
+        """`leaving_cost` is the misfit that a pixel pays for being left to later steps."""
         judge = Judge(small)
         source = np.dstack([small.colours, depth(small.usable) > 1.1])
         verdicts = control.map(lambda warp: judge.judge(source, warp), warps)
@@ -35,7 +36,7 @@ class Chooser:
         self._numbers = np.append(kept, LEFT)
         self._seam = TUNING.seam * small.depth / TUNING.depth
         borders = np.vstack([borders[kept], TUNING.search_seam * judge.neighbours])
-        search = np.float32(TUNING.search_misfit - max(1 - small.known.mean() - TUNING.crowded, 0))
+        search = np.float32(leaving_cost - max(1 - small.known.mean() - TUNING.crowded, 0))
         self._costs = np.vstack([costs[kept], search * (judge.doubt / TUNING.easy).clip(0.4, 1)])
         self._costs += 2 * self._seam * TUNING.border * borders
         colours = np.concatenate([np.where(usable[kept, :, None], colours[kept], agreed), agreed[None]])

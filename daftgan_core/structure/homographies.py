@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.structure.tuning import TUNING
 
 
@@ -21,6 +22,12 @@ def moved(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """`points` has x and y on its last axis."""
     projected = points @ matrix[..., :2].swapaxes(-1, -2) + matrix[..., None, :, 2]
     return np.asarray(projected[..., :2] / np.maximum(projected[..., 2:], 1e-6))
+
+
+def covered(matrix: np.ndarray, shape: tuple[int, int]) -> Box:
+    """The box around where `matrix` takes a picture of that `shape`."""
+    corners = moved(matrix, np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * shape[::-1]).clip(-1e6, 1e6).astype(int)
+    return Box(*corners.min(0)[::-1].tolist(), *corners.max(0)[::-1].tolist())
 
 
 def warped(picture: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -7,7 +7,9 @@ import numpy as np
 
 from daftgan_core.imaging.colour import from_unit, to_unit
 from daftgan_core.imaging.filters import dilate, spread
+from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
+from daftgan_core.tasks import Control
 
 PAPER = 0.05
 INK = 0.2
@@ -19,15 +21,44 @@ SHADING_SIDE = 400
 """The paper's colour under the letters is worked out at no more than this size."""
 
 
-def without_print(window: Window, sample: np.ndarray) -> Window:
-    """Return the window with its letters wiped, if it is print. Rules that run into the hole stay."""
+def is_print(window: Window, sample: np.ndarray) -> bool:
+    """`sample` is a few hundred of its pixels, as unit floats."""
+    return _print_in(window, sample) is not None
+
+
+class Paper(Step):
+    """Wipes the letters from the window, so that later steps see only paper and the rules that run into the hole."""
+
+    name = "paper"
+
+    def prepare(self, window: Window, control: Control) -> Window:
+        if (found := _print_in(window, to_unit(window.sample(20)))) is None:
+            return window
+        paper, ink, wiped = found
+        wiped = dilate(wiped, 2) & ~window.hole & ~(ink & ~wiped)
+        clean = ~dilate(ink, 2) & ~window.hole
+        pixels = window.pixels.copy()
+        step = 1 + int(window.box.area**0.5 / SHADING_SIDE)
+        if clean[::step, ::step].any():
+            shading = spread(to_unit(pixels[::step, ::step]), clean[::step, ::step])
+            ys, xs = np.divmod(np.flatnonzero(wiped), window.box.width)
+            pixels[ys, xs] = from_unit(shading, pixels.dtype)[ys // step, xs // step]
+        else:
+            pixels[wiped] = from_unit(paper, pixels.dtype)
+        # Wiped paper has no grain, so it is a source only if little else is left.
+        grained = ~wiped if np.mean(~dilate(wiped | window.hole, 4)) > 0.05 else np.ones_like(wiped)
+        return replace(window, pixels=pixels, source=grained if window.source is None else grained & window.source)
+
+
+def _print_in(window: Window, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """If it is print: the paper's colour, where there is ink, and which of that is no rule that runs into the hole."""
     paper = np.sort(sample, axis=0)[len(sample) // 2]
     apart = np.abs(sample - paper).max(1)
     plain, inked = np.count_nonzero(apart < PAPER), np.count_nonzero(apart > INK)
     if plain < LEAST_PAPER * len(apart) or inked < max(LEAST_INK * len(apart), 0.4 * (len(apart) - plain)):
-        return window
+        return None
     if window.box.area > LARGEST_WINDOW:
-        return window
+        return None
     ink = np.zeros_like(window.hole)
     for channel, level in enumerate(paper):
         ink |= np.abs(to_unit(window.pixels[..., channel]) - level) > INK / 2
@@ -43,24 +74,11 @@ def without_print(window: Window, sample: np.ndarray) -> Window:
     avoided = lettering[rim].mean() < 0.25 * np.count_nonzero(lettering) / np.count_nonzero(~window.hole)
     white = window.space.to_srgb(paper[None, None, : window.space.channels]).min() > 0.6
     if not (avoided or (white and letters.any() and not _regular(lettering))):
-        return window
+        return None
     wiped = np.ones(len(lengths), bool)
     wiped[marks[rim]] = letters[marks[rim]]
     wiped[0] = False
-    wiped = wiped.take(marks)
-    wiped = dilate(wiped, 2) & ~window.hole & ~(ink & ~wiped)
-    clean = ~dilate(ink, 2) & ~window.hole
-    pixels = window.pixels.copy()
-    step = 1 + int(window.box.area**0.5 / SHADING_SIDE)
-    if clean[::step, ::step].any():
-        shading = spread(np.nan_to_num(to_unit(pixels[::step, ::step])), clean[::step, ::step])
-        ys, xs = np.divmod(np.flatnonzero(wiped), window.box.width)
-        pixels[ys, xs] = from_unit(shading, pixels.dtype)[ys // step, xs // step]
-    else:
-        pixels[wiped] = from_unit(paper, pixels.dtype)
-    # Wiped paper has no grain, so it is a source only if little else is left.
-    grained = ~wiped if np.mean(~dilate(wiped | window.hole, 4)) > 0.05 else np.ones_like(wiped)
-    return replace(window, pixels=pixels, source=grained if window.source is None else grained & window.source)
+    return paper, ink, wiped.take(marks)
 
 
 def _regular(marks: np.ndarray) -> bool:

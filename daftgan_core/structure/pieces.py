@@ -6,13 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from daftgan_core.detail.flat_art import as_flat_art
 from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import blur, depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
 from daftgan_core.structure import mesh
-from daftgan_core.structure.homographies import moved, placing, resizing, warped
+from daftgan_core.structure.homographies import covered, placing, resizing, warped
 from daftgan_core.structure.miniature import grey_of
 from daftgan_core.structure.tuning import TUNING
 
@@ -24,13 +23,14 @@ FEATHER = 3
 
 
 class Collage:
-    def __init__(self, window: Window, working: Working) -> None:
+    def __init__(self, window: Window, working: Working, exact: bool = False) -> None:
+        """If `exact`, pieces keep their own colours, as flat art must."""
         self._window = window
         self._working = working
         self._pixels = window.pixels.copy()
         self._hole = window.hole.copy()
         self._own = window.own
-        self._art = as_flat_art(window)
+        self._exact = exact
         self._alpha = np.median(window.pixels[dilate(self._own, 2) & ~window.hole, -1]) if window.has_alpha else 0
         self._depth = max(window.thickness, TUNING.least_depth)
 
@@ -54,9 +54,7 @@ class Collage:
         """Fill what is `wanted` of the hole in `part` from `source`. `warp` goes from the window's pixels to its."""
         box = part.grown(round(0.6 * self._depth)) & Box.of(self._hole)
         warp = warp @ placing(box.left, box.top)
-        corners = moved(warp, np.array([[0, 0], [box.width, 0], [0, box.height], box.shape[::-1]])).clip(-1e6, 1e6)
-        (left, top), (right, bottom) = corners.min(0).astype(int), corners.max(0).astype(int)
-        found, colours, usable = source(Box(top, left, bottom, right).grown(8 + round(self._depth / 4)))
+        found, colours, usable = source(covered(warp, box.shape).grown(8 + round(self._depth / 4)))
         if not found.area:
             return
         warp = placing(-found.left, -found.top) @ warp
@@ -80,13 +78,13 @@ class Collage:
             shifts = mesh.flow(resize(self._grey(photo), shape), weight, rough, spacing)
             places = places + resize(shifts, box.shape, cv2.INTER_CUBIC) * resizing(shape, box.shape).diagonal()[:2]
         places = cv2.perspectiveTransform(np.ascontiguousarray(places, np.float32), warp)
-        piece = _remapped(colours, places, cv2.INTER_NEAREST if self._art else cv2.INTER_LANCZOS4)
+        piece = _remapped(colours, places, cv2.INTER_NEAREST if self._exact else cv2.INTER_LANCZOS4)
         valid = _remapped(usable[..., None], places, cv2.INTER_LINEAR)[..., 0] > 0.99
         piece += self._shading(photo - piece, known & valid & (away <= max(2, 0.06 * self._depth)), shape)
 
         mine &= valid
         share = np.maximum((1 - depth(~mine) / FEATHER) * (self._own[box.slices] & known & valid), mine)
-        share = mine.astype(np.float32) if self._art else share
+        share = mine.astype(np.float32) if self._exact else share
         laid = share > 0
         values = self._working.decode((photo[laid] + share[laid, None] * (piece[laid] - photo[laid]))[None])[0]
         pixels = self._pixels[box.slices]
@@ -100,7 +98,7 @@ class Collage:
 
     def _shading(self, gap: np.ndarray, rim: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """The smooth sheet that closes the `gap` along the `rim`. Where the two show other things, it is ignored."""
-        if self._art or self._working.has_alpha:  # it would put a haze beside an outline
+        if self._exact or self._working.has_alpha:  # it would put a haze beside an outline
             return np.zeros_like(gap)
         weight = rim / (1 + np.square(grey_of(np.abs(self._working.appearance(gap))) / 20))
         sigma = max(1.5, 0.06 * self._depth * shape[0] / len(gap))

@@ -8,8 +8,10 @@ import numpy as np
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import dilate
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
 from daftgan_core.kernels import aligning
+from daftgan_core.tasks import Control
 
 LONGEST_PERIOD = 96
 SHORTEST_STEP = 3
@@ -23,37 +25,41 @@ MOST_MISFIT = 0.25
 """The mean difference around the hole, over that between neighbouring pixels there."""
 
 
-def tiled(window: Window) -> Window:
-    """Return the window with its own hole filled, if one shift carries the pattern across it and meets the far side."""
-    if window.source is not None or window.target.area > LARGEST_HOLE or not (steps := _periods(window)):
-        return window
-    box = window.inner.grown(LONGEST_PERIOD) & Box.of(window.hole)
-    pixels = window.pixels[box.slices]
-    hole = window.hole[box.slices]
-    own = window.own[box.slices]
-    rim = dilate(own, RIM) & ~hole
-    detail = _difference(pixels, np.roll(pixels, (2, 1), (0, 1)), rim & ~np.roll(hole, (2, 1), (0, 1)))
+class Tiling(Step):
+    """Fills the hole if one shift carries the pattern across it and meets the far side."""
 
-    def misfit(step: np.ndarray) -> float:
-        guess, reached = _carried(pixels, hole | rim, rim, step)
-        if np.count_nonzero(reached) < np.count_nonzero(rim) / 3:
-            return np.inf
-        return _difference(pixels, guess, reached) / (detail + 1e-6)
+    name = "tiling"
 
-    least, number = min((misfit(step), n) for n, step in enumerate(steps))
-    if least > MOST_MISFIT:
-        return window
-    step = steps[number]
-    filled, reached = _carried(pixels, hole, own, step)
-    filled, rest = _carried(filled, hole & ~reached, own & ~reached, -step)
-    pixels, hole = window.pixels.copy(), window.hole.copy()
-    pixels[box.slices] = filled
-    hole[box.slices] &= ~(reached | rest)
-    return replace(window, pixels=pixels, hole=hole)
+    def prepare(self, window: Window, control: Control) -> Window:
+        if window.source is not None or window.target.area > LARGEST_HOLE or not (steps := _periods(window)):
+            return window
+        box = window.inner.grown(LONGEST_PERIOD) & Box.of(window.hole)
+        pixels = window.pixels[box.slices]
+        hole = window.hole[box.slices]
+        own = window.own[box.slices]
+        rim = dilate(own, RIM) & ~hole
+        detail = _difference(pixels, np.roll(pixels, (2, 1), (0, 1)), rim & ~np.roll(hole, (2, 1), (0, 1)))
+
+        def misfit(step: np.ndarray) -> float:
+            guess, reached = _carried(pixels, hole | rim, rim, step)
+            if np.count_nonzero(reached) < np.count_nonzero(rim) / 3:
+                return np.inf
+            return _difference(pixels, guess, reached) / (detail + 1e-6)
+
+        least, number = min((misfit(step), n) for n, step in enumerate(steps))
+        if least > MOST_MISFIT:
+            return window
+        step = steps[number]
+        filled, reached = _carried(pixels, hole, own, step)
+        filled, rest = _carried(filled, hole & ~reached, own & ~reached, -step)
+        pixels, hole = window.pixels.copy(), window.hole.copy()
+        pixels[box.slices] = filled
+        hole[box.slices] &= ~(reached | rest)
+        return replace(window, pixels=pixels, hole=hole)
 
 
 def _difference(a: np.ndarray, b: np.ndarray, where: np.ndarray) -> float:
-    return float(np.abs(np.nan_to_num(to_unit(a[where]) - to_unit(b[where]))).sum() / max(np.count_nonzero(where), 1))
+    return float(np.abs(to_unit(a[where]) - to_unit(b[where])).sum() / max(np.count_nonzero(where), 1))
 
 
 def _periods(window: Window) -> list[np.ndarray]:
@@ -66,7 +72,7 @@ def _periods(window: Window) -> list[np.ndarray]:
     points += window.inner.left, window.inner.top
     points = points.clip(0, np.subtract(window.box.shape[::-1], 1))
     xs, ys = points[~window.hole[points[:, 1], points[:, 0]]][:SAMPLES].T
-    greys = 255 * np.nan_to_num(to_unit(window.pixels[ys, xs])).mean(1)
+    greys = 255 * to_unit(window.pixels[ys, xs]).mean(1)
     if len(greys) < SAMPLES / 2:
         return []
     reach = min(LONGEST_PERIOD, max(window.box.shape) // 2)

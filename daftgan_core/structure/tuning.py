@@ -65,7 +65,8 @@ class Tuning:
     glare: float = 3
     """There, the contrast counts for no more than this many times the edges close by."""
     search_misfit: float = 1.2
-    """What it costs to leave a pixel to the patch search."""
+    engine_misfit: float = 0.6
+    """What it costs to leave a pixel to the patch search, and to an outside engine."""
     easy: float = 0.25
     """That falls where straight lines across the hole disagree by less than this: the patch search does well there."""
     crowded: float = 0.12

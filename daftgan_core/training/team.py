@@ -12,7 +12,7 @@ from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from daftgan_core.errors import DaftganWarning
-from daftgan_core.networks.devices import NO_KERNELS, choose_device, usable
+from daftgan_core.networks.devices import NO_KERNELS, choose_training_device, usable
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Team:
 
 @contextmanager
 def joined(device_name: str) -> Iterator[Team]:
-    device = choose_device(device_name)
+    device = choose_training_device(device_name)
     size = int(os.environ.get("WORLD_SIZE", 1))
     if usable(device) != device:
         warnings.warn(f"{NO_KERNELS}, so the CPU is used", DaftganWarning, stacklevel=1)

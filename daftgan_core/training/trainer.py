@@ -177,6 +177,8 @@ class Trainer:
         module.zero_grad()
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
         size = nn.utils.clip_grad_norm_(module.parameters(), 2.0)
+        if size.is_mps and not size.isfinite():  # Adam on MPS may take no notice of found_inf
+            return
         for optimizer in optimizers:
             # It then skips the step by itself, as for GradScaler, and the CPU need not wait to be told.
             optimizer.found_inf = (~size.isfinite()).float()  # type: ignore[attr-defined]

@@ -15,11 +15,16 @@ class SamplingFields(QWidget):
         self._filler = filler
         self.steps = configured(QSpinBox(), minimum=1, maximum=MOST_STEPS, suffix=" steps", accessibleName="Steps")
         self.guidance = configured(
-            QDoubleSpinBox(), maximum=MOST_GUIDANCE, decimals=1, prefix="Guidance ", accessibleName="Guidance"
+            QDoubleSpinBox(),
+            maximum=MOST_GUIDANCE,
+            decimals=1,
+            prefix="Guidance ",
+            specialValueText="Usual guidance",
+            accessibleName="Guidance",
         )
         self.negative = configured(QLineEdit(), placeholderText="What not to draw", accessibleName="Negative prompt")
         self.steps.setValue(int(str(settings().value("steps", Sampling.steps))))
-        self.guidance.setValue(float(str(settings().value("guidance", Sampling.guidance))))
+        self.guidance.setValue(float(str(settings().value("guidance", 0))))
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(self.steps, 0, 0)
@@ -30,6 +35,7 @@ class SamplingFields(QWidget):
         self._store()
 
     def _store(self) -> None:
-        self._filler.sampling = Sampling(self.steps.value(), self.guidance.value(), self.negative.text().strip())
+        guidance = self.guidance.value() or None
+        self._filler.sampling = Sampling(self.steps.value(), guidance, self.negative.text().strip())
         settings().setValue("steps", self.steps.value())
         settings().setValue("guidance", self.guidance.value())

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from daftgan_core.networks.damsm import Text
-from daftgan_core.networks.devices import choose_device, run_on, usable
+from daftgan_core.networks.devices import choose_device, has_float16, run_on, usable
 from daftgan_core.networks.model import load_model
 from daftgan_core.networks.prior import Noise
 from daftgan_core.tasks import Control
@@ -85,7 +85,7 @@ class Network:
             control.check()
             batch = (noises[start : start + size] * size)[:size]
             noise = Noise(*(torch.cat(parts).to(device) for parts in zip(*batch, strict=True)))
-            with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+            with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda" and has_float16(device)):
                 out = generator(base, hole, text, noise, context)
             pictures = (out.image / 2 + 0.5).nan_to_num().clamp(0, 1).permute(0, 2, 3, 1).contiguous().cpu().numpy()
             mattes = (16 * hole - 8 if out.matte is None else out.matte)[:, 0].nan_to_num().cpu().numpy()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from daftgan_core import InputError
+from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.tasks import Control
@@ -76,7 +77,7 @@ def test_scattered_and_thin_holes_cost_their_area_and_are_all_filled(inpainter, 
     for x, y in np.random.default_rng(0).integers(0, 1500, (60 * (shape == "dust"), 2)).tolist():
         cv2.circle(hole, (x, y), 5, 1, -1)
     hole = hole.view(bool)
-    windows = cut_windows(Photo(photo), hole)
+    windows = cut_windows(Scene(Photo(photo), hole))
     assert sum(window.box.area for window in windows) < 0.4 * hole.size
     assert sum(np.count_nonzero(window.coverage) for window in windows) == hole.sum()
     assert np.abs(inpainter.fill(photo, hole).astype(int) - photo).max() < 35
@@ -133,7 +134,7 @@ def test_crowded_holes_are_shared_out_among_few_windows_and_all_filled(inpainter
     for centre in np.array(spots.get(shape, []), int).tolist():
         cv2.circle(hole, centre, 5, 1, -1)
     hole = hole.view(bool) | (random.random(hole.shape) < 0.01 * (shape == "speckle"))
-    windows = cut_windows(Photo(photo), hole)
+    windows = cut_windows(Scene(Photo(photo), hole))
     assert len(windows) < 60 and sum(window.box.area for window in windows) < 2 * hole.size
     assert sum(np.count_nonzero(window.coverage) for window in windows) == hole.sum()
     filled = inpainter.fill(np.where(hole[..., None], np.uint8(255), photo), hole, grow=0)

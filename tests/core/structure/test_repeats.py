@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from daftgan_core.kernels import aligning, cutting
-from daftgan_core.structure import stage
+from daftgan_core.structure import repeats
 from daftgan_core.tasks import Control
 from tests.helpers import disc, grain, noisy
 
@@ -83,9 +83,9 @@ def test_a_wire_joins_every_edge_that_crosses_it(inpainter, width):
 
 
 def test_the_search_is_given_up_where_nothing_repeats(inpainter, monkeypatch):
-    found, find = [], stage.repeats.find_repeats
-    monkeypatch.setattr(stage, "straightness", lambda window: 0.09)
-    monkeypatch.setattr(stage.repeats, "find_repeats", lambda *given: found.append(find(*given)) or found[-1])
+    found, find = [], repeats.find_warps
+    monkeypatch.setattr("daftgan_core.fill.plan.straightness", lambda window: 0.09)
+    monkeypatch.setattr(repeats, "find_warps", lambda *given: found.append(find(*given)) or found[-1])
     grown = cv2.resize(np.random.default_rng(0).integers(0, 256, (80, 106, 3), np.uint8), (640, 480))
     for photo in (grown, facade()):
         inpainter.fill(noisy(photo), disc((480, 640), radius=60))

@@ -1,24 +1,33 @@
-"""Stage 5: remove any step along the hole's border, and return to the photo's own depth and channels."""
+"""Remove any step along the hole's border, and return to the photo's own depth and channels."""
 
 import numpy as np
 
-from daftgan_core.detail.levels import CELL
+from daftgan_core.detail.flat_art import FlatArt
 from daftgan_core.detail.pyramid import BAND
 from daftgan_core.detail.search import Synthesis
-from daftgan_core.detail.stage import Detail
+from daftgan_core.detail.working import Working
 from daftgan_core.imaging.colour import from_unit, to_unit
 from daftgan_core.imaging.filters import depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.patch import Patch
+from daftgan_core.imaging.guides import Overlay
 from daftgan_core.imaging.window import Window
+from daftgan_core.kernels.levels import CELL
 from daftgan_core.tasks import Control
 
 FADE = 0.3
 """As a share of the furthest distance from the border."""
 
 
-def blend(window: Window, detail: Detail, control: Control) -> Patch:
-    synthesis, working = detail.synthesis, detail.working
+def blend(
+    window: Window,
+    synthesis: Synthesis,
+    working: Working,
+    drawn: np.ndarray | None,
+    art: FlatArt | None,
+    control: Control,
+) -> np.ndarray:
+    """Return the target's pixels. `drawn` is how much of each has the drawing's colour, and not that of the patches."""
+    opaque = isinstance(window.drawing, Overlay)  # a thing of its own, even where the photo is transparent
     membrane = _membrane(synthesis)
     target = window.inner
     alpha = _alpha(window, target) if window.has_alpha and not working.has_alpha else None
@@ -27,7 +36,7 @@ def blend(window: Window, detail: Detail, control: Control) -> Patch:
     def band(first: int, last: int) -> None:
         box = Box(target.top + first, target.left, target.top + last, target.right)
         values = synthesis.image[box.slices]
-        covered = 0 if detail.covered is None else detail.covered[first:last]
+        covered = 0 if drawn is None else drawn[first:last]
         if membrane is not None and (part := box & synthesis.box).area:
             inner = part.moved(-synthesis.box.top, -synthesis.box.left)
             cells = Box(*(side // CELL for side in inner)).grown(2) & Box.of(membrane)
@@ -35,18 +44,18 @@ def blend(window: Window, detail: Detail, control: Control) -> Patch:
             step[part.within(box)] = resize(membrane[cells.slices], cells.scaled(CELL).shape)[
                 inner.within(cells.scaled(CELL))
             ]
-            values = values + (step if detail.covered is None else step * (1 - covered))
+            values = values + (step if drawn is None else step * (1 - covered))
         out = pixels[first:last]
         out[..., : working.colours + working.has_alpha] = working.decode(values)
         if alpha is not None:
-            out[..., -1:] = from_unit(np.maximum(alpha[first:last], covered * detail.opaque), pixels.dtype)
-        if detail.art:
-            out[:] = detail.art.snapped(out)
-        if (laid := (window.coverage[first:last] > 0) & ~window.hole[box.slices]).any():  # by an earlier stage
+            out[..., -1:] = from_unit(np.maximum(alpha[first:last], covered * opaque), pixels.dtype)
+        if art:
+            out[:] = art.snapped(out)
+        if (laid := (window.coverage[first:last] > 0) & ~window.hole[box.slices]).any():  # by an earlier step
             out[laid] = window.pixels[box.slices][laid]
 
     control.bands(band, target.height, BAND)
-    return Patch(window.target, pixels, window.coverage)
+    return pixels
 
 
 def _membrane(synthesis: Synthesis) -> np.ndarray | None:
@@ -54,10 +63,10 @@ def _membrane(synthesis: Synthesis) -> np.ndarray | None:
 
     It fades inward, so that a colour which is only on the border does not spread.
     """
-    if synthesis.miss is None:
+    if synthesis.border_error is None:
         return None
-    count = synthesis.miss[..., -1]
-    sheet = spread(synthesis.miss / np.maximum(count, 1)[..., None], np.minimum(count / 12, 0.5))
+    count = synthesis.border_error[..., -1]
+    sheet = spread(synthesis.border_error / np.maximum(count, 1)[..., None], np.minimum(count / 12, 0.5))
     away = depth(count == 0).clip(0, max(count.shape))
     return np.asarray(sheet * np.exp(-np.square(away / max(FADE * away.max(), 4)))[..., None])
 
@@ -67,7 +76,7 @@ def _alpha(window: Window, target: Box) -> np.ndarray:
     box = target.grown(4) & Box.of(window.hole)
     box = Box.of(window.hole) if window.hole[box.slices].all() else box
     hole = np.ascontiguousarray(window.hole[box.slices])
-    alpha = np.nan_to_num(to_unit(window.pixels[box.slices][..., -1:]))
+    alpha = to_unit(window.pixels[box.slices][..., -1:])
     rim = dilate(hole, 1) & ~hole
     if alpha[rim].min() == alpha[rim].max():
         return np.broadcast_to(alpha[rim][0], (*target.shape, 1))

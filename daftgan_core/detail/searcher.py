@@ -1,4 +1,4 @@
-"""The steps of the search on one level, each shared out among threads."""
+"""The moves of the search on one level, each shared out among threads."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from daftgan_core.detail.layout import Layout
-from daftgan_core.detail.levels import CELL, PATCH, Field, in_cells
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.kernels import matching, voting
+from daftgan_core.kernels.levels import CELL, PATCH, Field, in_cells
 from daftgan_core.tasks import Control
 
 BAND_PATCHES = 1_500
@@ -19,7 +19,7 @@ MOST_BANDS = 32
 _SOFTEN = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
-class Steps:
+class Searcher:
     def __init__(
         self, field: Field, width: float, radius: int, most_bias: np.ndarray, random: Generator, control: Control
     ) -> None:
@@ -57,13 +57,12 @@ class Steps:
     def vote(self, taper: float, count_reuse: bool = False, last: bool = False) -> np.ndarray:
         """The `last` vote returns the steps along the hole's border: see `Voter.vote`."""
         shape = in_cells(self._field.box.shape) if last else (0, 0)
-        miss = np.zeros((*shape, self._field.level.image.shape[2]), np.float32)
+        border_error = np.zeros((*shape, self._field.level.image.shape[2]), np.float32)
         weights = np.exp(-0.5 * np.square((np.arange(PATCH, dtype=np.float32) - (PATCH - 1) / 2) / taper))
         # Only the next search reads the reuse, so it is counted beside the vote.
-        self._on_pixels(
-            partial(self._voter.vote, weights, self._typical_cost, miss), *([self._count_reuse] if count_reuse else [])
-        )
-        return miss
+        beside = [self._count_reuse] if count_reuse else []
+        self._on_pixels(partial(self._voter.vote, weights, self._typical_cost, border_error), *beside)
+        return border_error
 
     def hold(self, layout: Layout, texture: float) -> None:
         """Draw the fill back to the `layout`, and make up the share `texture` of any contrast that it lacks."""

@@ -1,11 +1,10 @@
-"""What the patch search works on. A patch is named by its top left pixel."""
+"""The arrays that the patch search's kernels work on. A patch is named by its top left pixel."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.kernels import voting
 
 PATCH = 8
 CELL = 4
@@ -39,9 +38,6 @@ class Level:
     def box(self) -> Box:
         """The window's own part."""
         return Box(0, 0, len(self.hole) // self.sheets, self.hole.shape[1])
-
-    def quantise(self, first: int, last: int) -> None:
-        voting.quantise(self.image, self.matrix, self.bytes, first, last)
 
     def some_sources(self) -> np.ndarray:
         """The rows and columns of a sample of the patches that may be copied."""
