@@ -223,4 +223,6 @@ def _resume(plan: Plan, item: Item) -> Result:
                 return Result(done, Status.FINISHED)
             if entries[-1].extended and entries[-1].extended == list(read_shape(Path(item.output))):
                 return Result(done, Status.KEPT, notes=[CORRECTED])
+        if current:
+            return Result(done, Status.WAITING)
     return plan.refusal(item) or Result(item, Status.WAITING)

@@ -9,6 +9,7 @@ from daftgan_core.batch.jobs import Result, Status
 from daftgan_core.batch.report import remarks
 
 HEADINGS = ("Photo", "Mask", "Prompt", "Status", "Remarks")
+OUTDATED = "its result was made with other settings or files, and will be replaced"
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 
@@ -46,7 +47,9 @@ class BatchTable(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             item = result.item
             prompt = item.prompt + (f" (from {item.prompt_from})" if item.prompt_from not in ("", "--prompt") else "")
-            return (item.name, os.path.basename(item.mask), prompt, str(result.status), remarks(result))[index.column()]
+            replaces = result.status == Status.WAITING and item.recorded
+            remark = remarks(result) or (OUTDATED if replaces else "")
+            return (item.name, os.path.basename(item.mask), prompt, str(result.status), remark)[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and result.status in (Status.FAILED, Status.NO_MASK):
             return QColor("#e0653a")
         return None
