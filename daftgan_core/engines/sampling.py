@@ -10,7 +10,7 @@ from daftgan_core.limits import MOST_GUIDANCE, MOST_STEPS
 @dataclass(frozen=True)
 class Sampling:
     steps: int = 30
-    guidance: float | None = 7.5
+    guidance: float | None = None
     """How closely it follows the prompt. None is what is usual for the model."""
     negative_prompt: str = ""
 

@@ -11,6 +11,7 @@ from daftgan_core.engines.catalogue import open_engine
 from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import Cancelled
+from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.guides import Guide, Overlay
 from daftgan_core.imaging.photo import Photo
@@ -36,7 +37,8 @@ def engine(request, tmp_path_factory):
 
 
 def drawn(engine, photo, hole, seeds, control=None):
-    (window,) = cut_windows(Photo.from_array(photo), hole, reach=engine.reach, prompted=True)
+    (window,) = cut_windows(Scene(Photo.from_array(photo), hole), reach=engine.reach, prompted=True)
+    window.erase()
     before = window.pixels.copy()
     drawings = engine.draw(
         window, "" if engine.removes else engine.read("a red flower").text, seeds, control or Control()

@@ -181,7 +181,7 @@ def test_too_little_memory_is_said_and_writes_nothing(daftgan, small_pipeline, f
 )
 def test_a_model_that_is_not_installed_is_refused_unless_a_substitute_is_allowed(hub, name):
     with pytest.raises(InputError, match=r"--download|cannot be run here"):
-        Inpainter(name)
+        catalogue.resolve(name, None, False, Control())
     notices = []
     assert catalogue.resolve(name, None, False, Control(notify=notices.append), substitute=True) is None
     assert len(notices) == 1 and "built-in model is used" in notices[0] and not hub.requests
