@@ -38,6 +38,7 @@ from daftgan_core.imaging.placement import Placement
 from daftgan_core.imaging.shot import Shot
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.marks import USUAL_STRENGTH, DamageLimits
+from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import Control
 
 
@@ -135,10 +136,12 @@ class Job:
     """Boolean: where texture may be taken from, if not everywhere."""
     guide: Photo | None = None
     """A picture of the whole result, at any size."""
-    other_shots: Sequence[Photo] = ()
+    other_shots: Sequence[Shot] = ()
     """Photos of the same scene, which show what is behind the mask."""
     infrared: np.ndarray | None = None
     """A scanner's channel, in which dust is dark."""
+    no_data: float | None = None
+    """The value of a pixel that says nothing about the picture, as in a GeoTIFF."""
 
     @property
     def box(self) -> Box:
@@ -157,12 +160,16 @@ class Job:
         if not settings.words:
             return job
         photo = self.whole_photo()
-        share = 1 / len(settings.words)
+        searches = len(settings.words) + (len(self.other_shots) if settings.remove else 0)
+        parts = (control.part(n / searches, (n + 1) / searches) for n in range(searches))
+        if settings.keep_words:
+            named = settings.finder.outlines(photo, settings.keep_words, next(parts))
+            job = replace(job, keep=_joined(job.keep, named) if named.any() else job.keep)
         if settings.remove:
-            job = job._with_things_to_remove(photo, settings.remove, control.part(0, share))
-        if settings.keep_words and job.mask.any():
-            named = settings.finder.outlines(photo, settings.keep_words, control.part(1 - share, 1))
-            job = replace(job, keep=_joined(job.keep, named))
+            job = job._with_things_to_remove(photo, settings.remove, next(parts))
+            if job.mask.any():
+                shots = [_searched(shot, settings.remove, settings, next(parts)) for shot in job.other_shots]
+                job = replace(job, other_shots=shots)
         return job
 
     def _with_things_to_remove(self, photo: Photo, words: str, control: Control) -> "Job":
@@ -170,6 +177,8 @@ class Job:
         settings = self.settings
         found = settings.finder.masks(photo, words, control, settings.damage_limits, self.infrared)
         mask, spared = found.remove, found.keep
+        if self.keep is not None and self.keep[mask].all():
+            mask = np.zeros_like(mask)
         if self.mask.any():
             mask = _joined(self.mask, mask)
             spared = None if spared is None else spared & (self.mask == 0)
@@ -187,9 +196,10 @@ class Job:
             feather=settings.feather,
             source=self.texture_mask,
             guide=guide,
-            other_shots=[Shot(photo) for photo in self.other_shots],
+            other_shots=self.other_shots,
             keep=self.keep,
             wrap=settings.wrap,
+            no_data=self.no_data,
         )
         return pipeline.fill(engine, self.photo, self.mask, self.prompt, seeds, options, control)
 
@@ -210,18 +220,17 @@ class Job:
         for seed in seeds:
             inner = next(fills) if fills else Retouched(self.whole_photo(), np.zeros(self.box.shape, bool))
             if any(margins):
-                outer = extended(inner.photo, margins, engine, seed, control, self.guide)
+                outer = self._extended(inner.photo, engine, seed, control)
                 yield Retouched(outer.photo, margins.around(inner.hole) | outer.hole, inner.by_model or outer.by_model)
             else:
                 yield inner
 
-
-def extended(
-    photo: Photo, margins: Margins, engine: Engine, seed: int, control: Control, guide: Photo | None = None
-) -> Retouched:
-    """Return `photo` on a larger canvas, with the new area filled. A `guide` shows that whole canvas."""
-    job = Job(Settings(grow=0), padded(photo, margins), new_area(photo.box, margins), guide=guide)
-    return next(job.filled(engine, [seed], control))
+    def _extended(self, photo: Photo, engine: Engine, seed: int, control: Control) -> Retouched:
+        """Return the filled `photo` on a larger canvas, with the new area filled too."""
+        margins = self.margins
+        larger = padded(photo, margins)
+        job = Job(Settings(grow=0), larger, new_area(photo.box, margins), guide=self.guide, no_data=self.no_data)
+        return next(job.filled(engine, [seed], control))
 
 
 class JobFiles(NamedTuple):
@@ -247,8 +256,9 @@ def read_job(files: JobFiles, settings: Settings, prompt: str, control: Control)
         keep=read_mask(Path(files.keep), box) if files.keep else None,
         texture_mask=read_mask(Path(files.texture_mask), box) if files.texture_mask else None,
         guide=read_photo(Path(files.guide)).photo if files.guide else None,
-        other_shots=[read_photo(Path(shot)).photo for shot in files.other_shots],
+        other_shots=[Shot(read_photo(Path(shot)).photo) for shot in files.other_shots],
         infrared=original.infrared,
+        no_data=original.no_data,
     )
 
 
@@ -307,6 +317,14 @@ def encode_result(original: Source, result: Retouched, settings: Settings, outpu
     if dropped:
         control.notify(f"left out, since it could show what was removed: {'; '.join(dropped)}")
     return data
+
+
+def _searched(shot: Shot, words: str, settings: Settings, control: Control) -> Shot:
+    """Mark as unusable all of the kinds that `words` name. A main subject of that shot must not be pasted in either."""
+    kinds = " and ".join(sorted(read_words(words).kinds))
+    found = settings.finder.masks(shot.photo, kinds, replace(control, notify=lambda _: None), settings.damage_limits)
+    unusable = _joined(found.keep, found.remove)
+    return Shot(shot.photo, _joined(shot.unusable, unusable))
 
 
 def _joined(mask: np.ndarray | None, found: np.ndarray) -> np.ndarray:

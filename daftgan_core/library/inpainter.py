@@ -16,7 +16,8 @@ from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.imaging.extend import Margins
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.job import Job, Settings, extended
+from daftgan_core.imaging.shot import Shot
+from daftgan_core.job import Job, Settings
 from daftgan_core.library import pillow_images
 from daftgan_core.selection.marks import USUAL_STRENGTH
 from daftgan_core.selection.things.words import read_words
@@ -145,7 +146,8 @@ class Inpainter:
 
     def extend(self, photo: Photo, margins: Margins, seed: int = 0, control: Control | None = None) -> Photo:
         """Return `photo` on a larger canvas, with the new area filled."""
-        return extended(photo, margins, self.engine, seed, control or Control()).photo if any(margins) else photo
+        job = Job(Settings(extend=",".join(map(str, margins))), photo, np.zeros(photo.box.shape, bool))
+        return next(job.retouch(self.engine, [seed], control or Control())).photo
 
     def _removal(
         self, photo: Photo, words: str, strength: float, largest: float | None, infrared: np.ndarray | None
@@ -183,10 +185,10 @@ def _keeping(job: Job, keep: AnyPicture | str | None) -> Job:
     return job if keep is None else replace(job, keep=_hole(keep, job.whole_photo()))
 
 
-def _other_shots(given: AnyPicture | Sequence[AnyPicture] | None) -> list[Photo]:
+def _other_shots(given: AnyPicture | Sequence[AnyPicture] | None) -> list[Shot]:
     if given is None:
         return []
-    return [_unit_photo(shot) for shot in ([given] if isinstance(given, np.ndarray | Image.Image) else given)]
+    return [Shot(_unit_photo(shot)) for shot in ([given] if isinstance(given, np.ndarray | Image.Image) else given)]
 
 
 def _wrap_of(image: AnyPicture) -> Wrap:

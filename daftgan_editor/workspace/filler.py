@@ -17,6 +17,7 @@ from daftgan_core.engines.interface import Engine
 from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.shot import Shot
 from daftgan_core.job import Job
 from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
@@ -154,7 +155,7 @@ class Filler(QObject):
         control.reached(0)
         other_shots = []
         if second := variants.second_photo:
-            other_shots.append(below.only(replace(second, visible=True, opacity=1)).flattened())
+            other_shots.append(Shot(below.only(replace(second, visible=True, opacity=1)).flattened()))
             below = below.only(*(layer for layer in below.layers if layer.identity != second.identity))
         job = Job(
             variants.settings,
@@ -165,6 +166,7 @@ class Filler(QObject):
             texture_mask=None if fill.source.empty else fill.source.read() > 127,
             guide=None if fill.sketch.empty else Photo(fill.sketch.read()),
             other_shots=other_shots,
+            no_data=variants.document.source.no_data,
         )
         made = job.fill(self._open(choice), seeds, control)
         for seed, result in zip(seeds, made, strict=True):

@@ -240,3 +240,18 @@ def test_only_run_stands_in_for_a_model_that_is_not_installed(daftgan):
         assert code == 1 and "--download" in said and not os.listdir("o")
     code, said = daftgan("run", *BATCH[1:], *model)
     assert code == 0 and "built-in" in said
+
+
+def test_masks_of_what_to_keep_pair_with_photos_and_count_in_the_record(daftgan):
+    os.mkdir("k")
+    save("p/b.png", scene(seed=1))
+    save("m/b.png", HOLE)
+    save("k/A_mask.png", keep := disc(SHAPE, (48, 80), radius=14))
+    command = *BATCH, "--mask", "m", "--keep", "k"
+    assert daftgan(*command) == (0, "")
+    inner = disc(SHAPE, (48, 80), radius=10) & HOLE
+    assert np.array_equal(np.asarray(Image.open("o/a.png"))[inner], scene()[inner])
+    assert (np.asarray(Image.open("o/b.png")) != scene(seed=1))[inner].any()
+    assert [result.status for result in planned().results] == [Status.WAITING, Status.FINISHED]
+    save("k/A_mask.png", keep[::2])
+    assert "the mask is 128 x 48" in daftgan(*command, "--dry-run")[1]
