@@ -55,6 +55,7 @@ def test_commands(name, daftgan, tmp_path, monkeypatch, request):
     save(Path("later.jpg"), np.roll(IMAGE, 5, 1))
     for path in ("mask.png", "masks/a.png"):
         save(Path(path), MASK)
+    save(Path("subject.png"), np.roll(MASK, 40, 1))
     for command in commands(name):
         status, said = daftgan(*(word.replace("teapot", "rose") for word in command))
         assert status == 0, said
