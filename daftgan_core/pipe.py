@@ -3,8 +3,8 @@
 import json
 import queue
 import threading
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,19 +12,27 @@ import numpy as np
 from daftgan_core import __version__
 from daftgan_core.document.raster import tile_box
 from daftgan_core.document.state import State
+from daftgan_core.engines import catalogue
 from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import Cancelled, DaftganError, InputError
-from daftgan_core.fill import pipeline
-from daftgan_core.fill.options import Options
+from daftgan_core.fill.request import names_what_to_remove
+from daftgan_core.fill.result import FillResult
 from daftgan_core.formats.photos import decode_photo
 from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo, check_size
+from daftgan_core.job import Job, Settings
+from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import Control
 
-PROTOCOL = 1
-_ORDERS = {"bgra": [2, 1, 0, 3], "graya": [0, 1]}
+PROTOCOLS = (1, 2)
+STRIP_PIXELS = 4_000_000
+"""The most that one `read` asks for, so that neither side holds a second copy of a large picture."""
+FINDING_SHARE = 0.7
+"""Of the progress, when there is something to find."""
+_ORDERS = {"rgb": [0, 1, 2], "rgba": [0, 1, 2, 3], "bgra": [2, 1, 0, 3], "gray": [0], "graya": [0, 1]}
+_NUMBERS = {(8, False): np.uint8, (16, False): np.uint16, (16, True): np.float16, (32, True): np.float32}
+"""By a request's `bits` and `floats`."""
 Message = tuple[dict[str, Any], bytes]
 
 
@@ -34,41 +42,52 @@ class Remote:
     def __init__(self, server: "Server", request: dict[str, Any], profile: bytes) -> None:
         self.server = server
         self.order = _ORDERS[request["layout"]]
-        self.dtype = np.dtype({8: "u1", 16: "u2"}[request["bits"]])
+        self.sent_as = np.dtype(_NUMBERS[request["bits"], request.get("floats", False)])
+        self.dtype = np.dtype(np.float32) if self.sent_as.kind == "f" else self.sent_as
+        self.masks = bool(request.get("masks"))
         icc = decode_photo(profile).photo.space.icc if profile.startswith(b"\x89PNG") else profile
-        self.space = ColourSpace("rgb" if len(self.order) == 4 else "gray", icc or None)
+        self.space = ColourSpace("rgb" if len(self.order) > 2 else "gray", icc or None)
 
     def read(self, box: Box) -> np.ndarray:
-        self.server.send({"type": "read", "box": box})
-        message, data = self.server.receive()
-        if message["type"] != "pixels":
-            raise Cancelled
-        return np.ascontiguousarray(
-            np.frombuffer(data, self.dtype).reshape(*box.shape, len(self.order))[..., self.order]
-        )
+        pixels = np.empty((*box.shape, len(self.order)), self.dtype)
+        rows = max(1, STRIP_PIXELS // box.width)
+        for top in range(box.top, box.bottom, rows):
+            strip = Box(top, box.left, min(top + rows, box.bottom), box.right)
+            self.server.send({"type": "read", "box": strip})
+            message, data = self.server.receive()
+            if message["type"] != "pixels":
+                raise Cancelled
+            theirs = np.frombuffer(data, self.sent_as).reshape(*strip.shape, len(self.order))
+            pixels[strip.within(box)] = theirs[..., self.order]
+        return pixels
 
-    def tiles(self, canvas: Box, patches: list[Patch]) -> tuple[list[Box], bytes]:
-        """A variant as a layer: boxes that do not overlap, with the coverage in their alpha."""
-        blank = Photo(np.broadcast_to(np.zeros(1, self.dtype), (*canvas.shape, len(self.order))), self.space)
-        layer = State.of(blank).layer_of("", patches)
+    def tiles(self, result: FillResult) -> tuple[list[Box], bytes]:
+        """A variant as a layer: boxes that do not overlap, each with its coverage as a mask or in its alpha."""
+        shape = (*result.canvas.shape, len(self.order))
+        blank = Photo(np.broadcast_to(np.zeros(1, self.dtype), shape), self.space)
+        layer = State.of(blank).layer_of("", result.patches)
         assert layer.coverage
-        boxes = [tile_box(key) & canvas for key in sorted(layer.keys)]
+        boxes = [tile_box(key) & result.canvas for key in sorted(layer.keys)]
         parts = []
         for box in boxes:
-            pixels = layer.pixels.read(box)
-            pixels[..., -1] = from_unit(to_unit(pixels[..., -1]) * to_unit(layer.coverage.read(box)), self.dtype)
-            parts.append(pixels[..., self.order].tobytes())
+            pixels, coverage = layer.pixels.read(box)[..., self.order], layer.coverage.read(box)
+            if len(self.order) == self.space.channels:
+                pixels = np.dstack([pixels, from_unit(np.float32(coverage > 0), self.dtype)])
+            if not self.masks:
+                pixels[..., -1] = from_unit(to_unit(pixels[..., -1]) * to_unit(coverage), self.dtype)
+            parts.append(pixels.astype(self.sent_as).tobytes())
+            if self.masks:
+                parts.append(coverage.tobytes())
         return boxes, b"".join(parts)
 
 
 class Server:
-    def __init__(
-        self, requests: BinaryIO, answers: BinaryIO, open_engine: Callable[[str | None, Control], Engine]
-    ) -> None:
-        """`open_engine` gets the model that a request names, if it names one."""
+    def __init__(self, requests: BinaryIO, answers: BinaryIO, settings: Settings, download: bool) -> None:
+        """The model in `settings` may still be a name. With `download`, any request may fetch what it needs."""
         self._requests = requests
         self._answers = answers
-        self._open_engine = open_engine
+        self._settings = settings
+        self._download = download
         self._inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._engine: tuple[str | None, Engine] | None = None
         self._asked = self._cancelled = self._served = 0
@@ -78,7 +97,8 @@ class Server:
         """Answer until the other end closes."""
         threading.Thread(target=self._listen, daemon=True).start()
         with suppress(BrokenPipeError):
-            self.send({"type": "hello", "protocol": PROTOCOL, "version": __version__})
+            # A plug-in of version 1 gives up unless `protocol` is 1.
+            self.send({"type": "hello", "protocol": 1, "protocols": PROTOCOLS, "version": __version__})
             while not (self._closed and self._inbox.empty()):
                 if (message := self.receive())[0]["type"] == "fill":
                     self._served += 1
@@ -92,9 +112,8 @@ class Server:
         return self._inbox.get()
 
     def _listen(self) -> None:
-        with suppress(
-            ValueError, KeyError, TypeError, AttributeError, OSError
-        ):  # after a garbled line nothing can be trusted
+        # After a garbled line nothing can be trusted.
+        with suppress(ValueError, KeyError, TypeError, AttributeError, OSError):
             while line := self._requests.readline(1 << 16):
                 message = json.loads(line)
                 if not 0 <= (size := message.get("size", 0)) <= 8 * MOST_PIXELS:
@@ -119,30 +138,73 @@ class Server:
         return {"type": "done"}
 
     def _fill(self, request: dict[str, Any], data: bytes) -> None:
-        if request["protocol"] != PROTOCOL:
+        if request["protocol"] not in PROTOCOLS:
             raise InputError(
-                f"the plug-in speaks protocol {request['protocol']} and the program {PROTOCOL}: update the older"
+                f"the plug-in speaks protocol {request['protocol']} and the program {PROTOCOLS[-1]}: update the older"
             )
         check_size(request["width"], request["height"])
         canvas = Box(0, 0, request["height"], request["width"])
-        box = Box(*request["box"])
-        coverage = np.zeros(canvas.shape, np.uint8)
-        # A soft selection's outer half fades. Its inner half is replaced whole, or the removed thing would show.
-        selected = np.frombuffer(data, np.uint8, box.area).reshape(box.shape)
-        coverage[box.slices] = np.where(selected > 127, 255, selected * 2)
+        box = Box(*request.get("box", (0, 0, 0, 0)))
+        selection = _selection(canvas, box, data)
         picture = Remote(self, request, data[box.area :])
-        prompt = str(request["prompt"])
-        seeds = request["seeds"]
         control = Control(
             lambda share: self.send({"type": "progress", "share": float(share)}),
             lambda: self._cancelled >= self._served,
             lambda text: self.send({"type": "notice", "text": text}),
         )
-        if self._engine is None or self._engine[0] != request.get("model"):
-            self._engine = request.get("model"), self._open_engine(request.get("model"), control.part(0, 0))
+        prompt, remove = str(request["prompt"]), request.get("remove")
+        if remove is None and not selection.any():
+            if not names_what_to_remove(prompt):
+                raise InputError("select what to fill first")
+            prompt, remove = "", prompt
+        job = Job(self._settings_for(request, remove, control), picture, selection, prompt)
+        engine = self._engine_for(job.settings)
         control.check()
-        options = Options(request.get("grow", "auto"))
-        variants = pipeline.fill(self._engine[1], picture, coverage, prompt, seeds, options, control)
-        for seed, result in zip(seeds, variants, strict=True):
-            boxes, pixels = picture.tiles(canvas, list(result.patches))
+        if remove:
+            job = _found_in_selection(job, control.part(0, FINDING_SHARE))
+            if not job.mask.any():
+                return
+            control = control.part(FINDING_SHARE, 1)
+        for seed, result in zip(request["seeds"], job.fill(engine, request["seeds"], control), strict=True):
+            boxes, pixels = picture.tiles(result)
             self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)
+
+    def _settings_for(self, request: dict[str, Any], remove: str | None, control: Control) -> Settings:
+        """The models that they need are fetched or refused now, before any work."""
+        settings = replace(self._settings, grow=request.get("grow", "auto"), remove=remove)
+        download = self._download or bool(request.get("download"))
+        finder = settings.finder
+        if remove is not None:
+            wanted = read_words(remove)
+            if download:
+                finder.download(wanted, control)
+            elif missing := finder.missing(wanted):
+                names = " and ".join(model.description for model in missing)
+                raise InputError(f'finding that needs {names}: turn on "Download missing models"')
+        model = catalogue.resolve(request.get("model") or settings.model, finder.folder, download, control)
+        return replace(settings, model=str(model) if model else None)
+
+    def _engine_for(self, settings: Settings) -> Engine:
+        if self._engine is None or self._engine[0] != settings.model:
+            self._engine = settings.model, settings.open_engine()
+        return self._engine[1]
+
+
+def _selection(canvas: Box, box: Box, data: bytes) -> np.ndarray:
+    """A soft selection's outer half fades. Its inner half is replaced whole, or the removed thing would show."""
+    selected = np.frombuffer(data, np.uint8, box.area).reshape(box.shape)
+    coverage = np.zeros(canvas.shape, np.uint8)
+    coverage[box.slices] = np.where(selected > 127, 255, selected * 2)
+    return coverage
+
+
+def _found_in_selection(job: Job, control: Control) -> Job:
+    """The whole picture is searched, since a thing is known by its surroundings. No selection means no limit."""
+    selection = job.mask
+    job = replace(job, photo=job.whole_photo(), mask=np.zeros(job.box.shape, bool)).find(control)
+    if not (selection.any() and job.mask.any()):
+        return job
+    inside = np.where(job.mask, selection, np.uint8(0))
+    if not inside.any():
+        control.notify("all that was found is outside the selection")
+    return replace(job, mask=inside)

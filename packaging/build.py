@@ -30,16 +30,15 @@ def run(*command: object, **options: object) -> None:
 
 
 def krita_plugin(folder: Path) -> Path:
-    source = HERE / "krita"
+    """For Krita's own importer. The program can also install either plug-in by itself."""
+    sys.path.insert(0, str(ROOT))
+    from daftgan_plugins.contents import KRITA_NAME, krita_files
+
     path = folder / f"daftgan-krita-{VERSION}.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        # Krita's importer looks for an entry for the package's folder itself.
-        for item in (
-            source / "daftgan_fill.desktop",
-            source / "daftgan_fill",
-            *sorted(source.glob("daftgan_fill/*.py")),
-        ):
-            archive.write(item, item.relative_to(source))
+        archive.mkdir(KRITA_NAME)  # the importer looks for an entry for the folder itself
+        for name, text in krita_files(None).items():
+            archive.writestr(name, text)
     return path
 
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from daftgan_core import __version__
-from daftgan_core.cli import batch, doctor, dust, evaluate, fill, find, pipe, train
+from daftgan_core.cli import batch, doctor, dust, evaluate, fill, find, pipe, plug_in, train
 from daftgan_core.cli.common import say
 from daftgan_core.errors import DaftganError
 
@@ -21,6 +21,7 @@ COMMANDS = {
     "evaluate": evaluate,
     "doctor": doctor,
     "pipe": pipe,
+    "plug-in": plug_in,
 }
 
 

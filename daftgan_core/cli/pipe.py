@@ -11,18 +11,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-
-    from daftgan_core.engines import catalogue
-    from daftgan_core.engines.interface import Engine
-    from daftgan_core.engines.sampling import Sampling
+    from daftgan_core.job import Settings
     from daftgan_core.pipe import Server
-    from daftgan_core.tasks import Control
 
-    sampling = Sampling.of(options.steps, options.guidance, options.negative_prompt)
-
-    def open_engine(model: str | None, control: Control) -> Engine:
-        path = catalogue.resolve(model or options.model, options.model_dir, options.download, control)
-        return catalogue.open_engine(path, options.device, sampling)
-
-    Server(*take_standard_streams(), open_engine).serve()
+    # The model is looked up at each request, so that a plug-in can show why it is missing.
+    settings = Settings(
+        model=options.model,
+        model_dir=options.model_dir and str(options.model_dir),
+        device=options.device,
+        steps=options.steps,
+        guidance=options.guidance,
+        negative_prompt=options.negative_prompt,
+    )
+    Server(*take_standard_streams(), settings, options.download).serve()
     return 0

@@ -6,19 +6,21 @@ from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 from daftgan_core import __version__, resources
 from daftgan_core.cli.doctor import LIBRARIES
+from daftgan_plugins import contents
 
 # Qt's translations and the libraries that only its web, QML and embedded parts use; torch's tests and headers.
 UNUSED = ("Qt/translations/", "Qt6Qml", "Qt6Quick", "Qt6Pdf", "Qt6VirtualKeyboard", "Qt6EglFS", "egldeviceintegrations")
 UNUSED += ("libqgtk3", "libqeglfs", "libqvnc", "libqlinuxfb", "torch/include/", "torch/test/", "torch/bin/protoc", "torch/bin/test_", "StoreTest")
 
 # transformers has hundreds of models, and imports them by name.
-MODELS = ("auto", "detr", "resnet", "sam")
+MODELS = ("auto", "detr", "resnet", "sam2")
 TRANSFORMERS = [name for model in MODELS for name in collect_submodules(f"transformers.models.{model}")]
 
 analysis = Analysis(
     ["launch.py"],
     datas=[
         (str(resources.FOLDER), "daftgan_core/data"),
+        (str(contents.SOURCE), "daftgan_plugins"),  # as source, which "daftgan plug-in" copies
         *copy_metadata("transformers", recursive=True),
         *(entry for name in LIBRARIES.split() if any(metadata.distributions(name=name)) for entry in copy_metadata(name)),
     ],

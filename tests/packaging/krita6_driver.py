@@ -13,11 +13,13 @@ krita.DockWidgetFactoryBase = types.SimpleNamespace(DockPosition=enum.Enum("Dock
 program, application = krita.Krita.instance(), QApplication([])
 program.version.return_value, program.activeDocument.return_value = "6.0.1 (git 1a2b3c)", None
 
-plugin = __import__("daftgan_fill")
+__import__("daftgan_fill")
 docker = krita.DockWidgetFactory.call_args.args[2]()
 docker.fill.click()
 print(docker.message.text())
-child = plugin.child.Child("/absent/daftgan", docker)
-child.stopped.connect(print)
-child.process.start()
-child.process.waitForStarted()
+
+document = program.activeDocument.return_value = mock.Mock()
+document.colorModel.return_value, document.colorDepth.return_value = "RGBA", "U8"
+program.readSetting.return_value = __file__  # not a program
+docker.remove.click()
+print(docker.message.text())

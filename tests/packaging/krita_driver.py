@@ -26,12 +26,12 @@ def scenario():
             document.setSelection(selection)
         return document
 
-    def filled():
-        docker.fill.click()
+    def filled(button=docker.fill):
+        button.click()
         yield from settled()
 
     def settled():
-        while docker.job:
+        while docker.running:
             yield
 
     for name, model, selected in (("no selection", "RGBA", False), ("cmyk", "CMYKA", True)):
@@ -39,22 +39,45 @@ def scenario():
         yield from filled()
         seen[name] = docker.message.text()
 
+    def keep(name, document):
+        document.waitForDone()
+        (FOLDER / f"{name}.raw").write_bytes(bytes(document.pixelData(0, 0, document.width(), document.height())))
+
+    for depth in ("F32", "F16"):
+        document = krita.createDocument(330, 260, depth, "RGBA", depth, "sRGB-elle-V2-g10.icc", 72.0)
+        document.topLevelNodes()[0].setOpacity(255)
+        document.topLevelNodes()[0].setPixelData((FOLDER / f"{depth}.in").read_bytes(), 0, 0, 330, 260)
+        document.refreshProjection()
+        show(document)
+        yield from filled()
+        keep(depth, document)
+        docker.prompt.setText("plain grey background")
+        yield from filled()
+        keep(f"{depth} grey", document)
+        docker.prompt.clear()
+
+    document = show(krita.openDocument(str(FOLDER / "wire.png")), selected=False)
+    docker.words.setCurrentText("wires")
+    yield from filled(docker.remove)
+    keep("wire", document)
+    yield from filled(docker.remove)
+    seen["wire"] = [document.topLevelNodes()[-1].name(), docker.message.text()]
+
     docker.prompt.setText("red flower")
     docker.seed.setValue(5)
     docker.variants.setValue(2)
     for bits in (8, 16):
         document = show(krita.openDocument(str(FOLDER / f"{bits}.png")))
         yield from filled()
-        document.waitForDone()
-        (FOLDER / f"{bits}.raw").write_bytes(bytes(document.pixelData(0, 0, document.width(), document.height())))
+        keep(bits, document)
         layers = [
             [n.name(), n.visible(), n.colorProfile() == document.colorProfile()]
             for n in document.topLevelNodes()
             if "seed" in n.name()
         ]
-        seen[bits] = {"layers": layers, "message": docker.message.text(), "child": docker.child.process.processId()}
+        seen[bits] = {"layers": layers, "message": docker.message.text(), "child": docker.program.process.pid}
 
-    for name, interrupt in (("cancel", docker.cancel.click), ("crash", lambda: docker.child.process.kill())):
+    for name, interrupt in (("cancel", docker.cancel.click), ("crash", lambda: docker.program.process.kill())):
         before = len(document.topLevelNodes())
         docker.fill.click()
         interrupt()
@@ -81,5 +104,5 @@ def step():
     krita.action("file_quit").trigger()
 
 
-steps, deadline = scenario(), time.monotonic() + 90
+steps, deadline = scenario(), time.monotonic() + 300
 QTimer.singleShot(0, step)

@@ -126,8 +126,10 @@ def test_heic_is_read_without_the_gpl_encoder(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/usr/lib/python3/dist-packages/PyQt6").exists(), reason="needs Debian's python3-pyqt6")
-def test_the_plug_in_loads_as_under_krita_6():
-    environment = {"PYTHONPATH": str(ROOT / "packaging" / "krita"), "QT_QPA_PLATFORM": "offscreen"}
+def test_the_plug_in_loads_as_under_krita_6(tmp_path):
+    plugin = runpy.run_path(str(ROOT / "packaging" / "build.py"))["krita_plugin"](tmp_path)
+    shutil.unpack_archive(plugin, tmp_path)
+    environment = {"PYTHONPATH": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
     command = ["/usr/bin/python3", "-B", Path(__file__).with_name("krita6_driver.py")]
     first, second = subprocess.check_output(command, env=environment, text=True).splitlines()
     assert first == "Open a picture first." and "could not be started" in second

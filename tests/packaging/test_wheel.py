@@ -30,4 +30,7 @@ def test_an_install_outside_the_checkout_has_both_programs_and_their_files(tmp_p
     report = run("daftgan", "doctor")
     assert f"model: {target}" in report and "test fill: passed" in report and ", because " in report
     assert run("daftgan-editor", "--version").startswith("daftgan-editor 0")
+    run("daftgan", "plug-in", "gimp", "--folder", tmp_path / "gimp")
+    assert (tmp_path / "gimp" / "daftgan-fill" / "daftgan_plugins" / "gimp" / "procedures.py").exists()
+    assert (target / "daftgan_plugins" / "krita" / "docker.py").exists()
     assert (target / "daftgan_core" / "data" / "samples" / "CREDITS.txt").exists()

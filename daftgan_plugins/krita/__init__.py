@@ -1,0 +1,1 @@
+"""DAFT-GAN Fill for Krita 5 and 6: a docker."""
