@@ -2,7 +2,7 @@
 
 import struct
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -89,7 +89,7 @@ def beyond_format(photo: Photo, source: Source, name: str, edit: Edit) -> list[s
     lost = []
     if edit.depth or edit.srgb:
         photo = edit.applied(Photo(photo.pixels[:: 1 + len(photo.pixels) // 256], photo.space))
-    bits = source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize
+    bits = edit.depth or (source.bits if photo.pixels.dtype == source.photo.pixels.dtype else 8 * photo.pixels.itemsize)
     if photo.has_alpha and not kind.alpha and to_unit(photo.pixels[..., -1].min()) < 1:
         lost.append(f"{name} has no transparency: transparent areas become white")
     if photo.pixels.dtype.kind == "f" and kind.bits < 32:
@@ -102,6 +102,8 @@ def beyond_format(photo: Photo, source: Source, name: str, edit: Edit) -> list[s
         lost.append("only the first of its pages or frames is kept")
     if name == "GIF" and source.format != name and (photo.space.model != "gray" or photo.has_alpha):
         lost.append("GIF holds 256 colours, and no partial transparency")
+    if edit.ppi and name in ("GIF", "TGA"):
+        lost.append(f"{name} cannot state a resolution")
     present = {"EXIF": _has_exif(source), "XMP": source.metadata.xmp, "IPTC": photoshop.iptc(source.metadata.photoshop)}
     if not edit.strip_metadata and (missing := [k for k, value in present.items() if value and k not in kind.metadata]):
         lost.append(f"{name} cannot hold {' or '.join(missing)}")
@@ -117,18 +119,25 @@ def recompresses(source: Source, name: str, edit: Edit, canvas: Box) -> bool:
 
 def left_out(source: Source, name: str, edit: Edit, canvas: Box) -> list[str]:
     """The source's extras that would not be written."""
-    kept = None
-    if name == source.format == "JPEG" and edit.keeps_frame(source, canvas):
-        kept = None if edit.strip_metadata or recompresses(source, name, edit, canvas) else extras.GAIN_MAP
+    kept = [extras.INFRARED] if name == "TIFF" else []
+    if name == source.format == "JPEG" and not edit.strip_metadata:
+        kept.append(extras.GAIN_MAP)
     elif name == source.format == "TIFF" and not _converts(source, edit):
-        kept = extras.CHANNELS if codec(name).keeps_channels(source, edit, canvas) else None
-    return [extra for extra in source.extras if extra != kept and (extra, name) != (extras.INFRARED, "TIFF")]
+        kept += [extras.CHANNELS] if codec(name).keeps_channels(source, edit, canvas) else []
+    return [extra for extra in source.extras if extra not in kept]
+
+
+def pixel_choices(source: Source, name: str, edit: Edit) -> Edit:
+    """What to do to the pixels before the codec has them. Lab gets its depth only as it is converted back."""
+    is_lab = name == source.format == "TIFF" and codec(name).is_lab(source)
+    return replace(edit, depth=None) if edit.depth and is_lab and not edit.srgb else edit
 
 
 def _converts(source: Source, edit: Edit) -> bool:
     space, dtype = source.photo.space, source.photo.pixels.dtype
     deeper = source.format == "JPEG" and edit.depth == 16  # which it cannot be
-    return edit.space(space) != space or (edit.dtype(dtype, space) != dtype and not deeper)
+    other_depth = edit.depth is not None and (edit.depth != source.bits or dtype.kind == "f")
+    return edit.space(space) != space or (other_depth and not deeper)
 
 
 def codec(name: str) -> ModuleType:

@@ -29,7 +29,8 @@ def estimate_bytes(picture: Readable, canvas: Box, source: Source, name: str, ed
     mosaic = Photo(np.vstack([np.hstack(row) for row in samples]), picture.space)
     mosaic = edit.applied(mosaic, Box(0, 0, *mosaic.box.shape_at(scale)))
     share = size.area / mosaic.box.area
-    plain = Edit(strip_metadata=edit.strip_metadata, quality=edit.quality or (95 if name == "JPEG" else None))
+    quality = edit.quality or (95 if name == "JPEG" else None)
+    plain = Edit(strip_metadata=edit.strip_metadata, strip_private=edit.strip_private, quality=quality)
     if name == "TIFF" and source.infrared is not None:  # it is one more channel, and would not fit the samples
         share *= 1 + 1 / mosaic.pixels.shape[2]
         source = replace(source, infrared=None)

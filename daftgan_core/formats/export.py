@@ -34,8 +34,15 @@ class Export:
         return {field.name: getattr(self, field.name) for field in fields(Export)}
 
     def kept(self, metadata: Metadata) -> Metadata:
-        """With the chosen resolution."""
+        """With the chosen resolution, and without what is private if that is asked."""
+        if self.strip_private:
+            metadata = metadata.without_private()
         return metadata.with_resolution(self.ppi) if self.ppi else metadata
+
+    @property
+    def keeps_unknown(self) -> bool:
+        """Whether to keep makers' own data, in which a place or a serial number cannot be found."""
+        return not (self.strip_metadata or self.strip_private)
 
     def size(self, canvas: Box) -> Box:
         return Box(0, 0, *canvas.shape_at(min(1, (self.long_side or np.inf) / max(canvas.shape))))

@@ -26,3 +26,9 @@ def is_the_users(extra: str) -> bool:
 def holds_no_picture(data: bytes) -> bool:
     """Whether data of an unknown kind is too small to show anything, and so can be kept."""
     return len(data) <= 1024 and b"\xff\xd8\xff" not in data and b"\x89PNG" not in data
+
+
+def private_parts(parts: dict[bytes, bytes], kind: str) -> list[str]:
+    """Name those of a file's unknown chunks or boxes that are large enough to be missed."""
+    large = [name for name, body in parts.items() if any(body) and not holds_no_picture(body)]
+    return [f"the private {name.decode('latin-1').strip()} {kind}" for name in large]

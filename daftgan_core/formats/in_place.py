@@ -16,7 +16,7 @@ def losses_in_place(photo: Photo, source: Source, name: str, edit: Edit, canvas:
         dropped = [extra for extra in dropped if extra in (extras.LAYERS, extras.CHANNELS, extras.INFRARED)]
     else:
         dropped += source.metadata.refreshed(Photo(photo.pixels[:8, :8], photo.space), source.orientation)[1]
-    lost += [f"{extra} would be left out" for extra in dropped if extras.is_the_users(extra)]
+    lost += [f"{extra} would be left out" for extra in dict.fromkeys(dropped) if extras.is_the_users(extra)]
     if edit.size(canvas) != canvas:
         lost.append("it would be made smaller")
     if edit.depth and edit.depth < min(source.bits, FORMATS[name].bits):

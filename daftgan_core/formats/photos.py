@@ -16,7 +16,7 @@ from PIL import Image
 
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.atomic import write_bytes
-from daftgan_core.formats.capabilities import RAW_SUFFIXES, codec, fit, format_for
+from daftgan_core.formats.capabilities import RAW_SUFFIXES, codec, fit, format_for, pixel_choices
 from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.source import Edit, Output, Source
@@ -120,9 +120,10 @@ def encode_photo(photo: Photo, source: Source, name: str, edit: Edit | None = No
         mask = None if edit.mask is None else resize(edit.mask * np.uint8(255), size.shape) > 127
         edit = replace(edit, mask=mask, placement=edit.placement.then(scaling))
     source = replace(source, metadata=edit.kept(source.metadata))
-    photo = fit(edit.applied(photo, size), name)
+    photo = fit(pixel_choices(source, name, edit).applied(photo, size), name)
     alike = (photo.space, photo.has_alpha, photo.pixels.dtype) == (old.space, old.has_alpha, old.pixels.dtype)
-    output = Output(photo, source, alike and name == source.format, edit, list(source.extras))
+    unpacked = bool(edit.depth and source.bits < 8)
+    output = Output(photo, source, alike and name == source.format and not unpacked, edit, list(source.extras))
     return codec(name).write(output), output.dropped
 
 

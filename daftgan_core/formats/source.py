@@ -114,6 +114,8 @@ class Output:
     @property
     def bits(self) -> int:
         """Of each sample, for a format that can keep the source's own depth."""
+        if self.same_kind and self.edit.depth:
+            return min(self.edit.depth, 8 * self.photo.pixels.itemsize)
         return self.source.bits if self.same_kind else 8 * self.photo.pixels.itemsize
 
     @property
@@ -137,10 +139,21 @@ class Output:
     def move(self) -> Move:
         return self.edit.move(self.source, self.photo.box, self.orientation, lambda: self.hole)
 
+    @property
+    def retouched(self) -> bool:
+        """Whether anything was filled, painted or added. Cropping, turning and resizing do not count."""
+        if self.edit.generated or (self.edit.mask is not None and self.edit.mask.any()):
+            return True
+        return self.photo.pixels is not self.source.photo.pixels and bool(self.hole.any())
+
     def metadata(self, gain_map: int | None = None) -> Metadata:
+        """The source's, made true of the result. `gain_map` is the length of the one that will follow it."""
+        metadata = self.source.metadata
         if self.edit.strip_metadata:
-            return self.source.metadata.stripped(self.orientation)
+            return metadata.stripped(self.orientation)
+        if self.edit.srgb or (self.photo.space != self.source.photo.space and self.photo.space.model == "rgb"):
+            metadata = metadata.in_srgb()
         stored = Photo(self.stored, self.photo.space)
-        metadata, dropped = self.source.metadata.refreshed(stored, self.orientation, gain_map, self.move)
-        self.dropped.extend(dropped)
-        return metadata
+        metadata, dropped = metadata.refreshed(stored, self.orientation, gain_map, self.move)
+        self.dropped.extend(extra for extra in dropped if extra not in self.dropped)
+        return metadata.retouched(self.edit.generated) if self.retouched else metadata

@@ -22,7 +22,7 @@ Preset = tuple[str, Export]
 """A format's name, or none for the photo's own, and the options."""
 BUILT_IN: dict[str, Preset] = {
     "As it came": ("", Export()),
-    "For the web": ("JPEG", Export(quality=85, long_side=2048, srgb=True)),
+    "For the web": ("JPEG", Export(quality=85, long_side=2048, srgb=True, strip_private=True)),
     "For print": ("TIFF", Export(ppi=300)),
 }
 
@@ -42,6 +42,7 @@ class ExportDialog(DestinationDialog):
         )
         self.ppi = configured(QSpinBox(), maximum=30_000, suffix=" ppi", specialValueText="As it came")
         self.srgb = QCheckBox("&Convert to sRGB")
+        self.private = QCheckBox("Leave out the place and serial &numbers (keeps the copyright)")
         self.strip = QCheckBox("&Strip metadata (keeps the colour profile)")
         self.estimate = QLabel()
         for label, bits in {"As it came": None, "8 bits": 8, "16 bits": 16}.items():
@@ -56,11 +57,12 @@ class ExportDialog(DestinationDialog):
         presets.addWidget(self.forget)
         self.form.insertRow(0, "Preset", presets)
         rows = {"&Quality": self.quality, "&Long side": self.long_side, "De&pth": self.bits, "&Resolution": self.ppi}
-        for label, widget in (*rows.items(), ("", self.srgb), ("", self.strip), ("Size", self.estimate)):
+        ticks = self.srgb, self.private, self.strip
+        for label, widget in (*rows.items(), *(("", tick) for tick in ticks), ("Size", self.estimate)):
             self.form.insertRow(self.form.rowCount() - 2, label, widget)
         for signal in (self.quality.valueChanged, self.long_side.valueChanged, self.ppi.valueChanged):
             signal.connect(self.review)
-        for signal in (self.bits.currentIndexChanged, self.srgb.toggled, self.strip.toggled):
+        for signal in (self.bits.currentIndexChanged, *(tick.toggled for tick in ticks)):
             signal.connect(self.review)
         self.preset.textActivated.connect(self.use_preset)
         self.keep.clicked.connect(lambda: self.save_preset(QInputDialog.getText(self, "Save Preset", "Name:")[0]))
@@ -72,6 +74,7 @@ class ExportDialog(DestinationDialog):
     def export(self) -> Export:
         return Export(
             strip_metadata=self.strip.isChecked(),
+            strip_private=self.private.isChecked(),
             quality=self.quality.value() or None,
             long_side=self.long_side.value() or None,
             srgb=self.srgb.isChecked(),
@@ -91,6 +94,7 @@ class ExportDialog(DestinationDialog):
             field.setValue(value or 0)
         self.bits.setCurrentIndex(max(self.bits.findData(export.depth), 0))
         self.srgb.setChecked(export.srgb)
+        self.private.setChecked(export.strip_private)
         self.strip.setChecked(export.strip_metadata)
         self.name.setText(
             str(self.path.with_suffix(FORMATS[kind].suffixes[0] if kind in FORMATS else self._own_suffix))

@@ -46,8 +46,8 @@ def read(data: bytes) -> Source:
 def write(output: Output) -> bytes:
     pixels = output.stored
     space = output.photo.space
-    metadata = output.metadata()
-    bits = 8 if pixels.dtype == np.uint8 else 10 if output.source.bits == 10 else 12
+    metadata = output.metadata().with_resolution_in_exif()
+    bits = 8 if pixels.dtype == np.uint8 else 10 if output.source.bits == 10 and not output.edit.depth else 12
     samples = np.ascontiguousarray(narrow(pixels, bits))
     lossless = output.lossless
     coded = imagecodecs.avif_encode(

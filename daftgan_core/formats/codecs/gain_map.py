@@ -6,16 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from daftgan_core.formats import extras
+from daftgan_core.formats import companions, extras
 from daftgan_core.formats.codecs import jpeg_blocks, jpeg_metadata
 from daftgan_core.formats.metadata import ifd, segments
+from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.formats.metadata.record import UNREADABLE
 from daftgan_core.formats.metadata.segments import APP2, Segment
+from daftgan_core.formats.source import Output
 from daftgan_core.imaging.filters import dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.orientation import as_stored
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.placement import UNMOVED, Placement
 
 LARGE_THUMBNAIL = 1
+BLUR = 2
+"""Pixels of the map that a thing reaches past its outline, since the map was blurred when it was shrunk."""
 _SIGNS = (b"hdr-gain-map/1.0", b"hdrgainmap", b"HDRGainMap", jpeg_metadata.ISO_GAIN_MAP)
 
 
@@ -54,20 +60,39 @@ def _kinds(primary: list[Segment]) -> list[int]:
     return []
 
 
-def refill(parts: list[Segment], mask: np.ndarray, new: np.ndarray) -> bytes:
-    """Return the gain map for `new`, a picture that was filled in `mask`."""
-    gain = jpeg_blocks.decode(segments.join(parts))
-    filled = gain.copy()
-    # Two pixels more, since the map was blurred when it was shrunk.
-    hole = dilate(resize(mask.astype(np.float32), gain.shape) > 0, 2)
+def refill(parts: list[Segment], output: Output) -> bytes:
+    """Return the gain map `parts` for the result: moved with the picture, and filled where that was."""
+    old = jpeg_blocks.decode(segments.join(parts))
+    move = output.move
+    placement, canvas = _placement(move, Box.of(old))
+    gain = companions.placed(old, placement, canvas)
+    hole = resize(as_stored(output.hole, output.orientation).astype(np.float32), canvas.shape) > 0
+    hole = companions.reach(dilate(hole, BLUR), placement)
     if hole.any():
-        box = Box.around(hole).grown(32) & Box.of(hole)
-        light = resize(np.ascontiguousarray(new), gain.shape)[box.slices].mean(2, dtype=np.float32) / 255
-        filled[box.slices][hole[box.slices]] = _predict(gain[box.slices], light, hole[box.slices])
+        box = Box.around(hole).grown(32) & canvas
+        colours = np.ascontiguousarray(output.stored)
+        light = resize(colours, canvas.shape)[box.slices].mean(2, dtype=np.float32) / 255
+        gain[box.slices][hole[box.slices]] = _predict(gain[box.slices], light, hole[box.slices])
+    if (placement, canvas) == (UNMOVED, Box.of(old)) and jpeg_blocks.can_rewrite(parts):
+        tables, coded = parts, jpeg_blocks.rewrite(parts, old, gain)
+    else:
+        tables = jpeg_blocks.encode(gain)
+        coded = [part for part in tables if not part.is_metadata]
     metadata, icc = jpeg_metadata.read(parts)
-    exif = metadata.refreshed(Photo.from_array(filled), metadata.orientation)[0].exif
-    header = jpeg_metadata.write(replace(metadata, exif=exif, photoshop=None), icc, parts, fresh=False)
-    return segments.join([*header, *signature(parts), *jpeg_blocks.rewrite(parts, gain, filled)])
+    kept = metadata.without_private() if output.edit.strip_private else metadata
+    turn = output.orientation if metadata.orientation == move.old_orientation else metadata.orientation
+    exif = kept.exif and kept.refreshed(Photo.from_array(gain), turn)[0].exif
+    header = jpeg_metadata.write(replace(kept, exif=exif, photoshop=None), icc, tables, fresh=False)
+    return segments.join([*header, *signature(parts), *coded])
+
+
+def _placement(move: Move, gain: Box) -> tuple[Placement, Box]:
+    """Where the old map lies on the new one, and the new one's size. It keeps its scale against the picture."""
+    old_scale = np.array([gain.width, gain.height]) / move.old_size
+    swapped = abs(move.matrix[0, 1]) > abs(move.matrix[0, 0])
+    size = np.maximum(np.rint(move.new_size * old_scale[:: -1 if swapped else 1]), 1)
+    matrix = np.diag([*size / move.new_size, 1]) @ move.matrix @ np.diag([*1 / old_scale, 1])
+    return Placement.of(matrix), Box(0, 0, int(size[1]), int(size[0]))
 
 
 def _predict(gain: np.ndarray, light: np.ndarray, hole: np.ndarray) -> np.ndarray:

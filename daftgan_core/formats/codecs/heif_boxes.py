@@ -3,7 +3,10 @@
 import struct
 from collections.abc import Iterator
 
+from daftgan_core.formats import extras
+
 Boxes = list[tuple[bytes, bytes]]
+_CREDENTIALS = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 
 
 def boxes(data: bytes) -> Boxes:
@@ -25,6 +28,11 @@ def boxes(data: bytes) -> Boxes:
 
 def pack(items: Boxes) -> bytes:
     return b"".join(struct.pack(">I4s", 8 + len(body), name) + body for name, body in items)
+
+
+def holds_credentials(box: tuple[bytes, bytes]) -> bool:
+    name, body = box
+    return name == b"jumb" or (name == b"uuid" and body.startswith(_CREDENTIALS))
 
 
 class Container:
@@ -54,7 +62,12 @@ class Container:
         kinds = [body for name, body in self.properties if name == b"auxC"]
         maps = b"tmap" in self.meta[b"iinf"] or any(b"alpha" not in k and b"auxid:1" not in k for k in kinds)
         video = b"mpvd" in dict(self.top)
-        held = {"thumbnails": b"thmb" in references, "depth or HDR gain maps": maps, "video": video}
+        held = {
+            "thumbnails": b"thmb" in references,
+            "depth or HDR gain maps": maps,
+            "video": video,
+            extras.CREDENTIALS: any(map(holds_credentials, self.top)),
+        }
         return tuple(name for name, present in held.items() if present)
 
 

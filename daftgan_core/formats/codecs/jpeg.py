@@ -49,24 +49,31 @@ def write(output: Output) -> bytes:
     source = output.source
     edit = output.edit
     icc = output.photo.space.icc
-    parts, end = segments.split(source.data) if output.same_kind else ([], 0)
+    old, end = segments.split(source.data) if source.format == "JPEG" else ([], 0)
+    parts = old if output.same_kind else []
     private = [] if edit.strip_metadata else jpeg_metadata.private(parts)[0]
+    private = [part for part in private if edit.keeps_unknown or part.marker == segments.COMMENT]
     if parts and not edit.strip_metadata and not jpeg_metadata.read(parts)[1]:  # its EXIF names the space
         icc = None
     crop = edit.stored_crop(source, output.photo.box)
-    if not (parts and crop and can_rewrite(source, edit, output.photo.box)):
+    keeps_blocks = bool(parts) and can_rewrite(source, edit, output.photo.box)
+    if crop and keeps_blocks:
+        output = replace(output, turn=crop[1])  # turning and flipping change only the orientation
+        before = as_stored(source.photo.pixels, source.orientation)
+        coded = jpeg_blocks.rewrite(parts, before, output.stored, part=crop[0])
+    else:
         parts = jpeg_blocks.encode(output.stored, edit.quality or 95)
-        header = jpeg_metadata.write(output.metadata(), icc, parts, fresh=True)
-        return segments.join([*header, *private, *(part for part in parts if not part.is_metadata)])
+        coded = [part for part in parts if not part.is_metadata]
 
-    output = replace(output, turn=crop[1])  # turning and flipping change only the orientation
-    new = output.stored
-    coded = jpeg_blocks.rewrite(parts, as_stored(source.photo.pixels, source.orientation), new, part=crop[0])
-    keeps_gain = edit.keeps_frame(source, output.photo.box) and not edit.strip_metadata  # its settings are metadata
-    gain = gain_map.find(source.data, parts, end)[0] if keeps_gain else None
-    refilled = gain_map.refill(gain, as_stored(output.hole, source.orientation), new) if gain else None
-    header = jpeg_metadata.write(output.metadata(len(refilled) if refilled else None), icc, parts, fresh=bool(edit.ppi))
+    has_gain = extras.GAIN_MAP in source.extras and old and not edit.strip_metadata  # its settings are metadata
+    gain = gain_map.find(source.data, old, end)[0] if has_gain else None
+    refilled = gain_map.refill(gain, output) if gain else None
+    metadata = output.metadata(len(refilled) if refilled else None)
+    if not jpeg_metadata.bodies(parts, jpeg_metadata.JFIF):  # as in CMYK, and in most cameras' files
+        metadata = metadata.with_resolution_in_exif()
+    restated = bool(edit.ppi) or edit.strip_metadata or not keeps_blocks
+    header = jpeg_metadata.write(metadata, icc, parts, fresh=restated)
     if refilled is None:
         return segments.join([*header, *private, *coded])
     output.dropped.remove(extras.GAIN_MAP)
-    return gain_map.attach([*header, *private, *gain_map.signature(parts)], coded, refilled, parts)
+    return gain_map.attach([*header, *private, *gain_map.signature(old)], coded, refilled, old)

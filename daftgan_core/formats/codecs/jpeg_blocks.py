@@ -53,32 +53,53 @@ def rewrite(
     `ycc` is for a stream whose container says whether it holds luma and chroma. If `new` shows only a `part`, that must
     start on the grid.
     """
-    cropped = part is not None and part != Box.of(old)
-    old = old if part is None else old[part.slices]
-    touched = Box.around((old != new).reshape(len(old), -1))
+    whole = Box.of(old)
+    part = part or whole
+    old = old[part.slices]
+    changed = Box.around((old != new).reshape(len(old), -1))
     channels = old.shape[2]
-    if not (touched.area or cropped):
+    touched = Box(changed.top, changed.left // channels, changed.bottom, -(-changed.right // channels))
+    if not touched.area and part == whole:
         return [each for each in parts if not each.is_metadata]
     coefficients = _coefficients(parts)
-    if part and cropped:
+    if part != whole:
         coefficients.crop(part)
-    unit = coefficients.unit
     luma_and_chroma = _is_ycc(parts, coefficients) if ycc is None else ycc
-    left = touched.left // channels // unit[1] * unit[1]
-    right = -(-touched.right // (channels * unit[1])) * unit[1]
-    for top in range(touched.top // unit[0] * unit[0], touched.bottom, 16 * unit[0]):
-        box = Box(top, left, top + 16 * unit[0], right)
+    _recode_area(coefficients, old, new, touched, luma_and_chroma)
+    # Blocks that a crop cuts through still hold what was cropped off, past the picture's edge.
+    height, width = part.shape
+    if part.bottom < whole.bottom:
+        _recode_area(coefficients, old, new, Box(height - 1, 0, height, width), luma_and_chroma, padding=True)
+    if part.right < whole.right:
+        _recode_area(coefficients, old, new, Box(0, width - 1, height, width), luma_and_chroma, padding=True)
+    return coefficients.segments()
+
+
+def _recode_area(
+    coefficients: Coefficients,
+    old: np.ndarray,
+    new: np.ndarray,
+    area: Box,
+    luma_and_chroma: bool,
+    padding: bool = False,
+) -> None:
+    """Code again the blocks in `area` where `new` differs from `old`; with `padding`, all that reach past the edge."""
+    unit = coefficients.unit
+    left = area.left // unit[1] * unit[1]
+    right, bottom = -(-area.right // unit[1]) * unit[1], -(-area.bottom // unit[0]) * unit[0]
+    for top in range(area.top // unit[0] * unit[0], area.bottom, 16 * unit[0]):
+        box = Box(top, left, min(top + 16 * unit[0], bottom), right)
         inside = box & Box.of(old)
-        padding = ((0, box.height - inside.height), (0, box.width - inside.width))
-        differs = np.pad((old[inside.slices] != new[inside.slices]).any(2), padding)
-        values = np.pad(new[inside.slices], (*padding, (0, 0)), "edge").astype(np.float32)
-        planes = (255 - values if channels == 4 else values) - 128  # Adobe stores inks inverted
+        beyond = ((0, box.height - inside.height), (0, box.width - inside.width))
+        differs = (old[inside.slices] != new[inside.slices]).any(2)
+        differs = np.pad(differs, beyond, constant_values=True) if padding else np.pad(differs, beyond, "edge")
+        values = np.pad(new[inside.slices], (*beyond, (0, 0)), "edge").astype(np.float32)
+        planes = (255 - values if new.shape[2] == 4 else values) - 128  # Adobe stores inks inverted
         if luma_and_chroma:
             planes[..., :3] = values[..., :3] @ _TO_YCC.T - [128, 0, 0]
         for n, plane in enumerate(coefficients.planes):
             step = unit // plane.sampling  # pixels that one block spans
             _recode(plane.blocks[top // step[0] :, left // step[1] :], planes[..., n], differs, step, plane.quantiser)
-    return coefficients.segments()
 
 
 def check_complete(parts: list[Segment]) -> None:

@@ -17,6 +17,7 @@ from daftgan_core.imaging.photo import Photo, check_size
 from daftgan_core.tasks import cores
 
 CODESTREAM = b"\xff\x0a"
+_KNOWN = (b"JXL ", b"ftyp", b"jxll", b"jxli", b"jxlc", b"jxlp", b"jbrd", b"brob", b"Exif", b"xml ", b"jhgm", b"jumb")
 MOST_METADATA = 1 << 26
 
 
@@ -27,6 +28,9 @@ def read(data: bytes) -> Source:
     named = dict(top) | {body[:4]: _unpacked(body[4:]) for name, body in top if name == b"brob"}
     photo, further = _decode(stream, header)
     exif = named.get(b"Exif", b"")
+    found = [extras.CHANNELS] if further else []
+    found += [extra for name, extra in ((b"jhgm", extras.GAIN_MAP), (b"jumb", extras.CREDENTIALS)) if name in named]
+    found += extras.private_parts({name: body for name, body in named.items() if name not in _KNOWN}, "box")
     return Source(
         photo,
         "JPEG XL",
@@ -34,7 +38,7 @@ def read(data: bytes) -> Source:
         bits=header.bits,
         lossless=not header.lossy and b"jbrd" not in named,
         frames=2 if header.animated else 1,
-        extras=((extras.CHANNELS,) if further else ()) + ((extras.GAIN_MAP,) if b"jhgm" in named else ()),
+        extras=tuple(found),
     )
 
 
@@ -59,7 +63,7 @@ def _decode(stream: bytes, header: Header) -> tuple[Photo, bool]:
 
 
 def write(output: Output) -> bytes:
-    metadata = output.metadata()
+    metadata = output.metadata().with_resolution_in_exif()
     bits = output.bits
     pixels = output.stored
     deep = output.stored.dtype != np.uint8

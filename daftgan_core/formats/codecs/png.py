@@ -1,6 +1,7 @@
 """PNG. The library codes the pixels; the chunks around them are carried over here."""
 
 import io
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 
 from daftgan_core.formats import extras
-from daftgan_core.formats.metadata import photoshop
+from daftgan_core.formats.metadata import photoshop, private
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.samples import model_of, pack_bits, to_indices, widen
 from daftgan_core.formats.source import Output, Source
@@ -27,6 +28,7 @@ _LAYOUT = (b"sBIT", b"PLTE", b"tRNS", b"bKGD", b"hIST")
 _HARMLESS = (b"tIME", b"oFFs", b"sCAL", b"pCAL", b"sPLT", b"sTER", b"vpAg", b"caNv", b"orNT")
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _HANDLED = (b"IHDR", b"IDAT", b"IEND", b"iCCP", b"eXIf", b"pHYs", b"acTL", b"fcTL", b"fdAT", b"iDOT")
+_OF_THE_SPACE = re.compile(r"icc:|.*:(ColorSpace|ICCProfile|InteroperabilityIndex)")
 _XMP = b"XML:com.adobe.xmp"
 _RAW = b"Raw profile type "
 
@@ -61,7 +63,9 @@ def read(data: bytes) -> Source:
         bits,
         palette,
         frames=int.from_bytes(named.get(b"acTL", b"\1")[:4]),
-        extras=tuple(f"the private {name.decode('latin-1')} chunk" for name in unknown),
+        extras=tuple(
+            extras.CREDENTIALS if name == b"caBX" else f"the private {name.decode('latin-1')} chunk" for name in unknown
+        ),
     )
 
 
@@ -86,8 +90,8 @@ def write(output: Output) -> bytes:
     elif metadata.dpi:
         chunks.append((b"pHYs", struct.pack(">IIB", *(round(d / 0.0254) for d in metadata.dpi), 1)))
     if not output.edit.strip_metadata:
-        harmless = _harmless(old)
-        chunks += [c for c in old if c[0] in harmless or (c[0] in _TEXT and not c[1].startswith((_XMP, _RAW)))]
+        harmless = _harmless(old) if output.edit.keeps_unknown else set(_HARMLESS)
+        chunks += [c for c in old if c[0] in harmless or (c[0] in _TEXT and _keeps_text(c[1], output))]
     if metadata.exif:
         chunks.append((b"eXIf", metadata.exif))
     if metadata.xmp:
@@ -98,10 +102,20 @@ def write(output: Output) -> bytes:
     return _join([*chunks, *coded, (b"IEND", b"")])
 
 
+def _keeps_text(body: bytes, output: Output) -> bool:
+    """ImageMagick copies EXIF's tags and the profile's name into texts."""
+    keyword = body.partition(b"\0")[0].decode("latin-1")
+    if output.edit.strip_private and private.is_private(keyword):
+        return False
+    if output.photo.space != output.source.photo.space and _OF_THE_SPACE.match(keyword):
+        return False
+    return not body.startswith((_XMP, _RAW))
+
+
 def _harmless(chunks: list[Chunk]) -> set[bytes]:
     """The kinds of chunk that hold no picture. A private one's last letter is small if it outlives an edit."""
-    private = {name for name, _ in chunks if name[3:].islower()} - {*_TEXT, *_HANDLED}
-    whole = {kind: b"".join(body for name, body in chunks if name == kind) for kind in private}
+    unknown = {name for name, _ in chunks if name[3:].islower()} - {*_TEXT, *_HANDLED}
+    whole = {kind: b"".join(body for name, body in chunks if name == kind) for kind in unknown}
     return {*_HARMLESS, *(kind for kind, data in whole.items() if extras.holds_no_picture(data))}
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from daftgan_core.errors import InputError
 from daftgan_core.formats import extras
-from daftgan_core.formats.codecs import jpeg_metadata, scanner_dng, tiff_tags
+from daftgan_core.formats.codecs import jpeg_metadata, scanner_dng, tiff_pages, tiff_tags
 from daftgan_core.formats.metadata import ifd, segments
 from daftgan_core.formats.metadata.record import UNREADABLE, Metadata
 from daftgan_core.formats.samples import model_of
@@ -33,6 +33,9 @@ def read(data: bytes) -> Source:
 
     metadata = Metadata()
     found = ["the camera's previews"]
+    with suppress(*UNREADABLE):
+        root = ifd.parse(data)
+        found += [extras.CREDENTIALS] if tiff_pages.has_credentials(data, root) else []
     data, infrared = scanner_dng.split_infrared(data)
     with rawpy.RawPy() as raw:
         raw.open_buffer(io.BytesIO(data))
@@ -45,6 +48,8 @@ def read(data: bytes) -> Source:
             else:  # other containers keep their EXIF in the preview
                 metadata = jpeg_metadata.read(segments.split(bytes(raw.extract_thumb().data))[0])[0]
     space = ColourSpace(model_of(pixels), srgb_profile() if pixels.shape[2] == 3 else None)
+    if space.icc:  # whichever space the camera was set to
+        metadata = metadata.in_srgb()
     if infrared is not None:
         active = infrared[sizes.top_margin :, sizes.left_margin :][: sizes.height, : sizes.width]
         turned = upright(convert_depth(active, np.uint16), _ORIENTATIONS[sizes.flip])

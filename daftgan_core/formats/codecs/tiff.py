@@ -62,7 +62,7 @@ def read(data: bytes) -> Source:
         found.append(extras.CHANNELS)
     if further.previews or tiff_tags.SUB_PICTURES in root.tags:
         found.append(extras.PREVIEWS)
-    if any(tiff_tags.CREDENTIALS in each.tags for each in (root, *tiff_pages.chain(data, root))):
+    if tiff_pages.has_credentials(data, root):
         found.append(extras.CREDENTIALS)
     found += [f"the private tag {code}" for code in tiff_tags.described(root)[1]]
     pages = [tiff_pages.copied(data, each) for each in further.pages if tiff_pages.can_copy(each)]
@@ -106,12 +106,16 @@ def _further(source: Source) -> list[Directory]:
 
 
 def _pages(source: Source) -> list[Directory]:
-    """The further pages that are written back. A project of 0.6.0 may hold none of them, or previews among them."""
+    """The further pages that are written back. The source in a project may have been stored without them."""
     return [page for page in _further(source) if tiff_pages.is_page(page)]
 
 
 def keeps_pages(source: Source) -> bool:
     return len(_pages(source)) >= source.frames - 1
+
+
+def is_lab(source: Source) -> bool:
+    return ifd.parse(source.data).number(PHOTOMETRIC) in (CIELAB, ICCLAB)
 
 
 def keeps_channels(source: Source, edit: Edit, canvas: Box) -> bool:
@@ -254,6 +258,7 @@ def _code(
     if _is_converted(old) or old.numbers(PHOTOMETRIC) in ((WHITE_IS_ZERO,), (PALETTE,)):
         photometric = old.numbers(PHOTOMETRIC)[0]
     whole = 256 in old.tags and output.edit.placement.is_exact and not tiff_jpeg.can_rewrite(old)
+    whole = whole and bits == output.source.bits
     samples = _patched(output, old, bits) if whole else _from_pixels(output.stored, output, old, bits)
     if infrared is not None:
         samples = np.dstack([samples, infrared])

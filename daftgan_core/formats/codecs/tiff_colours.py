@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from daftgan_core.formats.metadata.ifd import Directory
+from daftgan_core.formats.metadata.ifd import SHORT, Directory
 from daftgan_core.imaging.colour import from_unit, rgb_profile, to_unit
 
 YCBCR = 6
@@ -38,6 +38,13 @@ def to_rgb(samples: np.ndarray, root: Directory) -> np.ndarray:
             rgb = (xyz @ np.linalg.inv(_FROM_PROPHOTO).T).clip(0, 1) ** (1 / 1.8)
         out[top : top + 256] = from_unit(rgb, out.dtype)
     return out
+
+
+def from_offset_lab(samples: np.ndarray) -> np.ndarray:
+    """From Lab whose a and b are neutral at half their range, as Photoshop's files have it."""
+    described = Directory(">")
+    described.set(262, SHORT, ICCLAB)
+    return to_rgb(samples, described)
 
 
 def from_rgb(pixels: np.ndarray, root: Directory, dtype: np.dtype) -> np.ndarray:

@@ -31,6 +31,10 @@ def rewrite(data: bytes, root: Directory, old: np.ndarray, new: np.ndarray) -> l
         inside = (Box(0, 0, height, width).moved(row * height, column * width) & whole).slices
         if not np.array_equal(old[inside], new[inside]):
             parts = [*tables, *segments.split(pieces[number])[0]]
-            coded = jpeg_blocks.rewrite(parts, old[inside], new[inside], ycc=root.numbers(PHOTOMETRIC) == (6,))
+            before, after = old[inside], new[inside]
+            if tiled:  # a tile reaches past the picture's edge, and repeats there what the edge showed
+                beyond = (0, height - before.shape[0]), (0, width - before.shape[1]), (0, 0)
+                before, after = np.pad(before, beyond, "edge"), np.pad(after, beyond, "edge")
+            coded = jpeg_blocks.rewrite(parts, before, after, ycc=root.numbers(PHOTOMETRIC) == (6,))
             pieces[number] = segments.join(coded)
     return pieces

@@ -72,6 +72,10 @@ def chain(data: bytes, root: Directory) -> list[Directory]:
     return list(found.values())[1:]
 
 
+def has_credentials(data: bytes, root: Directory) -> bool:
+    return any(tiff_tags.CREDENTIALS in each.tags for each in (root, *chain(data, root)))
+
+
 def sort(data: bytes, root: Directory, picture: np.ndarray) -> Further:
     """Tell apart the pictures after `root`, whose samples are `picture`."""
     others = [page for page in chain(data, root) if all(shape(page))]  # content credentials may have a directory too
@@ -150,7 +154,7 @@ def copied(data: bytes, page: Directory) -> Page:
 def exported(data: bytes, page: Directory, export: Export) -> Page:
     """A further page, with its pixels as they are, and its metadata as `export` asks."""
     copy = copied(data, page)
-    if not (export.strip_metadata or export.strip_private or export.ppi):
+    if export.keeps_unknown and not export.ppi:
         return copy
     tags = description(page, export)
     tags.tags |= tiff_tags.coding(copy.directory)

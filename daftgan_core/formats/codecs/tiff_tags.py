@@ -2,7 +2,6 @@
 
 import struct
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
@@ -97,15 +96,9 @@ def no_data(root: Directory, dtype: np.dtype) -> float | None:
 
 
 def read_metadata(root: Directory, raw: bool = False) -> Metadata:
-    across = root.numbers(282)
-    down = root.numbers(283)
-    unit = (*root.numbers(296), 2)[0]
-    dpi = None
-    if len(across) == len(down) == 2 and all(across + down) and unit in (2, 3):
-        dpi = across[0] / across[1] * 2.54 ** (unit - 2), down[0] / down[1] * 2.54 ** (unit - 2)
     resources = photoshop.with_iptc(value(root, RESOURCES), value(root, IPTC))
     exif = ifd.serialise(Directory(root.order, described(root, raw)[0], root.children))
-    return Metadata(exif, value(root, XMP), resources, dpi)
+    return Metadata(exif, value(root, XMP), resources, ifd.resolution(root))
 
 
 def from_metadata(metadata: Metadata, order: str | None = None) -> Directory:
@@ -115,9 +108,7 @@ def from_metadata(metadata: Metadata, order: str | None = None) -> Directory:
     if order and order != root.order:  # then the EXIF is one that we wrote, which has only integers
         root = Directory(order, {code: root.tag_in(code, order) for code in root.tags})
     if metadata.dpi and root.numbers(282) in ((), (72, 1)):  # 72 is what EXIF writers put when they do not know
-        for code, dots in zip((282, 283), metadata.dpi, strict=True):
-            root.set(code, ifd.RATIONAL, *Fraction(dots).limit_denominator(1000).as_integer_ratio())
-        root.set(296, ifd.SHORT, 2)
+        ifd.set_resolution(root, metadata.dpi)
     if metadata.xmp:
         root.tags[XMP] = Tag(1, metadata.xmp)
     resources = metadata.photoshop or b""

@@ -7,11 +7,14 @@ import numpy as np
 from PIL import Image
 from PIL.WebPImagePlugin import WebPImageFile
 
+from daftgan_core.formats import extras
 from daftgan_core.formats.metadata.record import Metadata
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.orientation import upright
 from daftgan_core.imaging.photo import Photo, check_size
+
+_KNOWN = (b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ANIM", b"ANMF", b"ICCP", b"EXIF", b"XMP ", b"C2PA")
 
 
 def read(data: bytes) -> Source:
@@ -21,12 +24,24 @@ def read(data: bytes) -> Source:
     image = WebPImageFile(io.BytesIO(data))
     metadata = Metadata(image.info.get("exif", b"").removeprefix(b"Exif\0\0") or None, image.info.get("xmp"))
     photo = Photo(upright(np.asarray(image), metadata.orientation), ColourSpace("rgb", image.info.get("icc_profile")))
-    lossless = b"VP8 " not in _chunk_names(data)
-    return Source(photo, "WebP", b"", metadata, metadata.orientation, lossless=lossless, frames=image.n_frames)
+    chunks = dict(_chunks(data))
+    lossless = b"VP8 " not in chunks
+    found = [extras.CREDENTIALS] if b"C2PA" in chunks else []
+    found += extras.private_parts({name: bytes(body) for name, body in chunks.items() if name not in _KNOWN}, "chunk")
+    return Source(
+        photo,
+        "WebP",
+        b"",
+        metadata,
+        metadata.orientation,
+        lossless=lossless,
+        frames=image.n_frames,
+        extras=tuple(found),
+    )
 
 
 def write(output: Output) -> bytes:
-    metadata = output.metadata()
+    metadata = output.metadata().with_resolution_in_exif()
     lossless = output.lossless
     Image.fromarray(np.ascontiguousarray(output.stored)).save(
         out := io.BytesIO(),
@@ -49,10 +64,10 @@ def _size(data: bytes) -> tuple[int, int]:
     return packed % (1 << bits) + least, (packed >> gap) % (1 << bits) + least
 
 
-def _chunk_names(data: bytes) -> Iterator[bytes]:
+def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     at = 12
     while at < len(data):
         name = data[at : at + 4]
         size = int.from_bytes(data[at + 4 : at + 8], "little")
-        yield name
+        yield name, memoryview(data)[at + 8 : at + 8 + size]
         at += 8 + (16 if name == b"ANMF" else size + size % 2)  # step into a frame

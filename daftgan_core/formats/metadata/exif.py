@@ -7,11 +7,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from daftgan_core.formats.metadata import ifd, segments
+from daftgan_core.formats.metadata import exif_tags, ifd, segments
+from daftgan_core.formats.metadata.exif_tags import overwrite
 from daftgan_core.formats.metadata.geometry import Move
 
 MOST_BYTES = segments.MOST_PAYLOAD - 6
 SUBJECT_PLACES = (37396, 41492)
+_COLOUR_SPACE = 40961
+_COLORIMETRY = {301, 318, 319, 332, 34675, 42240}
+"""The transfer function, white point, primaries, inks, profile and gamma."""
 _PREVIEW = re.compile(rb"\xd8\xff[\xdb\xc4\xc0\xe0-\xef\xfe]")  # Sony and Minolta overwrite a preview's first byte
 
 Thumbnailer = Callable[[int], bytes]
@@ -51,7 +55,10 @@ def is_adobe_rgb(exif: bytes | None) -> bool:
     """Cameras say so with no profile: by an uncalibrated colour space, and the interoperability index R03."""
     with suppress(ValueError, KeyError, struct.error):
         details = ifd.parse(exif or b"").children[ifd.EXIF]
-        return details.numbers(40961) != (1,) and details.children[ifd.INTEROPERABILITY].tags[1].value[:3] == b"R03"
+        return (
+            details.numbers(_COLOUR_SPACE) != (1,)
+            and details.children[ifd.INTEROPERABILITY].tags[1].value[:3] == b"R03"
+        )
     return False
 
 
@@ -60,9 +67,9 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
 
     Also return whether a preview was blanked that cannot be made again.
     """
-    if turn != 1 and ifd.ORIENTATION not in (bare := ifd.parse(exif)).tags:  # written anew, without its thumbnail
+    if turn != 1 and ifd.ORIENTATION not in (bare := ifd.parse(exif)).tags:
         bare.set(ifd.ORIENTATION, ifd.SHORT, turn)
-        exif = ifd.serialise(bare)
+        exif = exif_tags.with_tags(exif, {ifd.ORIENTATION: bare.tags[ifd.ORIENTATION]})
     root = ifd.parse(exif)
     out = bytearray(exif)
     old = None
@@ -82,35 +89,44 @@ def refreshed(exif: bytes, turn: int, thumbnail: Thumbnailer, move: Move | None)
     out = bytearray(cleaned)
 
     details = root.children.get(ifd.EXIF, root)
-    _overwrite(out, root, ifd.ORIENTATION, [turn])
+    overwrite(out, root, ifd.ORIENTATION, [turn])
     if move and move.moves:
         for code, side in zip((40962, 40963), move.new_size.tolist(), strict=True):
-            _overwrite(out, details, code, [side])
+            overwrite(out, details, code, [side])
         for code in SUBJECT_PLACES:
             if len(numbers := details.numbers(code)) >= 2:
                 centre = np.rint(move.pixels(np.array([numbers[:2]]))[0]).astype(int).tolist()
                 sides = [round(side * move.placement.scale) for side in numbers[2:]]
-                _overwrite(out, details, code, [*centre, *sides[:: 1 if move.matrix[0, 0] else -1]])
+                overwrite(out, details, code, [*centre, *sides[:: 1 if move.matrix[0, 0] else -1]])
     out[root.link : root.link + 4] = bytes(4)
     if old and spans:
         _add_thumbnail(out, root, old, spans, thumbnail)
     return bytes(out), blanked
 
 
-def with_resolution(exif: bytes, ppi: int) -> bytes:
+def resolution(exif: bytes | None) -> tuple[float, float] | None:
+    """In dots an inch."""
+    with suppress(ValueError, struct.error):
+        return ifd.resolution(ifd.parse(exif or b""))
+    return None
+
+
+def with_resolution(exif: bytes | None, dpi: tuple[float, float]) -> bytes:
+    stated = ifd.Directory(ifd.parse(exif).order if exif else ">")
+    ifd.set_resolution(stated, dpi)
+    return exif_tags.with_tags(exif, stated.tags) if exif else ifd.serialise(stated)
+
+
+def in_srgb(exif: bytes) -> bytes:
+    """Return `exif` with nothing that names another colour space."""
     root = ifd.parse(exif)
     out = bytearray(exif)
-    for code, numbers in {282: [ppi, 1], 283: [ppi, 1], 296: [2]}.items():
-        _overwrite(out, root, code, numbers)
-    return bytes(out)
-
-
-def _overwrite(out: bytearray, directory: ifd.Directory, code: int, numbers: list[int]) -> None:
-    """Change a tag where it lies, if it is there and has room."""
-    if (tag := directory.tags.get(code)) and len(directory.numbers(code)) == len(numbers):
-        with suppress(struct.error):
-            (changed := ifd.Directory(directory.order)).set(code, tag.kind, *numbers)
-            out[tag.position : tag.position + len(tag.value)] = changed.tags[code].value
+    details = root.children.get(ifd.EXIF, root)
+    overwrite(out, details, _COLOUR_SPACE, [1])
+    index = details.children[ifd.INTEROPERABILITY].tags.get(1) if ifd.INTEROPERABILITY in details.children else None
+    if index and index.value.startswith(b"R03"):
+        out[index.position : index.position + 3] = b"R98"
+    return exif_tags.without(bytes(out), _COLORIMETRY)
 
 
 def _add_thumbnail(

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ THUMBNAIL_LENGTH = 514
 TILE_WIDTH = 322
 TILE_OFFSETS = 324
 TILE_LENGTHS = 325
+EMBEDDED = (700, 33723, 34377, 50740)
+"""Tags that hold other metadata whole: XMP, IPTC, Photoshop's resources, and a DNG's maker note."""
 
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8, 129: 1}
 _INTEGERS = {1: "B", 3: "H", 4: "I", 5: "I", 13: "I", 16: "Q", 18: "Q"}
@@ -118,6 +121,21 @@ def count(tag: Tag) -> int:
     return len(tag.value) // _SIZES[tag.kind]
 
 
+def resolution(directory: Directory) -> tuple[float, float] | None:
+    """In dots an inch, if it states one."""
+    across, down = directory.numbers(282), directory.numbers(283)
+    unit = directory.number(296, 2)
+    if not (len(across) == len(down) == 2 and all(across + down) and unit in (2, 3)):
+        return None
+    return across[0] / across[1] * 2.54 ** (unit - 2), down[0] / down[1] * 2.54 ** (unit - 2)
+
+
+def set_resolution(directory: Directory, dpi: tuple[float, float]) -> None:
+    for code, dots in zip((282, 283), dpi, strict=True):
+        directory.set(code, RATIONAL, *Fraction(dots).limit_denominator(1000).as_integer_ratio())
+    directory.set(296, SHORT, 2)
+
+
 def parse(data: bytes, offset: int | None = None, nested: int = 0) -> Directory:
     """Read the first directory, or the one at `offset`, with its EXIF and GPS children. Broken tags are left out."""
     if data[:2] not in (b"II", b"MM"):
@@ -197,11 +215,9 @@ def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = (), f
         if note and length + size + 1 > pinned:
             add(bytes(pinned - length) + note.value)
             note = None
-        add(bytes(length % 2) if not note or length < pinned else b"")
 
-    header = bytearray((b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, 0))
-    link = memoryview(header)[4:]  # which will lead to the next directory
-    for tags, pieces in (Page(directory, strips), *further):
+    pages = Page(directory, strips), *further
+    for tags, pieces in pages:  # all the pixels come first, since ImageJ expects a stack's to follow one another
         offsets = []
         for piece in pieces:
             make_room(len(piece))
@@ -211,7 +227,11 @@ def serialise(directory: Directory, strips: Sequence[bytes | memoryview] = (), f
             tiled = TILE_WIDTH in tags.tags
             tags.set(TILE_OFFSETS if tiled else STRIP_OFFSETS, LONG, *offsets)
             tags.set(TILE_LENGTHS if tiled else STRIP_LENGTHS, LONG, *map(len, pieces))
+    header = bytearray((b"II" if directory.order == "<" else b"MM") + struct.pack(directory.order + "HI", 42, 0))
+    link = memoryview(header)[4:]  # which will lead to the next directory
+    for tags, _ in pages:
         make_room(len(tags.pack(0, placed)))
+        add(bytes(length % 2))
         struct.pack_into(directory.order + "I", link, 0, length)
         add(table := memoryview(bytearray(tags.pack(length, placed))))
         link = table[2 + 12 * len(tags.tags.keys() | tags.children.keys()) :]

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import struct
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -16,7 +17,10 @@ IPTC_DIGEST = 0x0425
 _PATHS = (0x0401, *range(0x07D0, 0x0BB6))
 _CLIPPING_PATH = 0x0BB7
 RESOLUTION = 1005
-_KEYWORD = b"\x1c\x02\x19"
+_ICC = 0x040F
+_MARK = 0x1C
+_APPLICATION = 2
+"""The IPTC record that describes the picture."""
 _COPIES = (0x0409, 0x0422, 0x0423, 0x0424)
 """The old BGR thumbnail, and second copies of EXIF and XMP with their own previews."""
 
@@ -66,6 +70,27 @@ def replacing_iptc(block: bytes, records: bytes) -> bytes:
     return pack([(number, name, new.get(number, data)) for number, name, data in parse(block)])
 
 
+def without_iptc_fields(block: bytes, is_doomed: Callable[[int, bytes], bool]) -> bytes:
+    """`is_doomed` is asked about each field that describes the picture, with its number and its value."""
+    records = iptc(block) or b""
+    kept = b""
+    at = 0
+    while at + 5 <= len(records) and records[at] == _MARK:
+        record, number, size = struct.unpack_from(">BBH", records, at + 1)
+        start = at + 5
+        if size & 0x8000:  # then it says how many bytes the size has
+            start += size & 0x7FFF
+            size = int.from_bytes(records[at + 5 : start])
+        if not (record == _APPLICATION and is_doomed(number, records[start : start + size])):
+            kept += records[at : start + size]
+        at = start + size
+    return block if len(kept) >= len(records[:at]) else replacing_iptc(block, kept)
+
+
+def without_profile(block: bytes) -> bytes:
+    return pack([resource for resource in parse(block) if resource[0] != _ICC])
+
+
 def resolution(across: float, down: float) -> bytes:
     """The content of the RESOLUTION resource, from dots an inch."""
     return b"".join(struct.pack(">IHH", round(65536 * min(dots, 30_000)), 1, 1) for dots in (across, down))
@@ -75,13 +100,8 @@ def with_resolution(block: bytes, ppi: int) -> bytes:
     return pack([(n, name, resolution(ppi, ppi) if n == RESOLUTION else data) for n, name, data in parse(block)])
 
 
-def refreshed(block: bytes, thumbnail: Thumbnailer, move: Move | None, names: set[str]) -> bytes:
-    """`names` are of people who are no longer in the picture."""
+def refreshed(block: bytes, thumbnail: Thumbnailer, move: Move | None) -> bytes:
     resources = []
-    if records := iptc(block):
-        for name in (name.encode(coding, "replace") for name in names for coding in ("utf-8", "cp1252")):
-            records = records.replace(_KEYWORD + len(name).to_bytes(2) + name, b"")
-        block = replacing_iptc(block, records)
     for number, name, data in parse(block):
         if number == THUMBNAIL:
             picture = thumbnail(160)

@@ -2,7 +2,7 @@
 
 import io
 import struct
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from xml.parsers.expat import ExpatError
@@ -10,11 +10,16 @@ from xml.parsers.expat import ExpatError
 from PIL import Image
 
 from daftgan_core.formats import extras
-from daftgan_core.formats.metadata import exif, photoshop, xmp
+from daftgan_core.formats.metadata import exif, ifd, names, panorama, photoshop, private, provenance, xmp
 from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.imaging.photo import Photo
 
 UNREADABLE = (ValueError, struct.error, ExpatError, LookupError)
+UNKNOWN_DPI = (72, 72)
+"""What writers of EXIF put when they do not know."""
+_DAMAGED = b"?"
+
+Change = Callable[[bytes], bytes]
 
 
 @dataclass(frozen=True)
@@ -37,22 +42,53 @@ class Metadata:
     def is_full_panorama(self) -> bool:
         """Whether its left and right edges meet."""
         try:
-            return bool(self.xmp and b"/panorama/" in self.xmp and xmp.is_full_panorama(self.xmp))
+            return bool(self.xmp and b"/panorama/" in self.xmp and panorama.is_full(xmp.parse(self.xmp)))
         except UNREADABLE:
             return False
 
     def with_resolution(self, ppi: int) -> "Metadata":
-        """In every place that states one. What cannot be read is dropped later."""
-        new = replace(self, dpi=(ppi, ppi))
-        with suppress(*UNREADABLE):
-            new = replace(new, exif=self.exif and exif.with_resolution(self.exif, ppi))
-        with suppress(*UNREADABLE):
-            new = replace(new, xmp=self.xmp and xmp.with_resolution(self.xmp, ppi))
-        return replace(new, photoshop=self.photoshop and photoshop.with_resolution(self.photoshop, ppi))
+        """In every place that states one."""
+        return replace(self, dpi=(ppi, ppi))._changed(
+            lambda block: exif.with_resolution(block, (ppi, ppi)) if 282 in ifd.parse(block).tags else block,
+            lambda packet: xmp.with_resolution(packet, ppi),
+            lambda resources: photoshop.with_resolution(resources, ppi),
+        )
+
+    def with_resolution_in_exif(self) -> "Metadata":
+        """For a file that has no other place for it."""
+        stated = exif.resolution(self.exif)
+        if not self.dpi or stated == self.dpi or stated not in (None, UNKNOWN_DPI):
+            return self
+        return replace(self, exif=exif.with_resolution(self.exif, self.dpi))
+
+    def in_srgb(self) -> "Metadata":
+        """For a picture whose colours were converted."""
+        return self._changed(exif.in_srgb, xmp.in_srgb, photoshop.without_profile)
+
+    def without_private(self) -> "Metadata":
+        return self._changed(private.delete_from_exif, private.delete_from_xmp, private.delete_from_iptc)
+
+    def retouched(self, generated: bool) -> "Metadata":
+        """Say so, and whether a generative model did it."""
+        return replace(self, xmp=provenance.retouched(self.xmp, generated))
+
+    def _changed(self, of_exif: Change, of_xmp: Change, of_photoshop: Change) -> "Metadata":
+        """A block that cannot be changed becomes one that cannot be read, which `refreshed` leaves out and names."""
+
+        def changed(block: bytes | None, change: Change) -> bytes | None:
+            try:
+                return block and change(block)
+            except UNREADABLE:
+                return _DAMAGED
+
+        blocks = changed(self.exif, of_exif), changed(self.xmp, of_xmp), changed(self.photoshop, of_photoshop)
+        return Metadata(*blocks, self.dpi)
 
     def stripped(self, turn: int) -> "Metadata":
         """Keep only what is needed to show and print the picture properly."""
-        return Metadata(exif.only_orientation(turn) if turn != 1 else None, dpi=self.dpi)
+        stated = exif.resolution(self.exif)
+        dpi = self.dpi or (None if stated == UNKNOWN_DPI else stated)
+        return Metadata(exif.only_orientation(turn) if turn != 1 else None, dpi=dpi)
 
     def refreshed(
         self, stored: Photo, turn: int, gain_map: int | None = None, move: Move | None = None
@@ -69,26 +105,26 @@ class Metadata:
 
         new = self
         dropped = list[str]()
-        names = set[str]()
-        if not self.exif and turn != self.orientation:
-            new = replace(new, exif=exif.only_orientation(turn))
-        if self.exif:
-            try:
-                block, blanked = exif.refreshed(self.exif, turn, thumbnail, move)
-                new = replace(new, exif=block)
-                dropped = [extras.NOTE_PREVIEW] if blanked else []
-            except UNREADABLE:
-                new = replace(new, exif=self.stripped(turn).exif)
-                dropped = ["damaged EXIF"]
+        gone = names.Names(())
         if self.xmp:
             try:
-                packet, embedded, names = xmp.refreshed(self.xmp, turn, thumbnail, gain_map, move)
+                packet, dropped, gone = xmp.refreshed(self.xmp, turn, thumbnail, gain_map, move)
                 new = replace(new, xmp=packet)
-                if embedded:
-                    dropped.append(extras.IN_XMP)
             except UNREADABLE:
                 new = replace(new, xmp=None)
-                dropped = [*dropped, "damaged XMP"]
+                dropped = ["damaged XMP"]
+        if self.exif:
+            try:
+                block = names.delete_from_exif(self.exif, gone) if gone.spelt else self.exif
+                block, blanked = exif.refreshed(block, turn, thumbnail, move)
+                new = replace(new, exif=block)
+                dropped += [extras.NOTE_PREVIEW] if blanked else []
+            except UNREADABLE:
+                new = replace(new, exif=self.stripped(turn).exif)
+                dropped.append("damaged EXIF")
+        elif turn != 1:
+            new = replace(new, exif=exif.only_orientation(turn))
         if self.photoshop:
-            new = replace(new, photoshop=photoshop.refreshed(self.photoshop, thumbnail, move, names))
+            resources = names.delete_from_iptc(self.photoshop, gone) if gone.spelt else self.photoshop
+            new = replace(new, photoshop=photoshop.refreshed(resources, thumbnail, move))
         return new, dropped

@@ -17,8 +17,7 @@ _LISTS = (
     ("http://ns.microsoft.com/photo/1.2/t/RegionInfo#", "Regions"),
     (_IPTC, "ImageRegion"),
 )
-_NAMES = ("Name", "PersonDisplayName", "PersonInImage")
-_KEYWORDS = ("PersonInImage", "subject", "hierarchicalSubject", "TagsList", "LastKeywordXMP", "CatalogSets", "People")
+_NAMES = ("Name", "PersonDisplayName", "PersonInImage", "PersonName")
 
 
 class _Shape(NamedTuple):
@@ -49,10 +48,6 @@ def update(document: Document, move: Move) -> set[str]:
             for field in properties(item):
                 if field.localName in ("w", "h"):
                     set_text(field, str(move.new_size[int(field.localName == "h")]))
-        elif item.localName in _KEYWORDS and isinstance(item, Element):
-            for keyword in item.getElementsByTagNameNS(RDF, "li"):
-                if text_of(keyword).replace("|", "/").rpartition("/")[2].strip() in gone:
-                    remove(keyword)
     return gone
 
 

@@ -4,17 +4,25 @@ import base64
 import hashlib
 import io
 import re
-from collections.abc import Callable
-from contextlib import suppress
 from xml.dom import minidom
 from xml.dom.minidom import Attr, Document, Element
 
 from PIL import Image
 
-from daftgan_core.formats.metadata import regions
+from daftgan_core.formats import extras
+from daftgan_core.formats.metadata import names, panorama, regions
 from daftgan_core.formats.metadata.exif import Thumbnailer
 from daftgan_core.formats.metadata.geometry import Move
-from daftgan_core.formats.metadata.xmp_nodes import RDF, Property, properties, remove, set_text, text_of
+from daftgan_core.formats.metadata.xmp_nodes import (
+    RDF,
+    Property,
+    descriptions,
+    properties,
+    remove,
+    set_text,
+    text_of,
+    top_level,
+)
 
 NOTE = "http://ns.adobe.com/xmp/note/"
 _THUMBNAIL = "http://ns.adobe.com/xap/1.0/g/img/"
@@ -22,13 +30,17 @@ _TIFF = "http://ns.adobe.com/tiff/1.0/"
 _GOOGLE = "http://ns.google.com/photos/"
 _CONTAINER = _GOOGLE + "1.0/container/"
 _ITEM = _GOOGLE + "1.0/container/item/"
-_PANORAMA = _GOOGLE + "1.0/panorama/"
+_EXIF = "http://ns.adobe.com/exif/1.0/"
+_PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
+_CREDENTIALS = ("http://purl.org/dc/terms/", "provenance")
+"""The link to content credentials, which may be kept on a server."""
 _GAIN_MAP = "http://ns.adobe.com/hdr-gain-map/1.0/"
 _EMBEDDED = tuple(_GOOGLE + name for name in ("1.0/depthmap/", "1.0/image/", "1.0/audio/", "1.0/focus/", "dd/"))
 _CAMERA_LOGS = {
     (_GOOGLE + "1.0/camera/", name)
     for name in ("HDRPMakerNote", "HdrPlusMakernote", "hdrp_makernote", "ShotLogData", "shot_log_data")
 }
+_TAG = re.compile(r"<[^!?][^>]*>")
 _BLOB = re.compile(r"[A-Za-z0-9+/=]{200,}")
 
 
@@ -39,12 +51,10 @@ def parse(packet: bytes) -> Document:
 
 
 def serialise(document: Document) -> bytes:
-    return "\n".join(node.toxml() for node in document.childNodes).encode()
-
-
-def descriptions(document: Document) -> list[Element]:
-    roots = document.getElementsByTagNameNS(RDF, "RDF")
-    return [child for root in roots for child in root.childNodes if isinstance(child, Element)]
+    text = "\n".join(node.toxml() for node in document.childNodes)
+    # minidom leaves line breaks in attributes as they are, and a reader would then take them for spaces.
+    text = _TAG.sub(lambda tag: tag[0].replace("\n", "&#xA;").replace("\t", "&#x9;"), text)
+    return text.replace("\r", "&#xD;").encode()
 
 
 def merged(packet: bytes, extension: bytes) -> bytes:
@@ -61,13 +71,13 @@ def merged(packet: bytes, extension: bytes) -> bytes:
 
 def refreshed(
     packet: bytes, turn: int, thumbnail: Thumbnailer, gain_map: int | None, move: Move | None
-) -> tuple[bytes, bool, set[str]]:
-    """Return `packet` with a new thumbnail and without embedded pictures, whether there were any, and who has gone.
+) -> tuple[bytes, list[str], names.Names]:
+    """Return `packet` with a new thumbnail and without embedded pictures, what was left out, and who has gone.
 
     `gain_map` is the length of the gain map that will follow the picture, if one will.
     """
     document = parse(packet)
-    dropped = False
+    dropped = set()
     before = serialise(document)
     for item in list(properties(document)):
         space, name = item.namespaceURI or "", item.localName or ""
@@ -81,7 +91,10 @@ def refreshed(
             set_text(item, str(turn))
         elif space.startswith(_EMBEDDED) or (_is_blob(text_of(item)) and (space, name) not in _CAMERA_LOGS):
             remove(item)
-            dropped = True
+            dropped.add(extras.IN_XMP)
+        elif (space, name) == _CREDENTIALS:
+            remove(item)
+            dropped.add(extras.CREDENTIALS)
         elif (space.startswith(_GOOGLE) and name.startswith(("MotionPhoto", "MicroVideo"))) or (
             gain_map is None and space in (_GAIN_MAP, _CONTAINER)
         ):
@@ -95,11 +108,13 @@ def refreshed(
             remove(entry.parentNode)
         if "Padding" in fields:
             set_text(fields["Padding"], "0")
-    names = regions.update(document, move) if move else set()
+    gone = names.Names(regions.update(document, move) if move else ())
+    if gone.spelt:
+        names.delete_from_xmp(document, gone)
     if move and move.moves:
-        _move_panorama(document, move)
+        panorama.update(document, move)
     after = serialise(document)
-    return (packet if after == before else after), dropped, names
+    return (packet if after == before else after), sorted(dropped), gone
 
 
 def split(packet: bytes, room: int) -> tuple[bytes, bytes]:
@@ -110,7 +125,7 @@ def split(packet: bytes, room: int) -> tuple[bytes, bytes]:
     if len(packet) <= room:
         return packet, b""
     standard, extension = parse(packet), parse(packet)
-    pairs = sorted(zip(_top_level(standard), _top_level(extension), strict=True), key=lambda pair: _size(pair[0]))
+    pairs = sorted(zip(top_level(standard), top_level(extension), strict=True), key=lambda pair: _size(pair[0]))
     excess = len(serialise(standard)) + 160 - room
     if excess <= 0:  # it was only padding
         return serialise(standard), b""
@@ -131,40 +146,8 @@ def identifier(extension: bytes) -> str:
     return hashlib.md5(extension, usedforsecurity=False).hexdigest().upper()
 
 
-def _top_level(document: Document) -> list[Property]:
-    items = [item for each in descriptions(document) for item in (*each.attributes.values(), *each.childNodes)]
-    return [
-        i for i in items if isinstance(i, Property) and i.namespaceURI != RDF and not i.nodeName.startswith("xmlns")
-    ]
-
-
 def _size(item: Property) -> int:
     return len((item.name + item.value if isinstance(item, Attr) else item.toxml()).encode())
-
-
-def is_full_panorama(packet: bytes) -> bool:
-    found = {x.localName: text_of(x).strip().lower() for x in properties(parse(packet)) if x.namespaceURI == _PANORAMA}
-    widths = {float(found[name]) for name in ("CroppedAreaImageWidthPixels", "FullPanoWidthPixels") if name in found}
-    return found.get("ProjectionType") in ("equirectangular", "cylindrical") and len(widths) < 2
-
-
-def _move_panorama(document: Document, move: Move) -> None:
-    """Keep the picture at its place on the sphere. One that is turned or flipped has none."""
-    across, lean, left, _, down, top = move.placement
-    changes: dict[str, Callable[[int], float]] = {
-        "CroppedAreaLeftPixels": lambda value: value * across - left,
-        "CroppedAreaTopPixels": lambda value: value * down - top,
-        "CroppedAreaImageWidthPixels": lambda value: (value - move.old.width) * across + move.new.width,
-        "CroppedAreaImageHeightPixels": lambda value: (value - move.old.height) * down + move.new.height,
-        "FullPanoWidthPixels": lambda value: value * across,
-        "FullPanoHeightPixels": lambda value: value * down,
-    }
-    for item in [item for item in properties(document) if item.namespaceURI == _PANORAMA]:
-        if lean or min(across, down) < 0:
-            remove(item)
-        elif change := changes.get(item.localName or ""):
-            with suppress(ValueError):
-                set_text(item, str(round(change(int(text_of(item))))))
 
 
 def with_resolution(packet: bytes, ppi: int) -> bytes:
@@ -173,6 +156,29 @@ def with_resolution(packet: bytes, ppi: int) -> bytes:
     for item in properties(document):
         if item.namespaceURI == _TIFF and item.localName in texts:
             set_text(item, texts[item.localName])
+    return serialise(document)
+
+
+def in_srgb(packet: bytes) -> bytes:
+    """Return `packet` with nothing that names another colour space."""
+    document = parse(packet)
+    texts = {
+        (_PHOTOSHOP, "ICCProfile"): "sRGB IEC61966-2.1",
+        (_PHOTOSHOP, "ColorMode"): "3",
+        (_EXIF, "ColorSpace"): "1",
+        (_TIFF, "PhotometricInterpretation"): "2",
+    }
+    for item in top_level(document):
+        if text := texts.get((item.namespaceURI or "", item.localName or "")):
+            set_text(item, text)
+        elif item.localName in (
+            "WhitePoint",
+            "PrimaryChromaticities",
+            "TransferFunction",
+            "Gamma",
+            "InteroperabilityIndex",
+        ):
+            remove(item)
     return serialise(document)
 
 

@@ -15,6 +15,19 @@ def properties(root: Document | Element) -> Iterator[Property]:
         yield from (a for a in element.attributes.values() if isinstance(a, Attr) and not a.name.startswith("xmlns"))
 
 
+def descriptions(document: Document) -> list[Element]:
+    roots = document.getElementsByTagNameNS(RDF, "RDF")
+    return [child for root in roots for child in root.childNodes if isinstance(child, Element)]
+
+
+def top_level(document: Document) -> list[Property]:
+    """The picture's own properties, without the fields and members inside them."""
+    items = [item for each in descriptions(document) for item in (*each.attributes.values(), *each.childNodes)]
+    return [
+        i for i in items if isinstance(i, Property) and i.namespaceURI != RDF and not i.nodeName.startswith("xmlns")
+    ]
+
+
 def text_of(item: Property) -> str:
     if isinstance(item, Attr):
         return item.value

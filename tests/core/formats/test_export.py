@@ -15,6 +15,7 @@ from daftgan_core.formats.projects.exchange import edit_of, lossless_crop
 from daftgan_core.formats.source import Edit
 from daftgan_core.imaging.colour import adobe_rgb_profile, srgb_profile
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.orientation import as_stored
 from tests.helpers import clutter, disc, exiftool, needs_exiftool, noisy, save, scene, tags
 
 
@@ -30,8 +31,10 @@ def test_a_jpeg_that_is_turned_or_cropped_on_its_grid_keeps_its_pixels(tmp_path,
     state = canvas_edits.cropping(box).apply(state)
     assert box.shape == (61, 56) and losses(state.flattened(), source, "JPEG", edit_of(state)) == []
     write_photo(tmp_path / "b.jpg", state.flattened(), source, edit_of(state))
-    back = read_photo(tmp_path / "b.jpg").photo.pixels
-    assert np.array_equal(back[1:-1, 1:-1], state.flattened().pixels[1:-1, 1:-1])  # halved chroma has new neighbours
+    back = read_photo(tmp_path / "b.jpg")
+    errors = as_stored(np.abs(back.photo.pixels - state.flattened().pixels.astype(int)), back.orientation)
+    height, width = np.array(errors.shape[:2]) // 16 * 16  # the blocks that the crop cuts through are coded again
+    assert not errors[1 : height - 1, 1 : width - 1].any() and errors.mean() < 1  # halved chroma has new neighbours
 
 
 def test_a_crop_off_the_grid_says_that_it_is_compressed_again(tmp_path):

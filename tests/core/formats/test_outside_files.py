@@ -25,6 +25,7 @@ CODING_TAGS = (
     "Interlace",
     "SubfileType",
     "FillOrder",
+    "History",
 )
 
 

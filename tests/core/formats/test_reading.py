@@ -13,7 +13,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 from daftgan_core import InputError
 from daftgan_core.formats.codecs.jxl_header import read_header
-from daftgan_core.formats.metadata import ifd
+from daftgan_core.formats.metadata import ifd, photoshop
 from daftgan_core.formats.photos import encode_photo, plain_source, read_photo, write_photo
 from daftgan_core.formats.source import Edit
 from daftgan_core.imaging.colour import LINEAR, PQ, ColourSpace, adobe_rgb_profile, srgb_profile, to_unit
@@ -133,3 +133,15 @@ def test_a_raw_file_keeps_its_exposure_and_its_highlights(tmp_path):
         )
     assert greys[0][128] == pytest.approx(0.05, rel=0.1) and greys[1][128] == pytest.approx(0.5, rel=0.1)
     assert (np.diff(greys[1][128:250:8]) > 0).all()
+
+
+@pytest.mark.parametrize("clear", [None, 7])
+def test_an_indexed_psd_shows_its_colours(tmp_path, clear):
+    indices, palette = scene()[..., 0] % 16, scene(16, 16).reshape(256, 3)
+    resources = photoshop.pack([(0x0417, b"\0\0", clear.to_bytes(2))] if clear else [])
+    header = struct.pack(">4sH6xHIIHHI", b"8BPS", 1, 1, *indices.shape, 8, 2, 768) + palette.T.tobytes()
+    (path := tmp_path / "in.psd").write_bytes(
+        header + len(resources).to_bytes(4) + resources + bytes(6) + indices.tobytes()
+    )
+    alpha = [np.where(indices == clear, 0, 255)] if clear else []
+    assert np.array_equal(read_photo(path).photo.pixels, np.dstack([palette[indices], *alpha]))

@@ -95,7 +95,7 @@ def test_a_write_keeps_all_outside_the_mask_or_is_refused(daftgan, faked, tmp_pa
     new, outside = stored(out), ~dilate(hole, 24) if "jp" in name and "jp2" not in name else ~hole
     assert (status, said, new.shape, new.dtype) == (0, "", old.shape, old.dtype)
     assert np.array_equal(new[:, outside], old[:, outside]) and not np.array_equal(new, old)
-    assert out.stat().st_size < 1.5 * len(data)
+    assert out.stat().st_size < 1.5 * len(data) + 1024  # the XMP that says it was retouched
 
 
 @posix

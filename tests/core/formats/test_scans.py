@@ -198,3 +198,11 @@ def test_further_pages_come_back_and_reduced_copies_do_not(daftgan, tmp_path, la
 def test_a_geotiffs_no_data_value_is_known(tmp_path, dtype, text, expected):
     tifffile.imwrite(path := tmp_path / "in.tif", scene(dtype=dtype)[..., 0], extratags=[(42113, 2, 0, text)])
     assert read_photo(path).no_data == expected
+
+
+def test_a_stacks_pixels_still_follow_one_another(tmp_path):
+    stack = scene(33, 47).transpose(2, 0, 1)
+    tifffile.imwrite(path := tmp_path / "in.tif", stack, imagej=True)
+    source = read_photo(path)
+    write_photo(out := tmp_path / "out.tif", source.photo, source)
+    assert stack.tobytes() in out.read_bytes() and np.array_equal(tifffile.imread(out), stack)
