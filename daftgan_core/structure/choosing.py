@@ -25,21 +25,18 @@ class Chooser:
         verdicts = control.map(lambda warp: judge.judge(source, warp), warps)
         colours, misfits, borders = (np.array(part, np.float32) for part in zip(*verdicts, strict=True))
         colours /= 3 * judge.contrast[:, None]  # so that their summed differences are misfits
-        trust = np.exp((misfits.min(0) - misfits) / 0.15)
-        agreed = np.einsum("kn,knc->nc", trust / trust.sum(0), colours)
         usable = misfits < UNUSABLE
-        costs = misfits + TUNING.consensus * _differences(colours, agreed)
-        merit = (np.exp((costs.min(0) - costs) / 0.1) * usable).sum(1)
-        kept = np.argsort(-merit, kind="stable")[: TUNING.most_pieces]
+        merit = np.exp((misfits.min(0) - misfits) / 0.1)
+        expected = np.einsum("kn,knc->nc", merit / merit.sum(0), colours)
+        kept = np.argsort(-(merit * usable).sum(1), kind="stable")[: TUNING.most_pieces]
 
         # The patch search is the last label. A fourth colour gives its seams a cost of their own.
         self._numbers = np.append(kept, LEFT)
         self._seam = TUNING.seam * small.depth / TUNING.depth
         borders = np.vstack([borders[kept], TUNING.search_seam * judge.neighbours])
-        search = np.float32(leaving_cost - max(1 - small.known.mean() - TUNING.crowded, 0))
-        self._costs = np.vstack([costs[kept], search * (judge.doubt / TUNING.easy).clip(0.4, 1)])
+        self._costs = np.vstack([misfits[kept], leaving_cost * (judge.doubt / TUNING.easy).clip(0.4, 1)])
         self._costs += 2 * self._seam * TUNING.border * borders
-        colours = np.concatenate([np.where(usable[kept, :, None], colours[kept], agreed), agreed[None]])
+        colours = np.concatenate([np.where(usable[kept, :, None], colours[kept], expected), expected[None]])
         self._colours = np.pad(colours, ((0, 0), (0, 0), (0, 1)))
         self._colours[-1, :, -1] = TUNING.search_seam
         self._neighbours = _neighbours(judge.hole)

@@ -30,9 +30,11 @@ def covered(matrix: np.ndarray, shape: tuple[int, int]) -> Box:
     return Box(*corners.min(0)[::-1].tolist(), *corners.max(0)[::-1].tolist())
 
 
-def warped(picture: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def warped(picture: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], how: int = cv2.INTER_LINEAR) -> np.ndarray:
     """Each pixel comes from where `matrix` takes it."""
-    return cv2.warpPerspective(picture, matrix, shape[1::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    if picture.ndim == 3 and picture.shape[2] > 4:  # OpenCV's limit
+        return np.dstack([warped(part, matrix, shape, how) for part in (picture[..., :4], picture[..., 4:])])
+    return cv2.warpPerspective(picture, matrix, shape[1::-1], flags=how | cv2.WARP_INVERSE_MAP)
 
 
 def distortion(matrices: np.ndarray, place: np.ndarray) -> np.ndarray:

@@ -45,10 +45,6 @@ class Judge:
         spread = grey_of(np.abs(self._photo - mean)) + TUNING.edge_weight * self._edges
         self._contrast = self._around(spread * self._ring) / self._total + TUNING.contrast_floor
         self.contrast = self._in_hole(self._enlarged(self._contrast))
-        # A thing that is cut off against plain ground glares, however busy the rest of the ring is.
-        inner = (depth(self._known > 0) > 1.5).astype(np.float32)
-        near = blur(self._edges * inner, 0.12 * small.depth) / (blur(inner, 0.12 * small.depth) + 1e-4)
-        self._border_contrast = np.minimum(TUNING.glare * self._in_hole(near) + TUNING.contrast_floor, self.contrast)
         doubt = bridged(self._photo, small.known[self.box.slices], Control(threads=1))[1]
         self.doubt = (
             self._in_hole(
@@ -67,8 +63,6 @@ class Judge:
         valid = (copy[..., 3] > 0.99).view(np.uint8)
         seen = self._ring * valid
         gap = self._photo - colours
-        shift = self._shift(gap, seen)
-        gap -= 0.85 * shift
         difference = grey_of(np.abs(gap))
         inner = seen * cv2.erode(valid, np.ones((3, 3), np.uint8))
         errors = difference * seen + TUNING.edge_weight * _edges(gap) * inner
@@ -83,15 +77,9 @@ class Judge:
         misfit = np.where(self._in_hole(valid), self._in_hole(self._enlarged(misfit)), UNUSABLE)
         y, x = divmod(self._places[misfit.argmin()], self.box.width)
         misfit += distortion(warp[None], placing(self.box.left + x, self.box.top + y, 1.6 * self._depth))[0]
-        border = self._in_hole(cv2.filter2D(difference * self._known * valid, -1, _CROSS)) / self._border_contrast
+        border = self._in_hole(cv2.filter2D(difference * self._known * valid, -1, _CROSS)) / self.contrast
         border += 0.5 * self._in_hole(cv2.filter2D(self._known * (1 - valid), -1, _CROSS))
-        return Verdict(self._in_hole(colours) + self._in_hole(shift), np.minimum(misfit, UNUSABLE), border)
-
-    def _shift(self, gap: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """The slow change of light between the photo and the copy."""
-        sums = resize(cv2.merge([*(plane * seen for plane in cv2.split(gap)), seen]), self._cells)
-        sums = blur(sums, self._depth / MISFIT_CELL) + 0.05 * blur(sums, 3 * self._depth / MISFIT_CELL)
-        return self._enlarged((sums[..., :3] / (sums[..., 3:] + 1e-3)).clip(-TUNING.most_shift, TUNING.most_shift))
+        return Verdict(self._in_hole(colours), np.minimum(misfit, UNUSABLE), border)
 
     def _around(self, values: np.ndarray) -> np.ndarray:
         """In cells: a weighted sum with long tails, so that the nearest values count most at any depth."""

@@ -1,4 +1,4 @@
-"""Laying warped pieces in the hole at full size. Each is bent and shaded to meet what is there already."""
+"""Laying warped pieces in the hole at full size. Each is shaded to meet what is there already."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,15 +10,14 @@ from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import blur, depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
-from daftgan_core.structure import mesh
-from daftgan_core.structure.homographies import covered, placing, resizing, warped
+from daftgan_core.structure.homographies import covered, placing, warped
 from daftgan_core.structure.miniature import grey_of
 from daftgan_core.structure.tuning import TUNING
 
 Source = Callable[[Box], tuple[Box, np.ndarray, np.ndarray]]
 """From a box to the part of it that exists, that part's working colours, and which of them may be copied."""
-FITTING_DEPTH = 36
-"""A piece is bent and shaded at a size where the hole is no deeper than this."""
+SHADING_DEPTH = 36
+"""A piece is shaded at a size where the hole is no deeper than this."""
 FEATHER = 3
 
 
@@ -52,9 +51,9 @@ class Collage:
 
     def lay(self, part: Box, wanted: np.ndarray, warp: np.ndarray, source: Source) -> None:
         """Fill what is `wanted` of the hole in `part` from `source`. `warp` goes from the window's pixels to its."""
-        box = part.grown(round(0.6 * self._depth)) & Box.of(self._hole)
+        box = part.grown(round(0.2 * self._depth) + FEATHER) & Box.of(self._hole)
         warp = warp @ placing(box.left, box.top)
-        found, colours, usable = source(covered(warp, box.shape).grown(8 + round(self._depth / 4)))
+        found, colours, usable = source(covered(warp, box.shape).grown(8))
         if not found.area:
             return
         warp = placing(-found.left, -found.top) @ warp
@@ -65,21 +64,9 @@ class Collage:
         photo = self._working.encode(self._pixels[box.slices])
         known = ~self._hole[box.slices]
         away = depth(~mine)
-        scale = min(1, FITTING_DEPTH / self._depth)
-        shape = box.shape_at(scale)
-
-        # The photo's own edges matter more than those of earlier pieces.
-        weight = np.exp(-away / (0.2 * self._depth)) * np.where(self._own[box.slices], np.float32(0.5), np.float32(1))
-        weight = resize(weight, shape) * (resize(known.astype(np.float32), shape) > 0.99)
-        rough = resize(warped(np.dstack([self._grey(colours), usable]), warp, box.shape), shape)
-        places: np.ndarray = np.indices(box.shape, np.float32)[::-1].transpose(1, 2, 0)
-        if min(shape) > 2:
-            spacing = TUNING.mesh_spacing * self._depth * scale
-            shifts = mesh.flow(resize(self._grey(photo), shape), weight, rough, spacing)
-            places = places + resize(shifts, box.shape, cv2.INTER_CUBIC) * resizing(shape, box.shape).diagonal()[:2]
-        places = cv2.perspectiveTransform(np.ascontiguousarray(places, np.float32), warp)
-        piece = _remapped(colours, places, cv2.INTER_NEAREST if self._exact else cv2.INTER_LANCZOS4)
-        valid = _remapped(usable[..., None], places, cv2.INTER_LINEAR)[..., 0] > 0.99
+        piece = warped(colours, warp, box.shape, cv2.INTER_NEAREST if self._exact else cv2.INTER_LANCZOS4)
+        valid = warped(usable, warp, box.shape) > 0.99
+        shape = box.shape_at(min(1, SHADING_DEPTH / self._depth))
         piece += self._shading(photo - piece, known & valid & (away <= max(2, 0.06 * self._depth)), shape)
 
         mine &= valid
@@ -93,9 +80,6 @@ class Collage:
             pixels[laid, -1] = self._alpha
         self._hole[box.slices] &= ~mine
 
-    def _grey(self, colours: np.ndarray) -> np.ndarray:
-        return grey_of(self._working.appearance(colours))
-
     def _shading(self, gap: np.ndarray, rim: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """The smooth sheet that closes the `gap` along the `rim`. Where the two show other things, it is ignored."""
         if self._exact or self._working.has_alpha:  # it would put a haze beside an outline
@@ -108,8 +92,3 @@ class Collage:
         weights = blur(weights, sigma) + 1e-6
         agreement = weights / (blur(counts, sigma) + 1e-6)
         return resize(spread(blur(sums, sigma) / weights[..., None], on_rim * agreement**2), gap.shape)
-
-
-def _remapped(picture: np.ndarray, places: np.ndarray, interpolation: int) -> np.ndarray:
-    parts = np.array_split(picture, -(-picture.shape[2] // 4), 2)  # OpenCV takes four channels at most
-    return np.dstack([cv2.remap(np.ascontiguousarray(part), places, None, interpolation) for part in parts])

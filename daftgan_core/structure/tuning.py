@@ -55,30 +55,18 @@ class Tuning:
     reach_falloff: float = 0.35
     unseen: float = 1.4
     """The misfit of a part of the ring that a copy has nothing for."""
-    most_shift: float = 50
-    """Of colour, in levels of a byte, that a piece is forgiven."""
-    consensus: float = 0.5
-    """Weight of a piece's difference from what the good ones agree on. It keeps one-off things out."""
     seam: float = 3.8
     border: float = 0.3
     """Weight of a seam along the hole's border, against one inside it."""
-    glare: float = 3
-    """There, the contrast counts for no more than this many times the edges close by."""
     search_misfit: float = 1.2
     engine_misfit: float = 0.6
     """What it costs to leave a pixel to the patch search, and to an outside engine."""
     easy: float = 0.25
     """That falls where straight lines across the hole disagree by less than this: the patch search does well there."""
-    crowded: float = 0.12
-    """It falls too by the hole's share of the picture beyond this, since little is left to repeat."""
     search_seam: float = 0.4
     most_pieces: int = 36
     sameness: float = 0.6
     """What a further variant pays for looking like an earlier one."""
-
-    # Laying a piece.
-    mesh_spacing: float = 0.7
-    stiffness: float = 0.035
 
 
 TUNING = Tuning()
