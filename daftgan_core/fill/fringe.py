@@ -1,7 +1,7 @@
-"""Finding an object's fringe: its soft edge, halo or ringing, where that lies just outside the mask.
+"""Finding an object's fringe: its soft edge, halo, ringing or colour bleed, where that lies just outside the mask.
 
-The photo is read along the normals of the mask's outline. There is an object if an edge follows the outline. It has a
-fringe as far out as the photo still leans toward its colour, or away from it.
+The photo is read along the normals of the mask's outline, and each change on the way out is set against the furthest
+one. There is an object if the changes at the outline stand out. Its fringe goes on for as long as they still do.
 """
 
 from collections.abc import Sequence
@@ -13,27 +13,24 @@ from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Window
 
-MOST_POINTS = 800
+MOST_POINTS = 500
 SHORTEST_OUTLINE = 16
-THIN_FRINGE = 4
-"""The most, in pixels, that a thin hole is widened by. A thicker one may have a sixth of its depth more."""
+THIN_FRINGE = 3
+"""The most, in pixels, that a hairline is widened by. A thicker hole may have a quarter of its depth more."""
 LONG_OUTLINE = 30
-INSIDE = 4
-"""Steps along each normal, into the hole."""
-OUTSIDE = 16
-"""Steps out of it. The fringe can take the first half; the rest show what chance gives."""
-NOISE = 0.02
-"""Differences below this, with white at 1, are not seen."""
-LEAST_FOLLOWING = 0.16
-"""An edge must lie on this much more of the outline than it does further out, beside what chance gives."""
-CHANCE = 1.6
-CERTAIN = 0.85
+INSIDE, OUTSIDE = 4, 8
+"""Steps along each normal, into the hole and out of it."""
+SPAN = 2
+"""A change is measured over this many steps."""
+NOISE = 0.008
+"""Changes below this, with white at 1, are hardly seen."""
 STRETCH = 12
 """Steps along the outline that count as one independent look."""
-LEAST_TINGE = 0.065
-"""There is a fringe if the first step outside has this much of the object's colour."""
-FADED = 0.008, 0.045
-"""The fringe ends where this share of the object's colour is left: on a plain ground, and on a rough one."""
+OBJECT, START, TAIL = (0.15, 1.3), (0.06, 0.5), (0.08, 0.15)
+"""How far changes must stand out to show an object, a fringe, and that it goes on: at least, and times chance."""
+CERTAIN = 0.75
+NEIGHBOURHOOD = 96
+"""Thin holes about this many pixels apart share a fringe, as some letters of a line show too little alone."""
 
 
 def with_fringes(hole: np.ndarray, windows: Sequence[Window]) -> np.ndarray:
@@ -41,17 +38,18 @@ def with_fringes(hole: np.ndarray, windows: Sequence[Window]) -> np.ndarray:
 
     The windows must still hold their painted pixels.
     """
-    wider = hole
-    for window in windows:
-        if not (width := fringe_width(window)):
-            continue
-        wider = hole.copy() if wider is hole else wider
-        box = window.target.grown(width) & Box.of(hole)
-        own = np.zeros(box.shape, np.uint8)
-        own[window.target.within(box)] = window.coverage
-        disc = np.hypot(*np.ogrid[-width : width + 1, -width : width + 1]) <= width + 0.5
-        np.maximum(wider[box.slices], cv2.dilate(own, disc.view(np.uint8)).astype(hole.dtype), out=wider[box.slices])
-    return hole if wider is not hole and wider.all() else wider
+    widths = np.array([fringe_width(window) for window in windows])
+    if not widths.any():
+        return hole
+    wider = hole.copy()
+    for window, width in zip(windows, _shared(widths, windows), strict=True):
+        if width:
+            box = window.target.grown(width) & Box.of(hole)
+            own = np.zeros(box.shape, np.uint8)
+            own[window.target.within(box)] = window.coverage
+            disc = np.hypot(*np.ogrid[-width : width + 1, -width : width + 1]) <= width + 0.5
+            wider[box.slices] = np.maximum(wider[box.slices], cv2.dilate(own, disc.view(np.uint8)))
+    return hole if wider.all() else wider
 
 
 def fringe_width(window: Window) -> int:
@@ -69,59 +67,61 @@ def fringe_width(window: Window) -> int:
     width = 0
     for step in (1, 2, 4):
         # A long step is for a large outline, or for a fringe that outlasted the shorter step.
-        if not width and step > 1 and length < LONG_OUTLINE * step**3:
+        if not width and step > 1 and (window.thin or length < LONG_OUTLINE * step**3):
             break
         profiles = _profiles(window, points, normals, step)
-        looks = len(profiles) * every / (STRETCH * step)
-        if len(profiles) >= SHORTEST_OUTLINE and _follows_edge(profiles, looks):
-            steps, plain = _steps_in_fringe(profiles)
-            width = max(width, step * steps)
-            if steps < (4 if plain else 7):  # on a plain ground, a long faint tail would show
+        if profiles.shape[2] < SHORTEST_OUTLINE:
+            break
+        chance = np.sqrt(STRETCH * step / (profiles.shape[2] * every))
+        edge, start, tail = (min(least + share * chance, CERTAIN) for least, share in (OBJECT, START, TAIL))
+        if _standing_out(profiles, slice(INSIDE)).max() > edge:
+            scores = _standing_out(profiles, slice(INSIDE, -1))
+            # Flat paint, as on a part that was blacked out, must show its soft edge beyond doubt.
+            is_flat = (profiles[1] == profiles[1, :, :1]).all(0).mean() > 0.9
+            limits = [edge if is_flat else start, *[tail] * (len(scores) - 1)]
+            steps = int(np.append(scores > limits, False).argmin())
+            width = max(width, step * steps + (steps == 1))
+            if not steps or window.thin or scores[-2] < scores[0] / 2:  # only a blur fades so slowly
                 break
-    return width and min(width, THIN_FRINGE if window.thin else round(THIN_FRINGE + window.thickness / 6))
+    return min(width, round(THIN_FRINGE + window.thickness / 4)) if width > THIN_FRINGE else width
+
+
+def _shared(widths: np.ndarray, windows: Sequence[Window]) -> list[int]:
+    """Give a thin window with no fringe that of the windows in its own cells of a grid, or in the cells around."""
+    cells = [np.array(window.target) // NEIGHBOURHOOD + (0, 0, 1, 1) for window in windows]
+    grid = np.zeros(np.max(cells, 0)[2:], np.uint8)
+    areas = [grid[top:bottom, left:right] for top, left, bottom, right in cells]
+    for area, width in zip(areas, widths.clip(0, THIN_FRINGE).tolist(), strict=True):
+        np.maximum(area, width, out=area)
+    grid[:] = cv2.dilate(grid, np.ones((3, 3), np.uint8))
+    return [int(width or x.thin * area.max()) for x, area, width in zip(windows, areas, widths, strict=True)]
 
 
 def _profiles(window: Window, points: np.ndarray, normals: np.ndarray, step: int) -> np.ndarray:
-    """Points x steps x channels. Normals that leave the window, or meet another hole, are left out."""
-    distances = 1.2 + step * np.arange(-INSIDE, OUTSIDE)
-    xs, ys = np.rint(points.T[..., None] + normals.T[..., None] * distances).astype(np.intp)
-    ends_x, ends_y = xs[:, :: len(distances) - 1], ys[:, :: len(distances) - 1]
-    inside = ((ends_x >= 0) & (ends_y >= 0) & (ends_x < window.box.width) & (ends_y < window.box.height)).all(1)
-    places = (ys * window.box.width + xs)[inside]
-    places = places[~window.hole.take(places[:, INSIDE:]).any(1)]
-    values = to_unit(window.pixels.reshape(-1, window.pixels.shape[2]).take(places, 0))
+    """Steps x components x points. Normals that leave the window, or meet another hole, are left out.
+
+    The components are the brightness and each channel's difference from it, since in a JPEG colour spreads further.
+    """
+    distances = 1.2 + step * np.arange(-INSIDE, OUTSIDE)[:, None]
+    xs, ys = np.rint(points.T[:, None] + normals.T[:, None] * distances).astype(np.intp)
+    inside = ((xs >= 0) & (ys >= 0) & (xs < window.box.width) & (ys < window.box.height)).all(0)
+    places = (ys * window.box.width + xs)[:, inside]
+    places = places[:, ~window.hole.take(places[INSIDE:]).any(0)]
+    channels = window.pixels.shape[2]
+    values = to_unit(window.pixels.reshape(-1, channels).take(places, 0))
     if window.pixels.dtype.kind == "f":
         values = np.nan_to_num(values, posinf=1, neginf=0).clip(-1e6, 1e6)
     if window.has_alpha:
         values[..., :-1] *= values[..., -1:]
-    return values
+    mixing = np.eye(channels + 1, channels, dtype=np.float32) - 1 / channels
+    return np.asarray(mixing @ values.swapaxes(1, 2))
 
 
-def _follows_edge(profiles: np.ndarray, looks: float) -> bool:
-    changes = np.abs(profiles[:, 3:] - profiles[:, :-3]) @ np.ones(profiles.shape[2], np.float32) / profiles.shape[2]
-    near, far = changes[:, :4].max(1), changes[:, 7:11].max(1)
-    following = np.count_nonzero(near > 1.5 * far + NOISE / 2) - np.count_nonzero(far > 1.5 * near + NOISE / 2)
-    return bool(following / len(profiles) > min(LEAST_FOLLOWING + CHANCE / np.sqrt(looks), CERTAIN))
-
-
-def _steps_in_fringe(profiles: np.ndarray) -> tuple[int, bool]:
-    """Also return whether the ground is plain."""
-    middle = INSIDE + OUTSIDE // 2
-    ground = profiles[:, middle - 1 : middle + 1].mean(1, keepdims=True)
-    towards = profiles[:, :2].mean(1, keepdims=True) - ground
-    contrast = np.square(towards).sum(2)
-    leaning = ((profiles[:, INSIDE:] - ground) * towards).sum(2) / (contrast + NOISE**2)
-    # Only where the object stands out from the ground's own texture can its colour be told.
-    texture = np.square(profiles[:, middle - 2 :] - ground).sum(2).mean(1)
-    weight = contrast[:, 0] / (contrast[:, 0] + 9 * texture + 8 * NOISE**2) + 1e-6
-    # Each near step is set against its mirror image beyond the ground.
-    tinged = np.average(np.abs(leaning).clip(0, 1), 0, weight)
-    tinged = tinged[: OUTSIDE // 2] - tinged[: OUTSIDE // 2 - 1 : -1]
-    if tinged[0] < LEAST_TINGE or tinged[0] < 1.4 * tinged[3]:  # a fringe fades, and a likeness by chance does not
-        return 0, False
-    # Flat paint, as on a part that was blacked out, has no ringing: only a soft edge counts.
-    is_flat = (profiles[:, :2] == profiles[0, 0]).all(2).mean() > 0.9
-    if is_flat and np.median(leaning[:, 0] - leaning[:, 2]) < LEAST_TINGE:
-        return 0, False
-    faded = np.clip(0.5 * np.sqrt(np.median(texture / (contrast[:, 0] + NOISE**2))), *FADED)
-    return 2 + int(np.append(tinged[1:] < faded, True).argmax()), bool(faded < FADED[1] / 2)
+def _standing_out(profiles: np.ndarray, steps: slice) -> np.ndarray:
+    """For each of those steps, from 0 to 1: how far its changes exceed the furthest, or all go the same way."""
+    changes = profiles[:-SPAN] - profiles[SPAN:]
+    near, far = changes[steps], changes[-1]
+    scale = 1 / ((np.abs(near) + np.abs(far) + NOISE) * profiles.shape[2])
+    larger = ((np.abs(near) - np.abs(far)) * scale).sum(2)
+    one_way = np.abs(((near - far) * scale).sum(2))
+    return np.asarray(np.maximum(larger, one_way).max(1))

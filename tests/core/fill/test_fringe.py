@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from daftgan_core import InputError, resources
 from daftgan_core.formats.photos import read_photo
@@ -46,6 +46,26 @@ def test_without_a_fringe_nothing_outside_changes(inpainter, case):
     else:
         photo = np.where(hole[..., None], np.uint8([220, 30, 30]), noisy(SKY))
     assert np.array_equal(inpainter.fill(photo, hole), inpainter.fill(photo, hole, grow=0))
+
+
+@pytest.mark.parametrize(
+    ("size", "colour", "opacity", "quality"),
+    [(48, "white", 0.5, 85), (48, "white", 0.15, 92), (20, "white", 0.35, None), (32, "gold", 0.3, 85)],
+)
+def test_pale_lettering_under_an_exact_mask_leaves_no_letter(inpainter, size, colour, opacity, quality):
+    ink = Image.new("L", SKY.shape[1::-1])
+    ImageDraw.Draw(ink).text((12, 100), "Proof, Jill 4711.\nOnly a sample", 255, ImageFont.load_default(size))
+    photo = Image.fromarray(SKY)
+    photo.paste(colour, mask=ink.point(lambda value: value * opacity))
+    photo, hole = np.asarray(photo), np.asarray(ink) > 127
+    if quality:
+        photo = cv2.imdecode(cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 1)
+    count, letters = cv2.connectedComponents(hole.view(np.uint8))
+
+    def clearest_letter(filled):
+        return max(np.abs(filled[grown(letters == n, 1)].mean(0) - SKY[0, 0]).max() for n in range(1, count))
+
+    assert clearest_letter(inpainter.fill(photo, hole)) < 5 < clearest_letter(inpainter.fill(photo, hole, grow=0))
 
 
 def test_a_feather_starts_beyond_the_fringe(inpainter):
