@@ -45,6 +45,8 @@ class Options:
     """Mask tools paint the source area in place of the mask."""
     on_keep: bool = False
     """Or they paint what to keep."""
+    with_shadow: bool = True
+    """Click to select takes the object's shadow and reflection too."""
     colour: tuple[int, int, int] = (128, 128, 128)
     """In sRGB."""
     picking: bool = False
