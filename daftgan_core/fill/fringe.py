@@ -87,14 +87,16 @@ def fringe_width(window: Window) -> int:
 
 
 def _shared(widths: np.ndarray, windows: Sequence[Window]) -> list[int]:
-    """Give a thin window with no fringe that of the windows in its own cells of a grid, or in the cells around."""
+    """Thin windows all take their median width, if one of them in the same or the next cell of a grid has a fringe."""
+    found = np.array([window.thin for window in windows]) & (widths > 0)
+    usual = int(np.ceil(np.median(widths[found]))) if found.any() else 0
     cells = [np.array(window.target) // NEIGHBOURHOOD + (0, 0, 1, 1) for window in windows]
     grid = np.zeros(np.max(cells, 0)[2:], np.uint8)
     areas = [grid[top:bottom, left:right] for top, left, bottom, right in cells]
-    for area, width in zip(areas, widths.clip(0, THIN_FRINGE).tolist(), strict=True):
-        np.maximum(area, width, out=area)
+    for index in np.flatnonzero(found):
+        areas[index][:] = usual
     grid[:] = cv2.dilate(grid, np.ones((3, 3), np.uint8))
-    return [int(width or x.thin * area.max()) for x, area, width in zip(windows, areas, widths, strict=True)]
+    return [int(area.max() if x.thin else width) for x, area, width in zip(windows, areas, widths, strict=True)]
 
 
 def _profiles(window: Window, points: np.ndarray, normals: np.ndarray, step: int) -> np.ndarray:

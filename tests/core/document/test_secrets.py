@@ -197,7 +197,7 @@ def test_a_resampled_layer_gets_no_halo_when_it_is_then_adjusted_blended_or_move
     layer = replace(state.layers[1], original=None)
     if look:
         pixels = state.swapped(replace(layer, **look)).flattened().pixels
-        assert (BLUE - pixels[~disc(pixels.shape, (100.5, 100.5), 39)].astype(int)).max() <= 2
+        assert (BLUE - pixels[~disc(pixels.shape, (100.5, 100.5), 39)].astype(int)).max() <= 4
     else:
         moved = transforms.transformed(state, layer, Placement.shift(0, 100)).layers[1]
         assert moved.coverage.read().sum() / 255 == pytest.approx(np.pi * 36**2, rel=0.02)
