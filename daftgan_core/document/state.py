@@ -200,7 +200,7 @@ class State:
     def shows_model_work(self, box: Box) -> bool:
         """Whether a layer that a model drew in can be seen in `box`."""
         drawn = (layer.coverage or layer.merged for layer in self._showing if layer.by_model)
-        return any(mask is None or (mask.keys_within(box) and mask.read(box & mask.extent).any()) for mask in drawn)
+        return any(mask and mask.read(box & mask.extent).any() for mask in drawn)
 
     def find(self, identity: int | None) -> Layer | None:
         return next((layer for layer in self.layers if layer.identity == identity), None)

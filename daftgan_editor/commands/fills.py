@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from daftgan_core.document import layer_edits, mask_edits, masked_area
 from daftgan_core.document.raster import Raster
-from daftgan_core.document.state import Fill
+from daftgan_core.document.state import Fill, Layer
 from daftgan_core.fill.options import wrap_of
 from daftgan_core.fill.request import names_what_to_remove
 from daftgan_core.job import Settings
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.commands.finding import FindCommands
+from daftgan_editor.commands.keeping import KeepOffer
 from daftgan_editor.dialogs.models import ModelsDialog
 from daftgan_editor.panels.prompt import PromptPanel
 from daftgan_editor.places import remember, settings
@@ -43,6 +44,7 @@ class FillCommands(Commands):
         self._wrap = actions["wrap_edges"]
         self._fringe.setChecked(bool(settings().value("take_fringe", True, bool)))
         self.models: ModelsDialog | None = None
+        self._offer = KeepOffer(workspace, parent, panel, self._refill)
         panel.models_wanted.connect(self.show_models)
 
     def fill(self) -> None:
@@ -132,13 +134,8 @@ class FillCommands(Commands):
 
     def fill_again(self) -> None:
         """With the next seeds, from what now lies below the layer. What has been kept since is kept too."""
-        state, layer = self.document.state, self.document.active
-        if layer and layer.fill:
-            keep = mask_edits.union(self._keep_beside(layer.fill.mask), layer.fill.keep)
-            fill = replace(layer.fill, seed=layer.fill.seed + 1, keep=keep)
-            below = layer_edits.background(state, layer)
-            variants = Variants(self.document, fill, layer.identity, below, settings=self._settings())
-            self._filler.request(replace(variants, label="Fill again"), self._panel.count.value())
+        if layer := self.document.active:
+            self._refill(layer)
 
     def reuse_fill(self) -> None:
         if (layer := self.document.active) and (fill := layer.fill):
@@ -156,6 +153,14 @@ class FillCommands(Commands):
             **dict.fromkeys(("fill_again", "reuse_fill"), bool(layer and layer.fill)),
             "fill_from_layer": layer is not None and layer is not document.state.layers[0],
         }
+
+    def _refill(self, layer: Layer) -> None:
+        if layer.fill:
+            keep = mask_edits.union(self._keep_beside(layer.fill.mask), layer.fill.keep)
+            fill = replace(layer.fill, seed=layer.fill.seed + 1, keep=keep)
+            below = layer_edits.background(self.document.state, layer)
+            variants = Variants(self.document, fill, layer.identity, below, self._settings(), label="Fill again")
+            self._filler.request(variants, self._panel.count.value())
 
     def _keep_beside(self, mask: Raster) -> Raster:
         """What is kept, unless `mask` is aimed at that: a blemish on a subject, or a subject that is moved."""

@@ -36,6 +36,24 @@ MAIN_BUTTON = """
 """
 
 
+class Offer(QWidget):
+    """A suggestion with a button, which holds nothing up and can be ignored."""
+
+    accepted = Signal()
+
+    def __init__(self, text: str, action: str) -> None:
+        super().__init__()
+        self.button = QPushButton(action)
+        self.button.clicked.connect(self.accepted)
+        label = messages.plain_label()
+        label.setText(text)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(label, 1)
+        row.addWidget(self.button)
+        self.hide()
+
+
 class PromptPanel(QWidget):
     models_wanted = Signal()
 
@@ -65,6 +83,7 @@ class PromptPanel(QWidget):
         }
         self.notice = messages.plain_label()
         self.notice.hide()
+        self.keep_offer = Offer("The mask touches a person or an animal.", "Keep and Fill Again")
         self.unfold = configured(QToolButton(), text="Options", checkable=True, autoRaise=True)
         self._folded = QWidget()
         self.sampling = SamplingFields(filler)
@@ -133,7 +152,8 @@ class PromptPanel(QWidget):
         self._fold(False)
         column.addWidget(self.prompt)
         column.addLayout(buttons)
-        for part in (self.progress, self.notice, self.variants.large, self.variants, self.unfold, self._folded):
+        messages_shown = self.progress, self.notice, self.keep_offer
+        for part in (*messages_shown, self.variants.large, self.variants, self.unfold, self._folded):
             column.addWidget(part)
 
     def _fold(self, shown: bool) -> None:

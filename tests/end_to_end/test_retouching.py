@@ -6,9 +6,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from daftgan_core.document import canvas_edits
 from daftgan_core.fill import finishing
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.imaging.colour import adobe_rgb_profile, srgb_profile
+from daftgan_core.imaging.geometry import Box
 from tests.end_to_end.conftest import LEFT, naming
 from tests.helpers import clutter, disc, noisy, save, scene
 
@@ -96,6 +98,30 @@ def test_straightening_can_fill_the_corners_in_one_step(editor):
     assert editor.state.box.shape == (300, 400) and editor.pixels.max() < 200
     editor.keys("Ctrl+Z")
     assert np.array_equal(editor.pixels, editor.photo)
+
+
+def reframe(editor, box):
+    editor.window.image.reframe("Crop", canvas_edits.cropping(box))
+    editor.settle()
+
+
+def test_extending_brings_back_neither_what_was_cropped_off_nor_what_was_removed(launch):
+    editor = launch()
+    editor.open(with_discs(scene(120, 240), ((60, 195), 14, RED), ((105, 60), 9, BLUE)))
+    editor.fill((195, 60))
+    reframe(editor, Box(0, 0, 90, 195))
+    editor.keys("Ctrl+R")
+    editor.settle()
+    reframe(editor, Box(0, 0, 120, 240))
+    assert labels(editor)[-3:] == ["Crop", "Fill again", "Crop"] and editor.pixels.max() < 200
+    assert place_of(RED, editor.pixels) is None and place_of(BLUE, editor.pixels) is None
+
+
+def test_a_prompt_is_not_carried_over_to_the_next_photo(editor):
+    editor.panel.prompt.line.setText("red flower")
+    editor.open(name="next.png")
+    editor.fill()
+    assert editor.state.layers[1].fill.prompt == "" and not editor.state.layers[1].by_model
 
 
 def test_a_copied_piece_is_moved_scaled_turned_and_nudged(launch):

@@ -131,6 +131,8 @@ def _resources(source: Source, state: State) -> bytes:
     edit = edit_of(state)
     move = edit.move(source, state.box, 1, cache(lambda: edit.hole(source, state.flattened())))
     metadata = source.metadata.refreshed(state.preview(state.box, 512), 1, move=move)[0]
+    if edit.generated or edit.mask is not None:
+        metadata = metadata.retouched(edit.generated)
     blocks = {
         photoshop.RESOLUTION: photoshop.resolution(*metadata.dpi or (72, 72)),
         codec.ICC: state.space.icc,

@@ -1,7 +1,7 @@
 """What was removed or cropped off stays gone, whatever is done to the canvas afterwards.
 
-Each case is worked through twice, with two different secrets in the same place. A trace of the secret, however faint and
-wherever in the file, would make the two results differ.
+Each case is worked through twice, with two different secrets in the same place. A trace of the secret, however faint
+and wherever in the file, would make the two results differ.
 """
 
 import re

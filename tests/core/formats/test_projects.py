@@ -13,16 +13,19 @@ from PIL import Image
 from psd_tools import PSDImage
 
 from daftgan_core import InputError
-from daftgan_core.document import brushes, layer_edits, mask_edits
+from daftgan_core.document import brushes, canvas_edits, layer_edits, mask_edits, masked_area, transforms
 from daftgan_core.document.mask_edits import Dab
 from daftgan_core.document.state import Fill, State
 from daftgan_core.formats.photos import encode_photo, plain_source, read_photo
 from daftgan_core.formats.projects import recovery
 from daftgan_core.formats.projects.documents import open_document, save_document
+from daftgan_core.formats.projects.exchange import edit_of
+from daftgan_core.imaging.adjustments import Adjustment
 from daftgan_core.imaging.colour import LINEAR, ColourSpace, from_unit, srgb_profile, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.imaging.placement import Placement
 from tests.helpers import FORMATS, disc, fingerprint, needs_formats, save, scene
 
 NAME = 'été <b>&"x" 写真'
@@ -91,6 +94,52 @@ def test_work_stored_in_format_1_opens_whole(name, load):
     assert np.array_equal(state.flattened().pixels, Image.open(STORED / "flattened.png"))
     exported = Image.open(io.BytesIO(encode_photo(state.flattened(), opened.source, "JPEG")[0]))
     assert (exported.getexif()[271], exported.getexif()[274], exported.size) == ("Maker", 6, (200, 260))
+
+
+@pytest.mark.parametrize(("name", "load"), [("project-2.ora", open_document), ("autosave-2", recovery.load)])
+def test_work_stored_in_format_2_opens_whole(name, load):
+    opened = load(STORED / name)
+    state, (_, removal, flower, pasted) = opened.state, opened.state.layers
+    assert np.array_equal(state.flattened().pixels, Image.open(STORED / "flattened-2.png"))
+    assert (state.mask.read().sum(), state.sketch.read().sum(), state.keep.empty) == (25_500, 13_488, True)
+    assert (state.placement, opened.source.photo.box.shape) == (Placement.shift(-4, -2), (48, 64))
+    assert [(x.fill.prompt, x.fill.seed, x.by_model) for x in (removal, flower)] == [
+        ("remove the man", 7, False),
+        ("red flower", 8, True),
+    ]
+    assert (pasted.look, pasted.original.pixels.box.shape) == ((0.6, "multiply", Adjustment(0.5)), (12, 40))
+
+
+def test_a_project_keeps_what_is_kept_what_a_model_drew_and_a_scans_infrared(tmp_path):
+    source, state = document("rgb 16")
+    source = replace(source, infrared=scene(200, 260, 1, np.uint16)[..., 0], no_data=0.0)
+    layer = replace(state.layers[1], by_model=True, fill=replace(state.layers[1].fill, keep=state.mask))
+    state = canvas_edits.resizing(state.box, 150, 190).apply(replace(state.swapped(layer), keep=state.mask))
+    save_document(tmp_path / "work.ora", source, state)
+    opened = open_document(tmp_path / "work.ora")
+    assert fingerprint(opened.state) == fingerprint(state) and not opened.state.layers[1].fill.keep.empty
+    assert [layer.by_model for layer in opened.state.layers] == [False, True, False, False, False]
+    assert np.array_equal(opened.source.infrared, source.infrared) and opened.source.no_data == 0
+
+
+def test_an_export_is_a_models_work_for_as_long_as_some_of_that_shows(tmp_path):
+    source, state = document("rgb 8")
+    assert not edit_of(state).generated
+    state = state.swapped(drawn := replace(state.layers[1], by_model=True))
+    copied = layer_edits.add(state, masked_area.copied(state))
+    shown = [
+        state,
+        layer_edits.merge_down(state, drawn),
+        transforms.transformed(state, drawn, Placement.around(150, 140, 20)),
+        layer_edits.delete(copied, drawn),
+    ]
+    gone = [
+        state.swapped(replace(drawn, visible=False)),
+        *(canvas_edits.cropping(Box(0, 0, 90, 90)).apply(each) for each in shown[:2]),
+    ]
+    assert [edit_of(each).generated for each in (*shown, *gone)] == [True] * 4 + [False] * 3
+    save_document(tmp_path / "work.psd", source, state)
+    assert b"compositeWithTrainedAlgorithmicMedia" in (tmp_path / "work.psd").read_bytes()
 
 
 @pytest.mark.parametrize("read", [open_document, read_photo])
