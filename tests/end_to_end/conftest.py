@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from daftgan_core.fill import finishing
+from daftgan_core.fill.pipeline import Filling
 from daftgan_editor.main_window import MainWindow
 from tests.helpers import save, scene
 
@@ -141,15 +141,15 @@ def inpainter(faked):
 
 @pytest.fixture
 def gate(monkeypatch):
-    """Holds every fill at its detail stage until it is set."""
-    gate, fill = threading.Event(), finishing.add_detail
+    """Holds every fill until it is set."""
+    gate, fill = threading.Event(), Filling.variant
 
     def held(*arguments):
         while not gate.wait(0.005):
             arguments[-1].check()
         return fill(*arguments)
 
-    monkeypatch.setattr(finishing, "add_detail", held)
+    monkeypatch.setattr(Filling, "variant", held)
     yield gate
     gate.set()
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from daftgan_core.document import canvas_edits
-from daftgan_core.fill import finishing
+from daftgan_core.fill.pipeline import Filling
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.imaging.colour import adobe_rgb_profile, srgb_profile
 from daftgan_core.imaging.geometry import Box
@@ -220,14 +220,14 @@ def test_the_clone_source_is_set_by_a_button_and_shows_under_the_brush(launch):
 
 
 def test_a_new_fill_goes_ahead_of_spare_variants_and_keys_step_through_them(editor, monkeypatch):
-    spare, add_detail = threading.Event(), finishing.add_detail
+    spare, variant = threading.Event(), Filling.variant
 
-    def held(window, drawing, seed, random, control):
+    def held(filling, seed, control):
         while seed and not spare.wait(0.005):
             control.check()
-        return add_detail(window, drawing, seed, random, control)
+        return variant(filling, seed, control)
 
-    monkeypatch.setattr(finishing, "add_detail", held)
+    monkeypatch.setattr(Filling, "variant", held)
     editor.panel.count.setValue(3)
     for layers, place in enumerate([(100, 100), (300, 200)], 2):
         editor.drag(place)
