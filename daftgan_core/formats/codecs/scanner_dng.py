@@ -62,4 +62,6 @@ def _without_last_channel(root: Directory, main: Directory, samples: np.ndarray)
     for code, number in (layout | {_CHANNELS: count - 1}).items():
         new.set(code, ifd.LONG, number)
     new.set(tiff_tags.BITS, ifd.SHORT, *[8 * samples.itemsize] * (count - 1))
-    return ifd.serialise(new, [samples[..., :-1].astype(samples.dtype.newbyteorder(root.order)).tobytes()])
+    return ifd.serialise(
+        new, [samples[..., :-1].astype(samples.dtype.newbyteorder("<" if root.order == "<" else ">")).tobytes()]
+    )

@@ -1,36 +1,30 @@
-"""TIFF. tifffile codes the strips; the directory is written here, so that EXIF stays whole."""
+"""TIFF. The directory is written here, so that EXIF stays whole."""
 
 import io
 from collections.abc import Sequence
-from typing import Any
 
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import Image
 
 from daftgan_core.errors import InputError
 from daftgan_core.formats import companions, extras
-from daftgan_core.formats.codecs import tiff_colours, tiff_jpeg, tiff_pages, tiff_tags
+from daftgan_core.formats.codecs import tiff_colours, tiff_jpeg, tiff_pages, tiff_strips, tiff_tags
 from daftgan_core.formats.codecs.tiff_colours import CIELAB, ICCLAB, YCBCR
-from daftgan_core.formats.codecs.tiff_tags import BITS, COLOUR_MAP, COMPRESSION, EXTRA_SAMPLES, PHOTOMETRIC, value
+from daftgan_core.formats.codecs.tiff_tags import COLOUR_MAP, COMPRESSION, EXTRA_SAMPLES, PHOTOMETRIC, value
 from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.metadata.ifd import Directory, Page, Tag
-from daftgan_core.formats.samples import narrow, pack_bits, to_indices, widen
+from daftgan_core.formats.samples import narrow, to_indices, widen
 from daftgan_core.formats.source import Edit, Output, Source
 from daftgan_core.imaging.colour import LINEAR, SRGB, ColourSpace, Model, convert_depth, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored, upright
 from daftgan_core.imaging.photo import Photo, check_size
-from daftgan_core.tasks import cores
 
 WHITE_IS_ZERO = 0
 PALETTE = 3
 _MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "rgb", 9: "rgb"}
-_CODECS = {1: None, 5: "lzw", 32773: "packbits", 50000: "zstd"}
-_FAX = (2, 3, 4)
 _LOSSY = (6, 7, 34892, 50001)
-_JPEG_CODING = {256, 257, BITS, COMPRESSION, PHOTOMETRIC, 277, 278, 284, 322, 323, 347, *tiff_tags.YCBCR_TAGS}
 
 
 def read(data: bytes) -> Source:
@@ -137,16 +131,17 @@ def write(output: Output) -> bytes:
     infrared = output.infrared()
     if infrared is not None:
         output.dropped.remove(extras.INFRARED)
-        for described in [page for page in _further(source) if not all(tiff_pages.shape(page))][:1]:
+        if described := next((page for page in _further(source) if not all(tiff_pages.shape(page))), None):
             pages.append(_infrared_page(infrared, described, old, output.edit))
             infrared = None
     strips: Sequence[bytes | memoryview]
     if output.same_kind and can_rewrite(source, output.edit, output.photo.box):
         strips = tiff_jpeg.rewrite(source.data, old, as_stored(source.photo.pixels, source.orientation), output.stored)
-        coding = {code: old.tag_in(code, root.order) for code in _JPEG_CODING & old.tags.keys()}
+        root.tags |= {code: old.tag_in(code, root.order) for code in tiff_strips.JPEG_CODING & old.tags.keys()}
     else:
         coding, strips = _code(output, old, root.order, infrared)
-    root.tags |= coding
+        root.tags |= coding.tags
+    del infrared  # a large scan's would be held while the file is put together
     if icc := value(old, tiff_tags.ICC) if root.numbers(PHOTOMETRIC)[0] in (CIELAB, ICCLAB) else output.photo.space.icc:
         root.tags[tiff_tags.ICC] = Tag(ifd.UNDEFINED, icc)
     if sum(len(strip) for page in (Page(root, strips), *pages) for strip in page.strips) > 0xF000_0000:
@@ -155,9 +150,10 @@ def write(output: Output) -> bytes:
 
 
 def _infrared_page(plane: np.ndarray, described: Directory, old: Directory, edit: Edit) -> Page:
-    coded = _packed(plane, 8 * plane.itemsize, old, described.order)
-    page = tiff_pages.copied(coded, ifd.parse(coded))
-    page.directory.tags = tiff_tags.coding(page.directory) | tiff_pages.description(described, edit).tags
+    compression = old.number(COMPRESSION, tiff_strips.DEFLATE)
+    page = tiff_strips.lossless(plane, 8 * plane.itemsize, compression, described.order)
+    page.directory.tags |= tiff_pages.description(described, edit).tags
+    page.directory.set(PHOTOMETRIC, ifd.SHORT, 1)
     page.directory.set(tiff_pages.SUBFILE, ifd.LONG, described.number(tiff_pages.SUBFILE) or tiff_pages.MASK)
     return page
 
@@ -247,76 +243,30 @@ def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
     return as_stored(samples, output.orientation)
 
 
-def _code(
-    output: Output, old: Directory, order: str, infrared: np.ndarray | None
-) -> tuple[dict[int, Tag], Sequence[bytes | memoryview]]:
+def _code(output: Output, old: Directory, order: str, infrared: np.ndarray | None) -> Page:
     """Return the tags that say how the pixels are coded, and the strips. `infrared` becomes the last channel."""
     photo = output.photo
-    compression = (*old.numbers(COMPRESSION), 8)[0]
+    compression = old.number(COMPRESSION, tiff_strips.DEFLATE)
     bits = output.bits
     photometric = {"gray": 1, "rgb": 2, "cmyk": 5}[photo.space.model]
     if _is_converted(old) or old.numbers(PHOTOMETRIC) in ((WHITE_IS_ZERO,), (PALETTE,)):
-        photometric = old.numbers(PHOTOMETRIC)[0]
-    whole = 256 in old.tags and output.edit.placement.is_exact and not tiff_jpeg.can_rewrite(old)
-    whole = whole and bits == output.source.bits
-    samples = _patched(output, old, bits) if whole else _from_pixels(output.stored, output, old, bits)
+        photometric = old.number(PHOTOMETRIC)
+    has_samples = 256 in old.tags and bits == output.source.bits and not tiff_jpeg.can_rewrite(old)
+    patched = has_samples and output.edit.placement.is_exact
+    samples = _patched(output, old, bits) if patched else _from_pixels(output.stored, output, old, bits)
     if infrared is not None:
         samples = np.dstack([samples, infrared])
-    _, width, channels = samples.shape
-    lossy = compression in _LOSSY and bits == 8 and channels == photo.space.channels and photometric in (1, 2)
-    if lossy:
-        coded = _written(samples, order, compression="jpeg", compressionargs={"level": output.edit.quality or 95})
-    else:
-        coded = _faxed(samples) if compression in _FAX and channels == 1 else _packed(samples, bits, old, order)
-    directory = ifd.parse(coded)
-    spans = zip(directory.numbers(ifd.STRIP_OFFSETS), directory.numbers(ifd.STRIP_LENGTHS), strict=True)
-    strips = [memoryview(coded)[start : start + length] for start, length in spans]
-    kept = _JPEG_CODING if lossy else {257, COMPRESSION, 278, 317}
-    new = Directory(order, {code: directory.tag_in(code, order) for code in kept & directory.tags.keys()})
-    new.set(284, ifd.SHORT, 1)  # channels are interleaved
-    new.set(339, ifd.SHORT, *[3 if samples.dtype.kind == "f" else 1] * channels)
-    new.set(256, ifd.LONG, width)
-    new.set(277, ifd.SHORT, channels)
-    new.set(BITS, ifd.SHORT, *[bits] * channels)
-    if not lossy:
-        new.set(PHOTOMETRIC, ifd.SHORT, photometric)
+    if compression in _LOSSY and bits == 8 and samples.shape[2] == photo.space.channels and photometric in (1, 2):
+        return tiff_strips.jpeg(samples, output.edit.quality or 95, order)
+
+    new, strips = tiff_strips.lossless(samples, bits, compression, order, smooth=photometric != PALETTE)
+    new.set(PHOTOMETRIC, ifd.SHORT, photometric)
     inherited = {PALETTE: [COLOUR_MAP], YCBCR: [*tiff_tags.YCBCR_TAGS]}.get(photometric, [])
-    if whole:
+    if patched:
         inherited.append(EXTRA_SAMPLES)
     if photo.has_alpha:
         new.set(EXTRA_SAMPLES, ifd.SHORT, 1 if _premultiplied(old, samples) else 2)
     if infrared is not None:  # even if it came marked as alpha, which it is not
         new.set(EXTRA_SAMPLES, ifd.SHORT, *new.numbers(EXTRA_SAMPLES), tiff_pages.UNSPECIFIED)
     new.tags |= {code: old.tag_in(code, order) for code in inherited if code in old.tags}
-    return new.tags, strips
-
-
-def _packed(samples: np.ndarray, bits: int, old: Directory, order: str) -> bytes:
-    """Code the strips as plain grey channels, or as bytes if samples are packed. The tags then say what they are."""
-    packed = bits not in (8, 16, 32)
-    codec = _CODECS.get((*old.numbers(COMPRESSION), 8)[0], "zlib")
-    options: dict[str, Any] = {"compressionargs": {"level": 4}} if codec == "zlib" else {}
-    smooth = not packed and old.numbers(PHOTOMETRIC) != (PALETTE,) and samples.dtype.kind != "f"
-    if packed:
-        samples = pack_bits(samples.reshape(len(samples), -1), bits)[..., None]
-    predictor = smooth and codec not in (None, "packbits")
-    return _written(samples, order, photometric="minisblack", compression=codec, predictor=predictor, **options)
-
-
-def _written(samples: np.ndarray, order: str, **options: Any) -> bytes:
-    tifffile.imwrite(
-        out := io.BytesIO(),
-        samples[..., 0] if samples.shape[2] == 1 else samples,
-        byteorder="<" if order == "<" else ">",
-        planarconfig="contig" if samples.shape[2] > 1 else None,
-        rowsperstrip=max(1, (1 << 18) // samples[0].nbytes),
-        metadata=None,
-        maxworkers=cores(),
-        **options,
-    )
-    return out.getvalue()
-
-
-def _faxed(samples: np.ndarray) -> bytes:
-    Image.fromarray(samples[..., 0] > 0).save(out := io.BytesIO(), "TIFF", compression="group4")
-    return out.getvalue()
+    return Page(new, strips)

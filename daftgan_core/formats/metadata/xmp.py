@@ -40,11 +40,15 @@ _CAMERA_LOGS = {
     (_GOOGLE + "1.0/camera/", name)
     for name in ("HDRPMakerNote", "HdrPlusMakernote", "hdrp_makernote", "ShotLogData", "shot_log_data")
 }
+_WIDE = {b"\0<": "utf-16-be", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16", b"\xff\xfe": "utf-16"}
+"""By how a packet begins that is not UTF-8."""
 _TAG = re.compile(r"<[^!?][^>]*>")
 _BLOB = re.compile(r"[A-Za-z0-9+/=]{200,}")
 
 
 def parse(packet: bytes) -> Document:
+    if coding := _WIDE.get(packet[:2]):
+        packet = packet.decode(coding, "ignore").encode()
     if b"<!DOCTYPE" in packet:
         raise ValueError("XMP cannot have a DOCTYPE")
     return minidom.parseString(packet.strip(b"\0 \r\n"))

@@ -266,3 +266,8 @@ def test_a_cropped_panorama_keeps_its_place_on_the_sphere(tmp_path, reduced):
     cropped = Photo(source.photo.pixels[16:80, 32:96])
     write_photo(out := tmp_path / "b.jpg", cropped, source, Edit(placement=Placement.shift(-16, -32)))
     assert numbers(64, 64, 72, 32).encode() in read_photo(out).metadata.xmp
+
+
+@pytest.mark.parametrize("coding", ["utf-16", "utf-16-be", "utf-16-le"])
+def test_xmp_in_utf_16_is_kept(coding):
+    assert "Fête".encode() in provenance.retouched(packet('i:Event="Fête"').decode().encode(coding), False)
