@@ -20,7 +20,7 @@ from daftgan_core.formats.capabilities import RAW_SUFFIXES, codec, fit, format_f
 from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.formats.source import Edit, Output, Source
-from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.colour import ColourSpace, from_unit
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit, to_hole
@@ -115,6 +115,9 @@ def encode_photo(photo: Photo, source: Source, name: str, edit: Edit | None = No
     """Return `photo`, an edit of `source`, in format `name`, and what was dropped as it might show the old."""
     edit = edit or Edit()
     old = source.photo
+    if photo.has_alpha and not old.has_alpha:  # what was erased is gone too
+        erased = photo.pixels[..., -1] < from_unit(np.ones(1), photo.pixels.dtype)
+        edit = replace(edit, mask=erased if edit.mask is None else erased | edit.mask)
     if (size := edit.size(photo.box)) != photo.box:
         scaling = Placement(a=size.width / photo.box.width, d=size.height / photo.box.height)
         mask = None if edit.mask is None else resize(edit.mask * np.uint8(255), size.shape) > 127

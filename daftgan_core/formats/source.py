@@ -10,11 +10,15 @@ from daftgan_core.formats import companions
 from daftgan_core.formats.export import Export
 from daftgan_core.formats.metadata.geometry import Move
 from daftgan_core.formats.metadata.record import Metadata
-from daftgan_core.imaging.colour import convert_depth
+from daftgan_core.imaging.colour import convert_depth, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored, upright_matrix
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.placement import UNMOVED, Placement
+
+LEAST_ADJUSTED = 0.1
+LEAST_LIKENESS = 0.85
+"""An adjustment changes at least that share of a picture, and its result has at least this correlation with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +77,11 @@ class Edit(Export):
         turns = [n for n in range(1, 9) if np.array_equal(upright_matrix(n, 0, 0)[:2, :2], placement.matrix[:2, :2])]
         return part, turns[0]
 
-    def hole(self, source: Source, photo: Photo) -> np.ndarray:
-        """Over `photo`: all that was filled, changed or added. If it was resampled, changes cannot be told."""
+    def hole(self, source: Source, photo: Photo, adjusted: bool = False) -> np.ndarray:
+        """Over `photo`: all that was filled, replaced or added. If it was resampled, changes cannot be told.
+
+        What was only `adjusted`, in its light or colour, still shows the same things, and counts only if asked for.
+        """
         old = source.photo
         hole = np.ones(photo.box.shape, bool)
         alike = (photo.space, photo.pixels.dtype) == (old.space, old.pixels.dtype)
@@ -82,11 +89,25 @@ class Edit(Export):
             hole = ~self.placement.covers(old.box, photo.box)
         elif (inner := self.placement.bounds(old.box) & photo.box).area:
             channels = min(old.pixels.shape[2], photo.pixels.shape[2])
-            before = self.placement.turned(old.pixels[self.placement.inverse.bounds(inner).slices])
+            before = self.placement.turned(old.pixels[self.placement.inverse.bounds(inner).slices])[..., :channels]
+            after = photo.pixels[inner.slices][..., :channels]
+            filled = np.broadcast_to(False, inner.shape) if self.mask is None else self.mask[inner.slices]
             hole[inner.slices] = False
-            for channel in range(channels if alike else 0):  # several times quicker than all of them at once
-                hole[inner.slices] |= photo.pixels[inner.slices][..., channel] != before[..., channel]
+            if alike and (adjusted or not _is_adjusted(before, after, filled)):
+                for channel in range(channels):  # several times quicker than all of them at once
+                    hole[inner.slices] |= after[..., channel] != before[..., channel]
         return hole if self.mask is None else hole | self.mask
+
+
+def _is_adjusted(before: np.ndarray, after: np.ndarray, filled: np.ndarray) -> bool:
+    """Whether much has changed besides what was `filled`, and has kept its pattern of light and dark."""
+    step = 1 + max(filled.shape) // 256
+    old, new = (np.nan_to_num(to_unit(each[::step, ::step])) for each in (before, after))
+    changed = (old != new).any(2) & ~filled[::step, ::step]
+    if changed.mean() < LEAST_ADJUSTED:
+        return False
+    old, new = (each[changed].mean(1, dtype=float) for each in (old, new))
+    return bool(np.ptp(old) and np.ptp(new) and np.corrcoef(old, new)[0, 1] > LEAST_LIKENESS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +148,11 @@ class Output:
     def hole(self) -> np.ndarray:
         return self.edit.hole(self.source, self.photo)
 
+    @cached_property
+    def changed(self) -> np.ndarray:
+        """The hole, and what was adjusted."""
+        return self.edit.hole(self.source, self.photo, adjusted=True)
+
     def infrared(self) -> np.ndarray | None:
         """The source's, H x W x 1 as it is to be stored: moved with the picture, and smoothed over in the hole."""
         if self.source.infrared is None:
@@ -144,7 +170,7 @@ class Output:
         """Whether anything was filled, painted or added. Cropping, turning and resizing do not count."""
         if self.edit.generated or (self.edit.mask is not None and self.edit.mask.any()):
             return True
-        return self.photo.pixels is not self.source.photo.pixels and bool(self.hole.any())
+        return self.photo.pixels is not self.source.photo.pixels and bool(self.changed.any())
 
     def metadata(self, gain_map: int | None = None) -> Metadata:
         """The source's, made true of the result. `gain_map` is the length of the one that will follow it."""

@@ -42,6 +42,24 @@ def test_export_flattens_and_says_what_is_lost_first(launch):
     ).format == "JPEG"
 
 
+def test_the_web_preset_keeps_the_copyright_and_drops_the_place(launch):
+    editor, exif = launch(), Image.Exif()
+    exif[33432] = "Ann Lee"
+    exif.get_ifd(34853)[27] = b"SECRET PLACE"
+    editor.open(name="trip.jpg", exif=exif)
+    editor.fill()
+
+    def choose(dialog):
+        dialog.use_preset("For the web")
+        naming("web.jpg", [])(dialog)
+
+    editor.answering(choose)
+    editor.window.commands["export"].trigger()
+    editor.settle()
+    before, after = ((editor.folder / name).read_bytes() for name in ("trip.jpg", "web.jpg"))
+    assert b"SECRET" in before and b"SECRET" not in after and b"Ann Lee" in after and b"/humanEdits" in after
+
+
 def test_export_asks_before_replacing_the_original(editor):
     editor.fill()
     editor.answering(naming("photo.png", []), lambda box: (box.reject(), box.parent().reject()))

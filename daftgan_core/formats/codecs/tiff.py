@@ -225,19 +225,19 @@ def _from_pixels(pixels: np.ndarray, output: Output, old: Directory, bits: int) 
 
 def _patched(output: Output, old: Directory, bits: int) -> np.ndarray:
     """The file's own samples, changed only where the picture was. Extra channels are smoothed over there."""
-    source, hole = output.source, output.hole
+    source, changed = output.source, output.changed
     original = upright(_samples(source.data, old), source.orientation)
-    samples = np.zeros((*hole.shape, original.shape[2]), np.uint8 if original.dtype == bool else original.dtype)
+    samples = np.zeros((*changed.shape, original.shape[2]), np.uint8 if original.dtype == bool else original.dtype)
     placement = output.edit.placement
-    inner = placement.bounds(Box.of(original)) & Box.of(hole)
+    inner = placement.bounds(Box.of(original)) & Box.of(changed)
     samples[inner.slices] = placement.turned(original[placement.inverse.bounds(inner).slices])
     used = _used(old, original.shape[2])
-    if hole.any():
-        for other in set(range(samples.shape[2])).difference(used):
-            companions.smooth_over(samples[..., other : other + 1], hole)
-        changed = samples[hole]
-        changed[:, used] = _from_pixels(output.photo.pixels[hole][None], output, old, bits)[0]
-        samples[hole] = changed
+    for other in set(range(samples.shape[2])).difference(used):
+        companions.smooth_over(samples[..., other : other + 1], output.hole)
+    if changed.any():
+        new = samples[changed]
+        new[:, used] = _from_pixels(output.photo.pixels[changed][None], output, old, bits)[0]
+        samples[changed] = new
     if extras.CHANNELS in output.dropped:
         output.dropped.remove(extras.CHANNELS)
     return as_stored(samples, output.orientation)

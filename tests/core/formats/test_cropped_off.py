@@ -121,3 +121,22 @@ def test_googles_decoder_shows_a_cropped_ultra_hdr_photo_as_bright(tmp_path):
     result = encode_photo(cropped, source, "JPEG", Edit(placement=Placement.shift(-21, -13), generated=True))[0]
     before, after = (imagecodecs.ultrahdr_decode(each).astype(np.float32) for each in (data, result))
     assert after[39, 57, 1] > 3 and np.abs(after - before[21:171, 13:191]).mean() < 0.03
+
+
+@pytest.mark.parametrize("brightened", [True, False])
+def test_the_gain_map_outlives_an_adjustment_but_not_another_picture(tmp_path, brightened):
+    source = ultra_hdr(tmp_path, 1)
+    pixels = source.photo.pixels + 20 if brightened else scene(192, 256, seed=4)
+    bright = bright_in_gain_map(
+        encode_photo(Photo(pixels), source, "JPEG", Edit(mask=disc((192, 256), (140, 200), 24)))[0]
+    )
+    assert not bright[SECRET].any() and bright[LAMP].mean() == pytest.approx(int(brightened), abs=0.1)
+
+
+def test_what_was_erased_goes_from_the_gain_map(tmp_path):
+    source = ultra_hdr(tmp_path, 1)
+    alpha = np.where(disc((192, 256), (140, 200), 24), 0, 255).astype(np.uint8)
+    bright = bright_in_gain_map(
+        encode_photo(Photo(np.dstack([source.photo.pixels, alpha])), source, "JPEG", Edit(long_side=128))[0]
+    )
+    assert not bright[SECRET[::2, ::2]].any() and bright[LAMP[::2, ::2]].mean() > 0.9
