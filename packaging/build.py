@@ -52,7 +52,7 @@ def bundle(cuda: bool, index: str | None) -> Path:
         sys.exit(
             f"pip chose a {'CUDA' if has_cuda else 'CPU'} build of torch: name the other's index with --torch-index"
         )
-    run(python, "-m", "pip", "install", "--no-compile", f"{ROOT}[onnx,raw]", "pyinstaller")
+    run(python, "-m", "pip", "install", "--no-compile", f"{ROOT}[onnx,raw,text]", "pyinstaller")
     folders = "--distpath", BUILD / "dist", "--workpath", BUILD / "work"
     run(python, "-m", "PyInstaller", "--log-level", "WARN", *folders, HERE / "pyinstaller" / "daftgan.spec", cwd=BUILD)
     folder = BUILD / "dist" / "daftgan"

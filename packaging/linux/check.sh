@@ -18,6 +18,8 @@ user /usr/bin/daftgan doctor
 time user /usr/bin/daftgan fill "$home/in/meadow.jpg" --extend 0,40,0,0 -o "$home/wide.avif"
 user /usr/bin/daftgan batch --image "$home/in" --extend 20 --format tif --output "$home/out"
 test "$(exiftool -s3 -ImageWidth "$home/wide.avif") $(exiftool -s3 -ImageWidth "$home/out/meadow.tif")" = "2440 2440"
+user /usr/bin/daftgan plug-in gimp --folder "$home/gimp"
+test -f "$home/gimp/daftgan-fill/daftgan_plugins/gimp/procedures.py"
 
 Xvfb :87 -ac -noreset -screen 0 1400x900x24 2>/dev/null &
 export DISPLAY=:87

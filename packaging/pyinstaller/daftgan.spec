@@ -2,7 +2,7 @@
 import sys
 from importlib import metadata
 
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from daftgan_core import __version__, resources
 from daftgan_core.cli.doctor import LIBRARIES
@@ -21,13 +21,14 @@ analysis = Analysis(
     datas=[
         (str(resources.FOLDER), "daftgan_core/data"),
         (str(contents.SOURCE), "daftgan_plugins"),  # as source, which "daftgan plug-in" copies
+        *collect_data_files("rapidocr", includes=["models/PP-OCR*.onnx"]),  # only its networks are used
         *copy_metadata("transformers", recursive=True),
         *(entry for name in LIBRARIES.split() if any(metadata.distributions(name=name)) for entry in copy_metadata(name)),
     ],
-    hiddenimports=[*collect_submodules("daftgan_core"), *collect_submodules("imagecodecs"), *TRANSFORMERS],
+    hiddenimports=[*collect_submodules("daftgan_core"), *collect_submodules("imagecodecs"), *TRANSFORMERS, "rapidocr"],
     module_collection_mode={"transformers": "py"},  # it lists its own models by reading their source
     # "kernels" is the package through which transformers would fetch GPU code.
-    excludes="readline hf_xet kernels tkinter matplotlib scipy skimage pandas diffusers distributed dask pytest hypothesis mypy IPython".split(),
+    excludes="rapidocr.main readline hf_xet kernels tkinter matplotlib scipy skimage pandas diffusers distributed dask pytest hypothesis mypy IPython".split(),
 )
 
 

@@ -23,6 +23,8 @@ Source: "{#Bundle}\*"; DestDir: "{app}"; Flags: recursesubdirs ignoreversion
 
 [Icons]
 Name: "{autoprograms}\DAFT-GAN Editor"; Filename: "{app}\daftgan-editor.exe"
+Name: "{autoprograms}\Install the DAFT-GAN plug-in for GIMP"; Filename: "{cmd}"; Parameters: "/c .\daftgan.exe plug-in gimp & pause"; WorkingDir: "{app}"
+Name: "{autoprograms}\Install the DAFT-GAN plug-in for Krita"; Filename: "{cmd}"; Parameters: "/c .\daftgan.exe plug-in krita & pause"; WorkingDir: "{app}"
 
 [Registry]
 Root: HKA; Subkey: "Software\Classes\Applications\daftgan-editor.exe"; Flags: uninsdeletekey

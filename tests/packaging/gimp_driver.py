@@ -93,6 +93,15 @@ call("second of two", image, seed=1, variants=2)
 note.set_visible(False)
 (FOLDER / "two fills.out").write_bytes(shown(image))
 
+image, layer = opened("8 bits")
+Gimp.Selection.none(image)  # or the effect would apply only there
+layer.append_filter(Gimp.DrawableFilter.new(layer, "gegl:invert-gamma", "negative"))
+empty = Gimp.Layer.new(image, "empty", 330, 260, Gimp.ImageType.RGBA_IMAGE, 100, Gimp.LayerMode.NORMAL)
+image.insert_layer(empty, None, 0)
+(FOLDER / "effect.before").write_bytes(shown(image))
+select(image, PLAN["selection"])
+call("effect", image, [empty])
+
 image, layer = opened("wires")
 Gimp.Selection.none(image)
 call("all wires", image, procedure="remove", remove="wires")

@@ -143,6 +143,16 @@ def test_a_second_fill_sees_the_first_and_neither_sees_a_layer_above(gimp, inpai
     )
 
 
+def test_an_empty_layer_is_filled_from_what_shows_through_it_with_its_effects(gimp, inpainter):
+    shown, case = gimp[1], PICTURES["8 bits"]
+    negative = shown("effect.before", case)
+    assert np.array_equal(negative, 255 - case.pixels)
+    opaque = np.dstack([negative, np.full(negative.shape[:2], 255, np.uint8)])
+    assert np.array_equal(
+        shown("effect.out", case), by_the_library(inpainter, opaque, case.space, SELECTION, 0)[..., :3]
+    )
+
+
 def test_what_is_named_is_removed(gimp, inpainter):
     (seen, shown), case = gimp, PICTURES["wires"]
     assert seen["all wires"]["returned"] == "Without wires (seed 0)"

@@ -22,13 +22,14 @@ ROOT = Path(__file__).parents[2]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="imitates with Linux's tools")
 
 
-def test_the_macos_bundle_starts_the_editor(monkeypatch):
-    hooks = mock.Mock(collect_submodules=lambda name: [], copy_metadata=lambda *_, **__: [])
+def test_the_macos_bundle_starts_the_editor_and_holds_the_plug_ins(monkeypatch):
+    hooks = mock.MagicMock()
     monkeypatch.setitem(sys.modules, "PyInstaller.utils.hooks", hooks)
     steps = {name: mock.MagicMock() for name in ("Analysis", "PYZ", "EXE", "COLLECT", "BUNDLE")}
     with mock.patch("sys.platform", "darwin"):
         runpy.run_path(str(ROOT / "packaging" / "pyinstaller" / "daftgan.spec"), steps)
     assert steps["BUNDLE"].call_args.kwargs["info_plist"]["CFBundleExecutable"] == "daftgan-editor"
+    assert (str(ROOT / "daftgan_plugins"), "daftgan_plugins") in steps["Analysis"].call_args.kwargs["datas"]
 
 
 def test_a_frozen_helper_process_does_not_start_the_program():
