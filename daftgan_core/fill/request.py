@@ -1,4 +1,4 @@
-"""What a prompt asks for. It may ask for removal, for a plain colour, or for what an engine can draw."""
+"""What a prompt asks for. It may ask for removal, a new colour, a plain backdrop, or what an engine can draw."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from daftgan_core.colour_names import Rgb, named_colour
 from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import InputError
 from daftgan_core.phrases import all_words, content_words
+from daftgan_core.recolouring.wording import colour_in, read_instruction
 
 MOST_CHARACTERS = 2_000
 
@@ -16,6 +17,7 @@ _NOTHING = _BACKDROPS | frozenset("nothing none empty blank fill continue extend
 _PLAIN = _BACKDROPS | frozenset("plain solid pure seamless simple uniform blank empty fill".split())
 _VAGUE = frozenset("clear clean match surrounding original natural flat studio smooth paper".split())
 """To a model with a few words these too say nothing. One that reads sentences can draw a studio."""
+_ALSO_THINGS = frozenset("coral lavender lilac lime mint mustard olive peach salmon violet".split())
 _NEGATED = re.compile(r" (?:without|with no|and no|but no)(?: (?!and\b|with\b|on\b|in\b)\w+)+")
 _ON_BACKDROP = re.compile(r" (?:on|against|with|over|in front of)(?: \w+){0,3}? (?:background|backdrop)\b")
 _DRAWING = re.compile(
@@ -26,7 +28,7 @@ _DRAWING = re.compile(
 
 @dataclass(frozen=True)
 class Request:
-    """With neither `text` nor `backdrop`, the hole is filled from its surroundings."""
+    """With no `text`, `backdrop` or `colour`, the hole is filled from its surroundings."""
 
     text: str = ""
     """What the engine is to draw."""
@@ -34,6 +36,8 @@ class Request:
     unknown: dict[str, list[str]] = field(default_factory=dict)
     """Words that the engine ignores, each with known ones that are spelt alike."""
     notes: tuple[str, ...] = ()
+    colour: Rgb | None = None
+    """What is under the mask is to stay, and have this colour."""
 
     @property
     def warnings(self) -> list[str]:
@@ -41,8 +45,8 @@ class Request:
         return ([f"unknown to the model, so ignored: {', '.join(hints)}"] if hints else []) + list(self.notes)
 
 
-def read_request(prompt: str, engine: Engine) -> Request:
-    """Raises `InputError` if the engine cannot draw what `prompt` asks for."""
+def read_request(prompt: str, engine: Engine, blank: bool = False) -> Request:
+    """Raises `InputError` if the engine cannot draw what `prompt` asks for. A `blank` hole has nothing to recolour."""
     if not isinstance(prompt, str):
         raise InputError(f"the prompt must be text, not {type(prompt).__name__}")
     if len(prompt) > MOST_CHARACTERS:
@@ -50,17 +54,27 @@ def read_request(prompt: str, engine: Engine) -> Request:
     if not prompt.strip() or names_what_to_remove(prompt):
         return Request()
     wanted = phrases.replacement(prompt) or prompt.strip()
-    if engine.words:
-        return _in_keywords(wanted, engine)
-    words = content_words(wanted)
-    if words and (plain := _plain_request(words)):
-        return plain
-    return Request(engine.read(wanted).text)
+    instruction = read_instruction(prompt) or read_instruction(wanted)
+    if instruction and blank and instruction.said.startswith("#"):
+        return Request(backdrop=instruction.colour)
+    if instruction and not blank and (engine.words or wanted.casefold() not in _ALSO_THINGS):
+        return Request(colour=instruction.colour)
+    try:
+        return _in_keywords(wanted, engine) if engine.words else _as_typed(wanted, engine)
+    except InputError as error:
+        if blank or not (said := colour_in(wanted)):
+            raise
+        raise InputError(f'to recolour what is under the mask, say "make it {said}": {error}') from error
 
 
 def names_what_to_remove(prompt: str) -> bool:
     """As "remove the people" does. Such a prompt can make its own mask."""
     return phrases.is_removal(prompt) and not phrases.replacement(prompt)
+
+
+def _as_typed(wanted: str, engine: Engine) -> Request:
+    words = content_words(wanted)
+    return (_plain_request(words) if words else None) or Request(engine.read(wanted).text)
 
 
 def _in_keywords(wanted: str, engine: Engine) -> Request:

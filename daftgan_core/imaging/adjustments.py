@@ -10,7 +10,7 @@ from daftgan_core.imaging.colour import LINEAR, ColourSpace, from_unit, to_unit
 _CASTS = np.array([[1, 1, 1], [0.5, 0, -0.5], [0.25, -0.5, 0.25]])
 """Stops of red, green and blue for one unit of exposure, of warmth and of tint."""
 MIDDLE_GREY = 0.18
-LIMITS = {"exposure": 4.0, "contrast": 1.0, "saturation": 1.0, "warmth": 3.0, "tint": 3.0}
+LIMITS = {"exposure": 4.0, "contrast": 1.0, "hue": 180.0, "saturation": 1.0, "warmth": 3.0, "tint": 3.0}
 
 
 class Adjustment(NamedTuple):
@@ -24,6 +24,8 @@ class Adjustment(NamedTuple):
     """Stops between red and blue."""
     tint: float = 0
     """Toward magenta."""
+    hue: float = 0
+    """Degrees around the colour wheel, from red toward yellow."""
 
     def apply(self, pixels: np.ndarray, space: ColourSpace) -> np.ndarray:
         if not any(self):
@@ -36,6 +38,8 @@ class Adjustment(NamedTuple):
         colours *= np.exp2(np.divide(stops, gamma), dtype=np.float32)
         if self.contrast:
             colours[:] = middle + (colours - middle) * 2**self.contrast
+        if self.hue and space.channels > 1:
+            colours[:] = colours @ _turned(self.hue).T
         if self.saturation:
             colours += self.saturation * (colours - colours.mean(2, keepdims=True))
         return np.dstack([from_unit(as_light(values, space), pixels.dtype), pixels[..., space.channels :]])
@@ -51,6 +55,13 @@ class Adjustment(NamedTuple):
                 value = np.clip(getattr(found, name) + step, -LIMITS[name], LIMITS[name])
                 found = found._replace(**{name: round(float(value), 2)})
         return found
+
+
+def _turned(degrees: float) -> np.ndarray:
+    """A rotation about the line of greys."""
+    cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    onward = np.roll(np.eye(3), 1, 0)
+    return np.asarray(cosine * np.eye(3) + (1 - cosine) / 3 + sine / 3**0.5 * (onward - onward.T), np.float32)
 
 
 def _gamma(space: ColourSpace) -> float:

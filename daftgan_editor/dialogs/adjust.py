@@ -22,8 +22,11 @@ class AdjustDialog(QDialog):
         form = QFormLayout(self)
         for name, limit in LIMITS.items():
             self.fields[name] = field = configured(QDoubleSpinBox(), minimum=-limit, maximum=limit, singleStep=0.05)
+            if name == "hue":
+                configured(field, decimals=0, singleStep=5, suffix="°")
             slider = QSlider(Qt.Orientation.Horizontal)
             slider.setRange(round(-100 * limit), round(100 * limit))
+            slider.setSingleStep(round(20 * field.singleStep()))
             slider.valueChanged.connect(lambda value, field=field: field.setValue(value / 100))
             field.valueChanged.connect(lambda value, slider=slider: slider.setValue(round(100 * value)))
             field.valueChanged.connect(lambda: document.preview(self.adjusted(document.state)))

@@ -4,12 +4,13 @@ import html
 from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QListWidget,
     QListWidgetItem,
+    QPushButton,
     QSlider,
     QToolBar,
     QVBoxLayout,
@@ -20,6 +21,7 @@ from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import Layer, State
 from daftgan_core.imaging.blending import MODES, NORMAL
 from daftgan_editor.actions import LAYER_BUTTONS
+from daftgan_editor.dialogs.recolour import RecolourDialog, colour_of
 from daftgan_editor.pictures import to_pixmap, untinted_icon
 from daftgan_editor.widgets import configured
 from daftgan_editor.workspace.document import Document
@@ -44,6 +46,8 @@ class LayersPanel(QWidget):
         self.blend = configured(QComboBox(), accessibleName="Blend mode")
         self.blend.addItems([mode.title() for mode in MODES])
         form.addRow(self.blend, self.opacity)
+        self.colour = configured(QPushButton("Change Colour…"), toolTip="Pick another colour for this layer")
+        form.addRow(self.colour)
         self.opacity.setToolTip("Opacity")
         buttons.addActions([actions[name] for name in LAYER_BUTTONS])
         column.addLayout(form)
@@ -57,6 +61,7 @@ class LayersPanel(QWidget):
         self.list.model().rowsMoved.connect(self._reorder)
         self.blend.textActivated.connect(self._set_blend)
         self.opacity.valueChanged.connect(self._fade)
+        self.colour.clicked.connect(self._pick_colour)
 
     def set_document(self, document: Document | None) -> None:
         self._document = document
@@ -100,6 +105,12 @@ class LayersPanel(QWidget):
         self.blend.setCurrentText(active.blend.title() if active else "")
         self.opacity.setEnabled(active is not None)
         self.blend.setEnabled(active is not None)
+        colour = colour_of(active) if active else None
+        self.colour.setVisible(colour is not None)
+        if colour:
+            swatch = QPixmap(SIDE, SIDE)
+            swatch.fill(QColor(*colour))
+            self.colour.setIcon(untinted_icon(swatch))
         for widget in (self.list, self.opacity):
             widget.blockSignals(False)
 
@@ -128,6 +139,13 @@ class LayersPanel(QWidget):
     def _set_blend(self, name: str) -> None:
         if self._document and (layer := self._document.active) and layer.blend != name.lower():
             self._document.edit("Blend mode", lambda state: state.swapped(replace(layer, blend=name.lower())))
+
+    def _pick_colour(self) -> None:
+        if self._document and (layer := self._document.active):
+            self._document.settle()
+            dialog = RecolourDialog(self, self._document, layer)
+            dialog.exec()
+            dialog.deleteLater()
 
     def _fade(self, percent: int) -> None:
         if self._document and (layer := self._document.active):
