@@ -175,7 +175,7 @@ class Job:
     def _with_things_to_remove(self, photo: Photo, words: str, control: Control) -> "Job":
         """Whoever is spared is kept, except where the user's own mask says otherwise."""
         settings = self.settings
-        found = settings.finder.masks(photo, words, control, settings.damage_limits, self.infrared)
+        found = settings.finder.masks(photo, words, control, settings.damage_limits, self.infrared, self.keep)
         mask, spared = found.remove, found.keep
         if self.keep is not None and self.keep[mask].all():
             mask = np.zeros_like(mask)

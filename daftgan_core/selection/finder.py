@@ -26,6 +26,8 @@ LONGEST = 6000
 """Things, wires and lettering are looked for in a picture of at most this length."""
 LOOSE, TIGHT = 100, 127
 """Of 255: where an enlarged outline is cut."""
+MOSTLY_KEPT = 1 / 3
+"""A thing stays if this much of it is kept. The share is low because its mask takes in its fringe and shadow."""
 _NOT_THINGS = DAMAGE | LETTERING | {WIRE}
 
 
@@ -69,20 +71,19 @@ class Finder:
         control: Control,
         limits: DamageLimits | None = None,
         infrared: np.ndarray | None = None,
+        keep: np.ndarray | None = None,
     ) -> Masks:
         """For where nobody looks over the finds. If there are none, that is said.
 
-        `limits` and `infrared`, a scanner's H x W channel, are for dust and scratches.
+        `limits` and `infrared`, a scanner's H x W channel, are for dust and scratches. Things under `keep` are spared.
         """
         wanted = read_words(words)
         found, kept = self.find(photo.preview(LONGEST), photo.box, wanted, control)
+        found = [thing for thing in found if keep is None or not _is_kept(thing, keep)]
         wanted.refuse_if_ambiguous(thing.kind for thing in found)
         if not found:
             control.notify(f'nothing was found for "{words.strip()}"')
         return Masks(mask_of(found, photo.box), mask_of(kept, photo.box) if kept else None)
-
-    def mask(self, photo: Photo, words: str, control: Control) -> np.ndarray:
-        return self.masks(photo, words, control).remove
 
     def find(self, rgb: np.ndarray, canvas: Box, wanted: Wanted, control: Control) -> Findings:
         """`rgb` is an 8-bit sRGB picture of the `canvas`."""
@@ -97,16 +98,16 @@ class Finder:
         return Findings(_enlarged(found, rgb, canvas, LOOSE), _enlarged(kept, rgb, canvas, TIGHT))
 
     def outlines(self, photo: Photo, words: str, control: Control) -> np.ndarray:
-        """A tight mask of things that are to be kept. If it is empty, that is said."""
+        """A tight mask of things, to keep or to recolour. If it is empty, that is said."""
         wanted = read_words(words)
         if others := wanted.kinds & _NOT_THINGS:
-            raise InputError(f'only people, animals and things can be kept by name: for "{min(others)}", give a mask')
+            raise InputError(f'only people, animals and things are outlined by name: for "{min(others)}", give a mask')
         self.check(wanted)
         rgb = photo.preview(LONGEST)
         with reusing_memory():
             kept = things_to_keep(rgb, wanted, self._networks(), control)
         if not kept:
-            control.notify(f'nothing to keep was found for "{words.strip()}"')
+            control.notify(f'nothing was found for "{words.strip()}"')
         return mask_of(_enlarged(kept, rgb, photo.box, TIGHT), photo.box)
 
     def grazed(self, rgb: np.ndarray, canvas: Box, mask: np.ndarray, control: Control) -> list[Found]:
@@ -126,6 +127,10 @@ def wire_at(rgb: np.ndarray, canvas: Box, point: tuple[float, float], snap: floa
     scale = rgb.shape[1] / canvas.width
     wire = trace(rgb, (point[0] * scale - 0.5, point[1] * scale - 0.5), min(max(snap * scale, 3), 40), control)
     return wire and _enlarged([wire.found(Box.of(rgb))], rgb, canvas, LOOSE)[0]
+
+
+def _is_kept(thing: Found, keep: np.ndarray) -> bool:
+    return thing.kind not in _NOT_THINGS and bool(keep[thing.box.slices][thing.mask].mean() > MOSTLY_KEPT)
 
 
 def _enlarged(things: list[Found], rgb: np.ndarray, canvas: Box, cut: int) -> list[Found]:
