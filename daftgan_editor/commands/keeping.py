@@ -11,6 +11,7 @@ from daftgan_core.document import mask_edits
 from daftgan_core.document.raster import TILE, Raster
 from daftgan_core.document.state import Fill, Layer, State
 from daftgan_core.imaging.filters import depth, reduced_mask
+from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
@@ -21,8 +22,8 @@ from daftgan_editor.places import model_folder
 from daftgan_editor.workspace.variants import Variants
 from daftgan_editor.workspace.workspace import Workspace
 
-SURROUNDINGS = 3
-"""The square that is looked at is this many times as long as the mask."""
+SURROUNDINGS = 3, 9
+"""The square that is looked at is this many times as long as the mask: the second, if the first cuts a subject."""
 SIDE = 1024
 THINNEST = 8
 """A mask that is nowhere this many pixels deep is for a wire or a speck, which lies in front of any subject."""
@@ -88,17 +89,24 @@ def _is_removal(variants: Variants) -> bool:
 
 def _grazed(finder: Finder, state: State, fill: Fill, control: Control) -> Raster:
     """On the worker. Those who were kept already are left out."""
+    for factor in SURROUNDINGS:
+        box = fill.mask.bounds.squared(factor) & state.box
+        outlines = _outlines(finder, state, fill.mask, box, control)
+        new = [each for each in outlines if fill.keep is None or mask_edits.share_within(each, fill.keep) < 0.5]
+        subjects = mask_edits.union(state.keep.cleared(), *new)
+        reached = subjects.bounds.grown(max(box.shape) // 100 + 1) & state.box
+        if subjects.empty or reached & box == reached:
+            break
+    return subjects
+
+
+def _outlines(finder: Finder, state: State, mask: Raster, box: Box, control: Control) -> list[Raster]:
     control.check()
-    box = fill.mask.bounds.squared(SURROUNDINGS) & state.box
     step = min(TILE, 1 << max(0, (max(box.shape) // SIDE).bit_length() - 1))
     box = box._replace(top=box.top // step * step, left=box.left // step * step)
-    mask = fill.mask.read(box, step) > 127
-    subjects = state.keep.cleared()
-    if step * depth(np.pad(mask, 1)).max() < THINNEST:
-        return subjects
+    painted = mask.read(box, step) > 127
+    if step * depth(np.pad(painted, 1)).max() < THINNEST:
+        return []
     rgb = Photo(state.read(box, step), state.space).preview(SIDE)
-    for subject in finder.grazed(rgb, box.moved(-box.top, -box.left), reduced_mask(mask, rgb.shape), control):
-        outline = state.keep.cleared().painted(subject.box.moved(box.top, box.left), subject.mask)
-        if fill.keep is None or mask_edits.share_within(outline, fill.keep) < 0.5:
-            subjects = mask_edits.union(subjects, outline)
-    return subjects
+    found = finder.grazed(rgb, Box(0, 0, *box.shape), reduced_mask(painted, rgb.shape), control)
+    return [mask.cleared().painted(each.box.moved(box.top, box.left), each.mask) for each in found]
