@@ -19,11 +19,13 @@ from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.views import views_of
 from daftgan_core.fill.windows import hole_and_windows
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.matting import with_soft_edge
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Readable
 from daftgan_core.imaging.window import Shape
 from daftgan_core.limits import MOST_SEED
+from daftgan_core.recolouring.recolour import Recolouring, is_blank
 from daftgan_core.structure.alignment import aligned
 from daftgan_core.tasks import Control
 
@@ -49,12 +51,27 @@ def fill(
     if not all(0 <= seed <= MOST_SEED for seed in seeds):
         raise InputError(f"a seed must be from 0 to {MOST_SEED}")
     request = read_request(prompt, engine)
-    if bool(options.other_shots) + (options.guide is not None) + bool(request.text or request.backdrop) > 1:
+    if (
+        bool(options.other_shots)
+        + (options.guide is not None)
+        + bool(request.text or request.backdrop or request.colour)
+        > 1
+    ):
         raise InputError("a prompt, a guide and a source photo each say what to put there: give only one")
     notices = list[str]()
     control = replace(control, notify=partial(_notify_once, notices, control))
     for warning in request.warnings:
         control.notify(warning)
+
+    if request.colour and is_blank(photo, hole):
+        request = read_request(prompt, engine, blank=True)
+    if request.colour:  # it starts from the painted pixels, so it has no windows to erase and no plan
+        painted = feathered(hole, options.widening, options.feather) if options.widening or options.feather else hole
+        recolouring = Recolouring(photo, painted, options.keep, options.grow == "auto")
+        for index, seed in enumerate(seeds):
+            variant = control.part(index / len(seeds), (index + 1) / len(seeds))
+            yield FillResult(Box.of(hole), recolouring.patches(request.colour, seed, variant), tuple(notices))
+        return
 
     first, *others = views_of(Scene(photo, hole, options))
     filling = Filling(first.scene([]), engine, request, seeds, control)
