@@ -59,7 +59,6 @@ def fringe_width(window: Window) -> int:
     if not outlines:
         return 0
     points = np.concatenate(outlines)
-    length = len(points)
     every = 1 + len(points) // MOST_POINTS
     ahead, behind = (np.concatenate([part for x in outlines for part in (x[n:], x[:n])])[::every] for n in (3, -3))
     normals = (ahead - behind)[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*(ahead - behind).T), 1)[:, None]
@@ -67,7 +66,7 @@ def fringe_width(window: Window) -> int:
     width = 0
     for step in (1, 2, 4):
         # A long step is for a large outline, or for a fringe that outlasted the shorter step.
-        if not width and step > 1 and (window.thin or length < LONG_OUTLINE * step**3):
+        if not width and step > 1 and (window.thin or len(points) * every < LONG_OUTLINE * step**3):
             break
         profiles = _profiles(window, points, normals, step)
         if profiles.shape[2] < SHORTEST_OUTLINE:
@@ -115,8 +114,7 @@ def _profiles(window: Window, points: np.ndarray, normals: np.ndarray, step: int
         values = np.nan_to_num(values, posinf=1, neginf=0).clip(-1e6, 1e6)
     if window.has_alpha:
         values[..., :-1] *= values[..., -1:]
-    mixing = np.eye(channels + 1, channels, dtype=np.float32) - 1 / channels
-    return np.asarray(mixing @ values.swapaxes(1, 2))
+    return np.asarray((np.eye(channels + 1, channels, dtype=np.float32) - 1 / channels) @ values.swapaxes(1, 2))
 
 
 def _standing_out(profiles: np.ndarray, steps: slice) -> np.ndarray:

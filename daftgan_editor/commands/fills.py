@@ -13,6 +13,7 @@ from daftgan_core.document.state import Fill, Layer
 from daftgan_core.fill.options import wrap_of
 from daftgan_core.fill.request import names_what_to_remove
 from daftgan_core.job import Settings
+from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.commands.finding import FindCommands
 from daftgan_editor.commands.keeping import KeepOffer
@@ -59,6 +60,8 @@ class FillCommands(Commands):
             mask = state.mask
         if mask.empty and names_what_to_remove(prompt):
             self._finds.find_named(prompt)
+        elif mask.empty and (thing := thing_to_recolour(prompt)):
+            self._finds.find_named(thing)
         elif mask.empty:
             self.workspace.hint("Paint over something first.")
         elif prompt and not state.sketch.empty:

@@ -124,6 +124,7 @@ class PromptPanel(QWidget):
     def set_document(self, document: Document | None) -> None:
         """A prompt was meant for its own photo. It is still under Recent."""
         self.prompt.line.clear()
+        self.prompt.suggestions.set_document(document)
         self.notify("")
         if document:
             document.edited.connect(self.variants.mark_shown)

@@ -4,13 +4,16 @@ import html
 import re
 from functools import partial
 
-from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtCore import QRect, QStringListModel, Qt
 from PySide6.QtWidgets import QCompleter, QHBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
+from daftgan_core.colour_names import DYES, SHADES
+from daftgan_core.engines.daftgan.things import THINGS
 from daftgan_core.engines.interface import Engine
 from daftgan_core.errors import InputError
 from daftgan_core.fill.request import MOST_CHARACTERS, read_request
 from daftgan_core.phrases import FILLER, forms
+from daftgan_editor.panels.suggestions import Suggestions
 from daftgan_editor.places import remembered
 from daftgan_editor.widgets import configured
 
@@ -23,7 +26,7 @@ class PromptField(QWidget):
         self._engine: Engine | None = None
         self._words = QStringListModel(self)
         self.line = configured(QLineEdit(), accessibleName="Prompt", maxLength=MOST_CHARACTERS, clearButtonEnabled=True)
-        self.line.setPlaceholderText("Empty removes. Or try: red flower")
+        self.line.setPlaceholderText("Empty removes. A colour recolours")
         self.message = configured(
             QLabel(),
             wordWrap=True,
@@ -31,6 +34,7 @@ class PromptField(QWidget):
             accessibleName="What the model makes of the prompt",
         )
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        self.suggestions = Suggestions(self.line)
         self.recent = QMenu(self)
         self.completer = QCompleter(self._words, self)
         button = configured(
@@ -47,6 +51,7 @@ class PromptField(QWidget):
         row.addWidget(button)
         column.addLayout(row)
         column.addWidget(self.message)
+        column.addWidget(self.suggestions)
 
         self.completer.setWidget(self.line)
         self.completer.activated.connect(self._complete)
@@ -58,7 +63,7 @@ class PromptField(QWidget):
 
     def set_engine(self, engine: Engine) -> None:
         self._engine = engine
-        self._words.setStringList(list(engine.words))
+        self._words.setStringList(list(dict.fromkeys([*DYES, *engine.words, *SHADES])) if engine.words else [])
         self._check()
 
     def _typed(self) -> str:
@@ -69,8 +74,10 @@ class PromptField(QWidget):
         word = self._typed().casefold()
         self.completer.setCompletionPrefix(word)
         # An open list would swallow Ctrl+Enter, so it closes once the word is whole.
-        if len(word) >= 2 and word not in FILLER and set(forms(word)).isdisjoint(self._words.stringList()):
-            self.completer.complete()
+        if len(word) >= 2 and set(forms(word)).isdisjoint([*FILLER, *THINGS, *self._words.stringList()]):
+            self._check()
+            below_message = self.line.height() + (self.message.minimumHeight() + 12 if self.message.text() else 0)
+            self.completer.complete(QRect(0, 0, self.line.width(), below_message))
         elif popup := self.completer.popup():
             popup.hide()
 

@@ -6,6 +6,7 @@ import pytest
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.found import Found
+from daftgan_editor.places import model_folder, set_model_folder
 from tests.end_to_end.test_retouching import BLUE, RED, place_of, with_discs
 from tests.helpers import disc, scene
 
@@ -50,6 +51,17 @@ def test_a_brush_keeps_a_subject_under_a_sloppy_mask_and_the_fill_remembers_it(e
     editor.window.commands["rotate_right"].trigger()
     editor.settle()
     assert kept[SUBJECT].all() and np.array_equal(editor.state.keep.read(), np.rot90(kept, -1))
+
+
+def test_select_object_keeps_what_it_outlines(editor):
+    set_model_folder(model_folder())  # as if the download had been declined
+    editor.keys("W")
+    editor.window.tool_options.on_keep.click()
+    editor.drag((62, 37), (132, 113))
+    editor.settle()
+    assert not editor.mask.any() and editor.state.keep.read()[CORE].all()
+    editor.keys("Ctrl+Z")
+    assert editor.state.keep.empty
 
 
 def test_a_mask_on_what_is_kept_is_explained_but_a_blemish_there_is_healed(editor):
