@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from daftgan_core.detail.resampling import Grid, nearest
@@ -15,6 +16,8 @@ SIDE = 128
 SAMPLES = 256
 MOST_GAIN = 1.6
 """Faint texture is strengthened by up to this."""
+FADE, WAVE = 0.12, 0.6
+"""The width of a dye's edge and the length of its waves, as shares of the hole's depth."""
 BLACK = 24
 """Added to a brightness before dividing by it, so that noise in the shadows is not taken for form."""
 
@@ -75,24 +78,31 @@ class Dye(NamedTuple):
         pixels = image[target]
         colour, wanted, level, gain = (grid.sample(x, self.box) for x in (colour, wanted, level, gain))
         shading = gain * _relative(pixels, level)
-        share = (2 * label[target][..., None] - 0.4).clip(0, 1) * wanted.clip(0, 1)
+        share = (4 * label[target][..., None] - 0.5).clip(0, 1) * (1.5 * wanted).clip(0, 1)
         share *= _edge(image, window, commonest, shading)
         pixels += share * (_shaded(colour, 1.2 * np.tanh(shading / 1.2)) - pixels)
         return share
 
 
 def _edge(image: np.ndarray, window: Window, commonest: np.ndarray, shading: np.ndarray) -> np.ndarray:
-    """Where a dye ends: at another colour that reaches into the hole, or raggedly across the same one."""
-    thickness = window.thickness
-    around = window.target.grown(round(thickness / 8) + 2) & window.box
+    """Where a dye ends: at another colour that reaches into the hole, or across the same one, along its texture."""
+    thickness = max(window.thickness, 4)
+    around = window.target.grown(round(thickness / 3) + 2) & window.box
     hole = window.hole[around.within(window.box)]
     inner = window.target.within(around)
-    alike = _nearness(image[around.within(window.box)], commonest)
-    same = ~hole & (blur(alike, 1) > 0.5)
-    from_same, from_any = (depth(x)[inner][..., None] / max(TUNING.dye_fade * thickness, 1) for x in (~same, hole))
-    ragged = 1.8 * (from_same - 0.3 + (2 * shading).clip(-0.8, 0.3))
-    spared = 2 * (alike[inner][..., None] - 0.5 + 0.08 * from_any)
-    return (0.5 + ragged).clip(0, 1) * (0.5 + spared).clip(0, 1)
+    alike = blur(_nearness(image[around.within(window.box)], commonest), 0.7)
+    from_same = np.minimum(depth(hole | (alike < 0.2)) / thickness, 1)
+    from_any = depth(hole)[inner] / thickness
+    # Rounded, wavy and led by the veins or feathers, the dye's edge shows nothing of a lasso's sides.
+    y, x = (np.float32(axis * 2 * np.pi / (WAVE * thickness)) for axis in np.ogrid[Box.of(from_any).slices])
+    waves = np.sin(0.8 * x + 0.6 * y) + np.sin(0.7 * y - 0.45 * x)
+    patch = (int(0.3 * thickness) | 1,) * 2
+    texture = blur(shading[..., 0], 0.7) - cv2.blur(shading[..., 0], patch)
+    texture = np.tanh(texture / np.sqrt(cv2.blur(texture**2, patch) + 1e-4))
+    inward = cv2.blur(from_same, patch)[inner] + 0.05 * waves + 0.06 * texture
+    fade = ((inward - 0.05) / FADE).clip(0, 1) * (from_same[inner] / 0.05).clip(0, 1)
+    spared = (2 * alike[inner] - 0.5 + 1.3 * from_any).clip(0, 1)
+    return np.asarray(fade * spared, np.float32)[..., None]
 
 
 def _commonest(colours: np.ndarray) -> np.ndarray:
