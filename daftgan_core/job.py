@@ -36,6 +36,7 @@ from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo, Readable
 from daftgan_core.imaging.placement import Placement
 from daftgan_core.imaging.shot import Shot
+from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.marks import USUAL_STRENGTH, DamageLimits
 from daftgan_core.selection.things.words import read_words
@@ -151,17 +152,30 @@ class Job:
     def margins(self) -> Margins:
         return self.settings.margins(self.box)
 
+    @property
+    def to_recolour(self) -> str:
+        """The words for what the prompt recolours, if there is no other mask: "the car" of "make the car red"."""
+        thing = "" if self.settings.remove else thing_to_recolour(self.prompt)
+        return thing if thing and not self.mask.any() else ""
+
+    @property
+    def words(self) -> list[str]:
+        """Each phrase that the finder will be given."""
+        return [*self.settings.words, *filter(None, [self.to_recolour])]
+
     def whole_photo(self) -> Photo:
         return self.photo if isinstance(self.photo, Photo) else Photo(self.photo.read(self.box), self.photo.space)
 
     def find(self, control: Control) -> "Job":
         """Return the job with what its words name added to its mask, and to what it keeps."""
         job, settings = self, self.settings
-        if not settings.words:
+        if not self.words:
             return job
         photo = self.whole_photo()
-        searches = len(settings.words) + (len(self.other_shots) if settings.remove else 0)
+        searches = len(self.words) + (len(self.other_shots) if settings.remove else 0)
         parts = (control.part(n / searches, (n + 1) / searches) for n in range(searches))
+        if thing := self.to_recolour:
+            job = replace(job, mask=settings.finder.outlines(photo, thing, next(parts)))
         if settings.keep_words:
             named = settings.finder.outlines(photo, settings.keep_words, next(parts))
             job = replace(job, keep=_joined(job.keep, named) if named.any() else job.keep)

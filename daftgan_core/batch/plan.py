@@ -21,6 +21,7 @@ from daftgan_core.imaging import anchors
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.job import Settings
+from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.things.words import read_words
 
 CORRECTED = "the result was changed after the batch wrote it, and is left as it is"
@@ -43,6 +44,12 @@ class BatchRequest:
     settings: Settings = field(default_factory=Settings)
     keep: Path | None = None
     """A folder of masks of what to keep, or one for every photo."""
+
+    @property
+    def words(self) -> list[str]:
+        """Each phrase that the finder will be given."""
+        thing = "" if self.masks or self.settings.remove else thing_to_recolour(self.prompt or "")
+        return [*self.settings.words, *filter(None, [thing])]
 
 
 @dataclass
@@ -72,7 +79,7 @@ class Plan:
 def make_plan(request: BatchRequest) -> Plan:
     images, masks, output = (os.path.realpath(p) if p else "" for p in (request.images, request.masks, request.output))
     parse_margins(request.settings.extend or "0", Box(0, 0, 1, 1))
-    for words in request.settings.words:
+    for words in request.words:
         request.settings.finder.check(read_words(words))
     if request.settings.scale_mask and request.settings.anchor not in anchors.PLACES:
         raise InputError("--scale-mask needs a corner or the centre as --anchor")
@@ -132,7 +139,7 @@ def make_plan(request: BatchRequest) -> Plan:
             elif text := texts.get(photo.stem + fold(photo.suffix)) or texts.get(photo.stem):
                 item = replace(item, prompt=" ".join(prompts.read_text(Path(text)).split()))
                 item = replace(item, prompt_from=os.path.basename(text))
-            if item.mask or request.settings.remove:
+            if item.mask or request.words:
                 check_prompt(item.prompt)
             plan.results.append(_resume(plan, item) if begun else Result(item, Status.WAITING))
         except InputError as error:

@@ -23,7 +23,7 @@ from daftgan_core.tasks import cores
 def default_workers(plan: Plan) -> int:
     """One a core keeps them all busy; more than four would take much memory. A large network is loaded only once."""
     settings = plan.request.settings
-    finds_things = any(settings.finder.needs_torch(read_words(words)) for words in settings.words)
+    finds_things = any(settings.finder.needs_torch(read_words(words)) for words in plan.request.words)
     return 1 if finds_things or plan.slow_engine else min(cores(), 4)
 
 

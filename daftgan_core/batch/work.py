@@ -78,11 +78,12 @@ def process(item: Item, settings: Settings, folder: str, threads: int = 0) -> Re
 def _retouch(item: Item, settings: Settings, watch: _Stopwatch, control: Control) -> tuple[Result, bytes]:
     output = Path(item.output)
     original, job = read_job(item.files, settings, item.prompt, control)
-    if settings.words:
+    finds_its_mask = settings.remove or job.to_recolour
+    if job.words:
         with watch.turn():
             job = job.find(control)
     idle = not (job.mask.any() or any(job.margins))
-    if idle and not settings.remove:
+    if idle and not finds_its_mask:
         control.notify("the mask is empty" if item.mask else "it already has that shape")
     converts = format_for(output, original) != original.format or settings.choices != Export().choices
     if idle and not (converts or settings.concat):
@@ -95,7 +96,7 @@ def _retouch(item: Item, settings: Settings, watch: _Stopwatch, control: Control
         (retouched,) = job.retouch(engine_for(settings), [item.seed], control)
     data = encode_result(original, retouched, settings, output, control)
     masks = {review_masks.HOLE: review_masks.packed(retouched.hole)}
-    if settings.remove:
+    if finds_its_mask:
         masks[review_masks.FOUND] = review_masks.packed(job.mask)
     if job.keep is not None:
         masks[review_masks.KEPT] = review_masks.packed(job.keep)

@@ -73,6 +73,10 @@ def check_mask_output(options: argparse.Namespace) -> None:
 
 
 def require_work(options: argparse.Namespace) -> None:
+    from daftgan_core.recolouring.wording import thing_to_recolour
+
+    if thing_to_recolour(options.prompt or ""):  # "make the car red" makes its own mask
+        return
     if not (options.mask or options.extend or options.remove):
         options.parser.error("give --mask, --remove or --extend")
     if options.prompt and not (options.mask or options.remove):

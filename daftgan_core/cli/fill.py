@@ -83,7 +83,7 @@ def run(options: argparse.Namespace) -> int:
     for warning in check_destination(original, settings, options.output, in_place):
         say(f"warning: {options.image if warning in original.notices else options.output}: {warning}")
 
-    with progress_bar() if settings.words or engine.slow else nullcontext(control) as bar:
+    with progress_bar() if job.words or engine.slow else nullcontext(control) as bar:
         control = replace(control, progress=bar.progress)
         job = job.find(control)
         if options.mask and not job.mask.any():

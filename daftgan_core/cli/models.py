@@ -13,6 +13,7 @@ from daftgan_core.engines import catalogue
 from daftgan_core.errors import InputError
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES
 from daftgan_core.job import Settings
+from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import Control
@@ -44,7 +45,8 @@ def settings_for(options: argparse.Namespace) -> Settings:
         resize_mask=like_iopaint,
         keep_words=options.keep if "keep" in options and not keep_path(options) else None,
     )
-    for words in settings.words:
+    prompt = "" if settings.remove or getattr(options, "mask", None) else getattr(options, "prompt", None)
+    for words in filter(None, [*settings.words, thing_to_recolour(prompt or "")]):
         finder_for(words, options)
     return settings
 

@@ -69,7 +69,7 @@ class Inpainter:
     def fill(
         self,
         image: Picture,
-        mask: AnyPicture,
+        mask: AnyPicture | None,
         prompt: str | None = "",
         seed: int = 0,
         *,
@@ -84,6 +84,7 @@ class Inpainter:
     ) -> Picture:
         """Return a copy of `image` with the true or white part of `mask` filled.
 
+        A colour as the `prompt` recolours what is there. With a prompt such as "make the car red", `mask` may be None.
         An empty `prompt` continues the background. `keep` is a mask of what must not be changed or copied, or words
         for it. `source` limits where texture is taken from. `guide` is a picture of the whole result, at any size,
         whose shapes and colours the fill keeps. `source_photo` is another photo of the scene, or a list of them, which
@@ -93,7 +94,7 @@ class Inpainter:
         job = Job(
             replace(self._settings, grow=grow, feather=feather, wrap=_wrap_of(image) if wrap is None else wrap),
             photo,
-            _hole(mask, photo),
+            np.zeros(photo.box.shape, bool) if mask is None else _hole(mask, photo),
             prompt or "",
             texture_mask=None if source is None else _hole(source, photo),
             guide=None if guide is None else _unit_photo(guide),
@@ -159,7 +160,7 @@ class Inpainter:
         return Job(settings, photo, np.zeros(photo.box.shape, bool), infrared=infrared)
 
     def _found(self, job: Job, control: Control) -> Job:
-        for words in job.settings.words if self._download else ():
+        for words in job.words if self._download else ():
             job.settings.finder.download(read_words(words), control.part(0, 0))
         return job.find(control)
 
@@ -167,9 +168,10 @@ class Inpainter:
         """Find and fill, and return the result as the kind of picture that `image` is."""
         photo = job.whole_photo()
         unit, white = _with_white_at_one(photo, job.mask)
-        finding = FINDING_SHARE if job.settings.words else 0
+        finding = FINDING_SHARE if job.words else 0
+        finds_its_mask = job.settings.remove or job.to_recolour
         job = self._found(replace(job, photo=unit), control.part(0, finding))
-        if job.settings.remove and not job.mask.any():
+        if finds_its_mask and not job.mask.any():
             return image.copy()
         filled, hole, _ = next(job.filled(self.engine, [seed], control.part(finding, 1)))
         if white != 1:

@@ -121,7 +121,7 @@ class Survey:
         # Shade is lit by other light, so the darker a pixel is, the further its tint may stray.
         usual = np.percentile(off_tint[self.mask & (from_paint < 0.02)], 80) + 0.01 / (colour.max() + DARK)
         stray = off_tint / (0.015 + 1.3 * usual + np.maximum(-lighter, 0))
-        unlike = np.maximum(stray, np.maximum(-lighter / np.where(from_paint > 0.25, 0.13, 0.2), lighter / 0.1))
+        unlike = np.maximum(stray, np.maximum(-lighter / np.where(from_paint > 0.25, 0.115, 0.2), lighter / 0.1))
         burnt_out = (self.planes.min(0) > 0.94) & (brightness(colour) < 0.7)
         skin = _is_skin(self.features[:2]) & (off_tint > 0.15) & (from_paint > 0.03)
         others = background | burnt_out | skin | (lighter > 0.24) | ((unlike > 1) & (from_paint * unlike > 0.12))

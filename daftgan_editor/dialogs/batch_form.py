@@ -23,6 +23,7 @@ from daftgan_core.formats.capabilities import FORMATS
 from daftgan_core.imaging.anchors import PLACES
 from daftgan_core.job import Settings
 from daftgan_core.limits import MOST_WIDENING
+from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.marks import USUAL_STRENGTH
 from daftgan_editor.dialogs import messages
 from daftgan_editor.places import model_folder
@@ -121,7 +122,8 @@ class BatchForm(QWidget):
         )
         remove = self.remove.text().strip() or None
         folder = model_folder()
-        if not (photos and output and (masks or remove)):
+        finds_by_prompt = not self.sidecars.isChecked() and thing_to_recolour(self.prompt.text())
+        if not (photos and output and (masks or remove or finds_by_prompt)):
             return None
         settings = Settings(
             grow="auto" if self.grow.value() < 0 else self.grow.value(),

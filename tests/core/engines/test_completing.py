@@ -32,7 +32,7 @@ def shows(photo, colour):
 )
 def test_half_a_flower_is_completed_in_the_named_colour(inpainter, prompt, colour):
     (photo, petals), hole = flower(), disc((320, 320), radius=135) & (np.arange(320) > 170)
-    made = shows(inpainter.fill(photo, hole, prompt), colour) & hole
+    made = shows(inpainter.fill(photo * ~hole[..., None], hole, prompt), colour) & hole
     assert (made & petals).sum() / (made | petals & hole).sum() > 0.55
 
 
@@ -40,7 +40,7 @@ def test_a_prompt_is_used_under_a_web_of_strokes(inpainter):
     (photo, petals), hole = flower(), np.zeros((320, 320), bool)
     for start in range(40, 280, 50):
         hole[start : start + 22, 30:290] = hole[30:290, start : start + 8] = True
-    own, other = (inpainter.fill(photo, hole, prompt) for prompt in ("yellow flower", "purple"))
+    own, other = (inpainter.fill(photo * ~hole[..., None], hole, prompt) for prompt in ("yellow flower", "purple"))
     assert shows(own, "yellow")[hole & petals].mean() > 0.85 and shows(other, "purple")[hole & petals].mean() > 0.4
     assert not shows(own, "yellow")[~disc((320, 320), radius=130)].any()
     described = inpainter.fill(photo, hole, "this flower has long purple petals around a round center")
@@ -54,9 +54,9 @@ def test_a_hole_beside_a_flower_gets_a_new_one(inpainter):
     assert 0.3 < red[disc(photo.shape, (160, 410), 80)].mean() < 0.85
 
 
-def test_a_bare_colour_dyes_a_thing_that_the_model_lacks_and_keeps_its_texture(inpainter):
+def test_a_colour_for_a_blank_hole_dyes_a_thing_that_the_model_lacks(inpainter):
     cloth, hole = noisy(np.full((300, 300, 3), (70, 90, 160)), 10), disc((300, 300), radius=70)
-    filled, middle = inpainter.fill(cloth, hole, "red"), disc((300, 300), radius=50)
+    filled, middle = inpainter.fill(cloth * ~hole[..., None], hole, "red"), disc((300, 300), radius=50)
     assert shows(filled, "red")[middle].all() and grain(filled, middle) > 0.4 * grain(cloth, middle)
 
 
@@ -70,3 +70,10 @@ def test_the_osprey_gets_a_breast_of_red_feathers(inpainter):
     )
     assert shows(filled, "red")[inner].mean() > 0.9
     assert 0.5 < grain(filled, inner) / grain(photo, inner) < 3
+
+
+def test_a_dye_does_not_end_on_the_masks_straight_side(inpainter):
+    cloth, hole = noisy(np.full((300, 300, 3), (70, 90, 160)), 3), np.zeros((300, 300), bool)
+    hole[70:230, 70:230] = True
+    red = shows(inpainter.fill(cloth * ~hole[..., None], hole, "red"), "red")
+    assert np.ptp(red[100:200].argmax(1)) >= 6 and not red[70:76, 70:76].any()

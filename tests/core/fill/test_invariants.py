@@ -20,7 +20,9 @@ def jobs(draw):
         top, left = draw(st.integers(0, height - 1)), draw(st.integers(0, width - 1))
         hole[top : top + draw(st.integers(1, 70)), left : left + draw(st.integers(1, 70))] = True
     options = {
-        "prompt": draw(st.sampled_from(["", "", "", "red flower", "blue", "grass", "red breast", "white background"])),
+        "prompt": draw(
+            st.sampled_from(["", "", "", "red flower", "blue petals", "grass", "red breast", "white background"])
+        ),
         "seed": draw(st.integers(0, 2**63 - 1)),
         "grow": draw(st.sampled_from([0, 0, 3, "auto"])),
         "feather": draw(st.sampled_from([0, 0, 4])),

@@ -50,9 +50,9 @@ def test_no_prompt_at_all_removes(inpainter):
 @pytest.mark.parametrize("white", [255, 65535])
 def test_floats_on_an_integers_scale_are_filled_on_that_scale(faked, white):
     image, hole = scene(dtype=np.float32), disc((96, 128))
-    filled = faked.fill(image * white, hole, "red")
+    filled = faked.fill(image * white, hole, "red flower")
     assert np.array_equal(filled[~hole], (image * white)[~hole])
-    assert np.abs(filled / white - faked.fill(image, hole, "red"))[hole].mean() < 0.01
+    assert np.abs(filled / white - faked.fill(image, hole, "red flower"))[hole].mean() < 0.01
 
 
 def test_progress_rises_to_one_and_cancelling_stops_it(faked):
