@@ -22,6 +22,8 @@ from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo, check_size
 from daftgan_core.job import Job, Settings
+from daftgan_core.recolouring.wording import thing_to_recolour
+from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
 from daftgan_core.tasks import Control
 
@@ -152,15 +154,18 @@ class Server:
             lambda: self._cancelled >= self._served,
             lambda text: self.send({"type": "notice", "text": text}),
         )
-        prompt, remove = str(request["prompt"]), request.get("remove")
-        if remove is None and not selection.any():
-            if not names_what_to_remove(prompt):
-                raise InputError("select what to fill first")
-            prompt, remove = "", prompt
-        job = Job(self._settings_for(request, remove, control), picture, selection, prompt)
-        engine = self._engine_for(job.settings)
+        prompt, remove, to_find = _words(request, selection)
+        download = self._download or bool(request.get("download"))
+        folder = self._settings.finder.folder
+        if to_find is not None:
+            _fetch_or_refuse(self._settings.finder, to_find, download, control)
+        model = catalogue.resolve(request.get("model") or self._settings.model, folder, download, control)
+        grow = request.get("grow", "auto")
+        settings = replace(self._settings, grow=grow, remove=remove, model=str(model) if model else None)
+        engine = self._engine_for(settings)
         control.check()
-        if remove:
+        job = Job(settings, picture, selection, prompt)
+        if to_find:
             job = _found_in_selection(job, control.part(0, FINDING_SHARE))
             if not job.mask.any():
                 return
@@ -168,21 +173,6 @@ class Server:
         for seed, result in zip(request["seeds"], job.fill(engine, request["seeds"], control), strict=True):
             boxes, pixels = picture.tiles(result)
             self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)
-
-    def _settings_for(self, request: dict[str, Any], remove: str | None, control: Control) -> Settings:
-        """The models that they need are fetched or refused now, before any work."""
-        settings = replace(self._settings, grow=request.get("grow", "auto"), remove=remove)
-        download = self._download or bool(request.get("download"))
-        finder = settings.finder
-        if remove is not None:
-            wanted = read_words(remove)
-            if download:
-                finder.download(wanted, control)
-            elif missing := finder.missing(wanted):
-                names = " and ".join(model.description for model in missing)
-                raise InputError(f'finding that needs {names}: turn on "Download missing models"')
-        model = catalogue.resolve(request.get("model") or settings.model, finder.folder, download, control)
-        return replace(settings, model=str(model) if model else None)
 
     def _engine_for(self, settings: Settings) -> Engine:
         if self._engine is None or self._engine[0] != settings.model:
@@ -196,6 +186,27 @@ def _selection(canvas: Box, box: Box, data: bytes) -> np.ndarray:
     coverage = np.zeros(canvas.shape, np.uint8)
     coverage[box.slices] = np.where(selected > 127, 255, selected * 2)
     return coverage
+
+
+def _words(request: dict[str, Any], selection: np.ndarray) -> tuple[str, str | None, str | None]:
+    """Return the prompt, what to remove, and what the finder will look for. A prompt may name that too."""
+    prompt, remove = str(request["prompt"]), request.get("remove")
+    if remove is not None or selection.any():
+        return prompt, remove, remove
+    if names_what_to_remove(prompt):
+        return "", prompt, prompt
+    if thing := thing_to_recolour(prompt):
+        return prompt, None, thing
+    raise InputError("select what to fill first")
+
+
+def _fetch_or_refuse(finder: Finder, words: str, download: bool, control: Control) -> None:
+    wanted = read_words(words)
+    if download:
+        finder.download(wanted, control)
+    elif missing := finder.missing(wanted):
+        names = " and ".join(model.description for model in missing)
+        raise InputError(f'finding that needs {names}: turn on "Download missing models"')
 
 
 def _found_in_selection(job: Job, control: Control) -> Job:

@@ -12,6 +12,7 @@ from daftgan_core.downloads import store
 from daftgan_core.downloads.published import MIGAN
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.job import Settings
+from daftgan_core.selection.finder import Finder
 from tests.helpers import scene
 from tests.packaging.pictures import sky_with_wire
 from tests.small_models import onnx_file
@@ -145,6 +146,17 @@ def test_a_selection_limits_what_is_removed(peer):
 def test_a_refusal_comes_before_any_pixels_are_asked_for(peer, no_models, fields, cause):
     ((message, _),) = peer.fill(with_alpha(scene()), **fields)
     assert message["type"] == "error" and cause in message["text"]
+
+
+def test_a_prompt_recolours_the_thing_that_it_names(peer, monkeypatch):
+    photo, car = with_alpha(scene()), np.zeros((96, 128), bool)
+    car[30:60, 40:90] = True
+    photo[car, :3] = 200, 40, 40
+    monkeypatch.setattr(Finder, "missing", lambda *_: [])
+    monkeypatch.setattr(Finder, "outlines", lambda finder, photo, words, control: car & ("car" in words))
+    pixels, mask = layer_of(peer.fill(photo, prompt="make the car blue", masks=True), photo)
+    red, _, blue, _ = pixels[45, 65]
+    assert blue > 1.5 * red and mask[35:55, 45:85].all() and not mask[:20].any()
 
 
 def test_a_request_can_fetch_its_model(peer, hub, tmp_path):
