@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 from gi.repository import Gegl, Gimp, GLib, GObject
 
@@ -107,8 +108,10 @@ def _picture_now(image: Gimp.Image) -> LayerPicture:
 
 def _choices(procedure: Gimp.Procedure, config: Gimp.ProcedureConfig) -> Choices:
     names = [argument.name for argument in procedure.get_arguments() if argument.name in Choices.__annotations__]
-    values = {name: config.get_property(name) for name in names}
-    return Choices(**{name: "" if value is None else value for name, value in values.items()})
+    choices = Choices(**{name: config.get_property(name) for name in names})
+    # A script may pass no text at all.
+    remove = (choices.remove or "") if procedure.get_name() == REMOVE else None
+    return replace(choices, prompt=choices.prompt or "", remove=remove, model=choices.model or "")
 
 
 def _fill(program: Program, picture: LayerPicture, choices: Choices) -> Gimp.Layer | None:
