@@ -172,7 +172,8 @@ class Server:
             control = control.part(FINDING_SHARE, 1)
         for seed, result in zip(request["seeds"], job.fill(engine, request["seeds"], control), strict=True):
             boxes, pixels = picture.tiles(result)
-            self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)
+            if boxes:  # a recolouring may find nothing to change
+                self.send({"type": "variant", "seed": seed, "boxes": boxes}, pixels)
 
     def _engine_for(self, settings: Settings) -> Engine:
         if self._engine is None or self._engine[0] != settings.model:
