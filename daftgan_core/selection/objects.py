@@ -1,6 +1,8 @@
 """From a box and clicks to an object's mask."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Protocol
 
 import cv2
@@ -19,10 +21,22 @@ Click = tuple[float, float, bool]
 """x, y, and whether the point is on the object."""
 
 
+class Fit(Enum):
+    """What a box asks for."""
+
+    TIGHT = auto()
+    """One thing's likeliest outline."""
+    LOOSE = auto()
+    """All that may be part of one thing."""
+    EVERYTHING = auto()
+    """Each thing that lies in the box."""
+
+
 @dataclass(frozen=True)
 class Hints:
     box: Box | None = None
     clicks: tuple[Click, ...] = ()
+    fit: Fit = Fit.EVERYTHING
 
 
 class Segmenter(Protocol):
@@ -34,10 +48,16 @@ class Segmenter(Protocol):
         """Return floats over the picture that are positive on the object."""
 
 
-def select(segmenter: Segmenter, region: Box, hints: Hints, tight: bool = False) -> tuple[Box, np.ndarray]:
+def select(
+    segmenter: Segmenter,
+    region: Box,
+    hints: Hints,
+    tight: bool = False,
+    shade_of: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> tuple[Box, np.ndarray]:
     """Return the object's box and mask, where the segmenter's picture shows `region` of the photo.
 
-    A `tight` mask has no fringe.
+    A `tight` mask has no fringe. `shade_of` gives the shadows and reflections of a mask over the picture, to be added.
     """
     down, across = np.divide(segmenter.shape, region.shape)
     clicks = tuple(((x - region.left) * across, (y - region.top) * down, on) for x, y, on in hints.clicks)
@@ -50,8 +70,10 @@ def select(segmenter: Segmenter, region: Box, hints: Hints, tight: bool = False)
         found, inside = np.zeros_like(found), found[box.slices]
         found[box.slices] = inside
     found = _tidied(found)
+    shade = shade_of(found) if shade_of and found.any() else False
     if not tight:
         found = grown(found, FRINGE[0] * np.count_nonzero(found) ** 0.5 + FRINGE[1] * max(found.shape))
+    found |= shade
     if not (small := Box.around(found)).area:
         return Box(0, 0, 0, 0), np.zeros((0, 0), bool)
     large = Box(*(round(side / scale) for side, scale in zip(small, (down, across) * 2, strict=True)))

@@ -28,11 +28,15 @@ class ToolOptions(QWidget):
         self.on_keep = configured(
             QCheckBox("Keep"), toolTip="Paint, in blue, a subject that fills must leave alone and never copy"
         )
+        self.with_shadow = configured(
+            QCheckBox("With shadow"), checked=options.with_shadow, toolTip="Select its shadow and reflection too"
+        )
         self.colour = configured(QToolButton(), toolTip="Choose the colour", accessibleName="Colour")
         self.pick = configured(QToolButton(), checkable=True, toolTip="Then click in the photo (or Alt-click)")
         self.crop = CropOptions(crop)
         self._rows: dict[str, list[QWidget]] = {"colour": [self.colour], "pick": [self.pick], "crop": [self.crop]}
         self._rows |= {"subtract": [self.subtract], "on_keep": [self.on_keep], "on_source": [self.on_source]}
+        self._rows["with_shadow"] = [self.with_shadow]
         for name, box in (("opacity", self.opacity), ("hardness", self.hardness), ("size", self.diameter)):
             box.setAccessibleName(f"Brush {name}")
             box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -45,7 +49,7 @@ class ToolOptions(QWidget):
         row.addStretch()
         self.on_keep.toggled.connect(lambda ticked: ticked and self.on_source.setChecked(False))
         self.on_source.toggled.connect(lambda ticked: ticked and self.on_keep.setChecked(False))
-        for check in (self.subtract, self.on_keep, self.on_source, self.pick):
+        for check in (self.subtract, self.on_keep, self.on_source, self.with_shadow, self.pick):
             check.toggled.connect(self._store)
         self.colour.clicked.connect(self._choose_colour)
         self.refresh()
@@ -82,5 +86,6 @@ class ToolOptions(QWidget):
         )
         options.subtract, options.on_source = self.subtract.isChecked(), self.on_source.isChecked()
         options.on_keep = self.on_keep.isChecked()
+        options.with_shadow = self.with_shadow.isChecked()
         options.picking = self.pick.isChecked()
         self.changed.emit()

@@ -10,7 +10,7 @@ from daftgan_editor.workspace.document import Document
 
 
 class Select(Tool):
-    uses = ("subtract", "on_keep")
+    uses = ("subtract", "on_keep", "with_shadow")
     tip = "Box or click an object. Further clicks add to it, or with Alt take away."
     marked = Signal(object)
     """A box, or a click."""

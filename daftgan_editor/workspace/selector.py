@@ -4,9 +4,8 @@ import threading
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -19,7 +18,8 @@ from daftgan_core.selection import objects
 from daftgan_core.selection.finder import LONGEST
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Click, Hints, Segmenter
-from daftgan_core.system import preload_torch
+from daftgan_core.selection.things.networks import Outliner
+from daftgan_core.selection.things.shadows import shade_of_mask
 from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.document import Document
@@ -36,6 +36,8 @@ class Request:
     device: str
     keeps: bool = False
     """Whether the object is a subject to keep. It is then outlined tightly, with no fringe or shadow."""
+    with_shadow: bool = True
+    """Whether its shadow and reflection are selected too. GrabCut finds neither."""
 
     @property
     def target(self) -> str:
@@ -53,6 +55,18 @@ class Selection:
     mask: Raster
 
 
+class _Look(NamedTuple):
+    key: object
+    """What the picture was made from."""
+    region: Box
+    rgb: np.ndarray
+    segmenter: Segmenter
+
+    def serves(self, wanted: Box, visible: Box) -> bool:
+        """Not once the user has zoomed far in."""
+        return wanted & self.region == wanted and self.region.area < 9 * visible.area
+
+
 class Selector(QObject):
     hinted = Signal(str)
 
@@ -62,7 +76,7 @@ class Selector(QObject):
         self._cancel = threading.Event()
         self._queue = deque[Request]()
         self._last: Selection | None = None
-        self._seen: tuple[object, Box, Segmenter] | None = None
+        self._seen: _Look | None = None
         self._whole: tuple[object, np.ndarray] | None = None
 
     def request(self, request: Request) -> None:
@@ -71,7 +85,7 @@ class Selector(QObject):
 
     def warm_up(self, model: Path) -> None:
         """Load it while the user aims. The click that needs it reports any fault."""
-        self.worker.submit(lambda: _sam().load(model), lambda _: collector.set_aside(), lambda _: None, self.go_on)
+        self.worker.submit(Outliner(model).load, lambda _: collector.set_aside(), lambda _: None, self.go_on)
 
     def whole_picture(self, state: State) -> np.ndarray:
         """On the worker. It is kept, since one wire is seldom alone."""
@@ -147,26 +161,25 @@ class Selector(QObject):
         key = (state.layers, state.frame, request.model)
         for click in hints.clicks:
             wanted |= _spot(click)
+        outliner = request.model and Outliner(request.model, request.device)
         seen = self._seen
-        if not (seen and seen[0] == key and (wanted & seen[1]) == wanted and seen[1].area < 9 * request.visible.area):
+        if not (seen and seen.key == key and seen.serves(wanted, request.visible)):
             region = (request.visible | wanted).grown(16) & state.box
             step = min(128, 1 << max(0, (max(region.shape) // objects.SIDE).bit_length() - 2))
             region = region._replace(top=region.top // step * step, left=region.left // step * step)
             rgb = Photo(state.read(region, step), state.space).preview(objects.SIDE)
-            if request.model:
+            if outliner:
                 control = Control(
                     lambda share: self.worker.post(self.hinted.emit, f"Looking at the photo… {share:.0%}"),
                     cancel.is_set,
                 )
-                self._seen = seen = key, region, _sam().SegmentAnything(rgb, request.model, request.device, control)
+                self._seen = seen = _Look(key, region, rgb, outliner.look(rgb, control))
             else:
-                self._seen = seen = key, region, GrabCut(rgb)
-        return objects.select(seen[2], seen[1], hints, tight=request.keeps)
-
-
-def _sam() -> ModuleType:
-    preload_torch()
-    return import_module("daftgan_core.selection.sam")
+                self._seen = seen = _Look(key, region, rgb, GrabCut(rgb))
+        shade_of = None
+        if outliner and request.with_shadow and not request.keeps:
+            shade_of = partial(shade_of_mask, seen.rgb, outliner.mark_shade)
+        return objects.select(seen.segmenter, seen.region, hints, request.keeps, shade_of)
 
 
 def _spot(click: Click) -> Box:

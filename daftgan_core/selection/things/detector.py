@@ -37,8 +37,8 @@ def load(weights: Path) -> DetrForObjectDetection:
     return load_network(DetrForObjectDetection, config, weights, _renamed).to(memory_format=torch.channels_last)
 
 
-def detect(rgb: np.ndarray, shown: Box, weights: Path, device: str, control: Control) -> list[Detection]:
-    """`rgb` is a picture of the part `shown` of the photo, and the boxes are in the photo's coordinates."""
+def predict(rgb: np.ndarray, weights: Path, device: str, control: Control) -> tuple[torch.Tensor, torch.Tensor]:
+    """A hundred guesses: the logits of each one's kind, and its centre and size as shares of the picture."""
     image = standardise(torch.from_numpy(rgb).permute(2, 0, 1)[None] / 127.5 - 1)
 
     def run(device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
@@ -48,7 +48,12 @@ def detect(rgb: np.ndarray, shown: Box, weights: Path, device: str, control: Con
         # bfloat16 would place a box only to a 256th of the picture.
         return network.class_labels_classifier(hidden).cpu(), network.bbox_predictor(hidden).sigmoid().cpu()
 
-    logits, boxes = run_on(choose_device(device), run, control)
+    return run_on(choose_device(device), run, control)
+
+
+def detect(rgb: np.ndarray, shown: Box, weights: Path, device: str, control: Control) -> list[Detection]:
+    """`rgb` is a picture of the part `shown` of the photo, and the boxes are in the photo's coordinates."""
+    logits, boxes = predict(rgb, weights, device, control)
     confidences, labels = logits.softmax(1)[:, :-1].max(1)
     centres, sizes = (part.flip(1) * torch.tensor(shown.shape) for part in boxes.split(2, 1))
     corners = torch.cat([(centres - sizes / 2).floor(), (centres + sizes / 2).ceil()], 1).int()

@@ -1,20 +1,19 @@
 """From a picture to the things that are to go, and the people and animals near them that are to stay."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial, reduce
-from pathlib import Path
+from functools import reduce
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import grown
-from daftgan_core.selection.things import outlines, shadows, subjects, tiles
+from daftgan_core.selection.objects import Fit
+from daftgan_core.selection.things import enclosures, outlines, poles, shadows, subjects
 from daftgan_core.selection.things.found import Detection, Found, mask_of, share_inside
 from daftgan_core.selection.things.kinds import LIVING, PERSON
+from daftgan_core.selection.things.networks import Networks
 from daftgan_core.selection.things.words import Wanted
-from daftgan_core.system import preload_torch
 from daftgan_core.tasks import Control
 
 FRINGE_OF_THING = 0.035
@@ -24,8 +23,14 @@ COPYING_REACH = 4.0
 """A fill takes texture from a square of about this many times the hole's length."""
 MOST_GRAZED = 0.25
 """A mask that covers more than this share of someone is meant for them."""
-DETECTING = 0.6
-"""Its share of the progress bar."""
+MOST_SHARED = 0.75
+"""A find of which more than this lies in kept outlines is a second sight of them, such as an arm or a head."""
+LARGEST_SCRAP = 0.05
+"""As a share of the thing that it hangs on."""
+SOFT_EDGE = 2
+"""A mask may reach this many pixels into a kept outline, where the fill unmixes the two."""
+DETECTING, OUTLINING, SHADING = (0, 0.5), (0.5, 0.85), (0.85, 1)
+"""Their parts of the progress bar."""
 
 
 class Findings(NamedTuple):
@@ -35,67 +40,57 @@ class Findings(NamedTuple):
     """The tight outlines of the spared people and animals nearby, and of what they carry."""
 
 
-@dataclass(frozen=True)
-class Networks:
-    """The detector and Segment Anything, by their weights' files."""
-
-    detector: Path
-    segmenter: Path
-    device: str = "auto"
-
-    def detect(self, rgb: np.ndarray, control: Control) -> list[Detection]:
-        preload_torch()
-        from daftgan_core.selection.things import detector
-
-        detect = partial(detector.detect, weights=self.detector, device=self.device, control=control)
-        return tiles.detect_all(rgb, detect, control)
-
-    def outline(self, rgb: np.ndarray, things: Sequence[Detection], control: Control) -> dict[Detection, Found]:
-        from daftgan_core.selection.sam import SegmentAnything
-
-        def look(sheet: np.ndarray, part: Control) -> SegmentAnything:
-            return SegmentAnything(sheet, self.segmenter, self.device, part)
-
-        return dict(zip(things, outlines.outline_all(rgb, things, look, control), strict=True))
-
-
 def find_things(rgb: np.ndarray, wanted: Wanted, networks: Networks, control: Control) -> Findings:
     """`rgb` is an 8-bit sRGB picture, and the results are in its coordinates."""
-    seen = networks.detect(rgb, control.part(0, DETECTING))
+    seen = networks.detect(rgb, wanted.kinds, control.part(*DETECTING))
     chosen = _choose(rgb, seen, wanted)
     if not chosen:
         return Findings([], [])
-    carried = subjects.belongings(chosen, seen)
-    spared = [thing for thing in seen if thing.kind in LIVING and _stays_beside(thing, chosen)]
-    spared += [thing for thing in subjects.belongings(spared, seen) if thing not in chosen]
-    outline = networks.outline(rgb, [*chosen, *carried, *spared], control.part(DETECTING, 1))
-    kept = [outline[thing] for thing in spared]
+    carried = subjects.belongings(chosen, seen) | subjects.glimpses(chosen, seen)
+    spared = [thing for thing in seen if thing.kind in LIVING and thing.is_sure and _stays_beside(thing, chosen)]
+    theirs = [thing for thing in subjects.belongings(spared, seen) if thing.is_sure and thing not in chosen]
+    passers_by = [thing for thing in chosen if thing.kind in wanted.in_background & LIVING]
+    seats = [(thing, vehicle) for thing in passers_by for vehicle in seen if enclosures.may_sit_in(thing, vehicle)]
+    fits = dict.fromkeys([*(vehicle for _, vehicle in seats), *chosen, *carried], Fit.LOOSE)
+    fits |= dict.fromkeys([*spared, *theirs], Fit.TIGHT)
+    outline = outlines.outline_all(rgb, fits, networks.outliner.look, control.part(*OUTLINING))
+
+    kept = [outline[thing] for thing in (*spared, *theirs)]
+    inside = {thing for thing, vehicle in seats if enclosures.sits_in(outline[thing], outline[vehicle])}
+    inside |= {thing for thing in passers_by if enclosures.is_behind_a_window(rgb, thing.box)}
+    going = [
+        _with_belongings(rgb, thing, carried, outline)
+        for thing in chosen
+        if thing not in inside and not _is_part_of(outline[thing], kept)
+    ]
+    staying = [outline[thing] for thing in spared]
+    shades = shadows.shades_of(rgb, going, staying, networks.outliner.mark_shade, control.part(*SHADING))
     found = []
-    for thing in chosen:
-        whole = outline[thing]
-        parts = [outline[each] for each, owner in carried.items() if owner == thing and _touch(whole, outline[each])]
-        if thing.kind == PERSON and (shadow := shadows.shadow_of(rgb, whole, list(outline.values()))):
-            parts.append(shadow)
-        whole = _with_fringe(reduce(Found.joined, parts, whole), Box.of(rgb))
-        found.append(whole._replace(mask=whole.mask & ~mask_of(kept, whole.box)))
+    for thing, shade in zip(going, shades, strict=True):
+        whole = _with_fringe(thing, Box.of(rgb))
+        found.append(whole.joined(shade) if shade else whole)
+    found = [_with_scraps(thing, found, Box.of(rgb)) for thing in found]
+    cores = [thing._replace(mask=~grown(~thing.mask, SOFT_EDGE)) for thing in kept]
+    found = [thing.without(cores) for thing in found]
     return Findings([thing for thing in found if thing.mask.any()], kept)
 
 
 def things_to_keep(rgb: np.ndarray, wanted: Wanted, networks: Networks, control: Control) -> list[Found]:
     """The tight outlines of what is named, and of what it carries: no fringe, and no shadow."""
-    seen = networks.detect(rgb, control.part(0, DETECTING))
+    seen = [thing for thing in networks.detect(rgb, wanted.kinds, control.part(*DETECTING)) if thing.is_sure]
     chosen = _choose(rgb, seen, wanted)
-    needed = [*chosen, *subjects.belongings(chosen, seen)]
-    return list(networks.outline(rgb, needed, control.part(DETECTING, 1)).values())
+    fits = dict.fromkeys([*chosen, *subjects.belongings(chosen, seen)], Fit.TIGHT)
+    return list(outlines.outline_all(rgb, fits, networks.outliner.look, control.part(OUTLINING[0], 1)).values())
 
 
 def grazed_subjects(rgb: np.ndarray, mask: np.ndarray, networks: Networks, control: Control) -> list[Found]:
     """The people and animals that a painted `mask` (bool, over `rgb`) only touches, each with what they carry."""
-    seen = networks.detect(rgb, control.part(0, DETECTING))
+    seen = [thing for thing in networks.detect(rgb, LIVING, control.part(*DETECTING)) if thing.is_sure]
     touching = grown(mask, FRINGE_OF_PHOTO * max(mask.shape) + 1)
     near = [thing for thing in seen if thing.kind in LIVING and touching[thing.box.slices].any()]
     carried = subjects.belongings(near, seen)
-    outline = networks.outline(rgb, [*near, *carried], control.part(DETECTING, 1))
+    fits = dict.fromkeys([*near, *carried], Fit.TIGHT)
+    outline = outlines.outline_all(rgb, fits, networks.outliner.look, control.part(OUTLINING[0], 1))
 
     def covered(thing: Found, by: np.ndarray) -> int:
         return np.count_nonzero(thing.mask & by[thing.box.slices])
@@ -115,6 +110,7 @@ def grazed_subjects(rgb: np.ndarray, mask: np.ndarray, networks: Networks, contr
 
 
 def _choose(rgb: np.ndarray, seen: list[Detection], wanted: Wanted) -> list[Detection]:
+    seen = [thing for thing in seen if thing.is_sure]
     main = set[Detection]()
     for kind in wanted.in_background:
         main |= subjects.main_subjects(rgb, [thing for thing in seen if thing.kind == kind])
@@ -134,6 +130,21 @@ def _stays_beside(thing: Detection, chosen: list[Detection]) -> bool:
     return any((thing.box & other.box.squared(COPYING_REACH)).area for other in chosen)
 
 
+def _is_part_of(thing: Found, kept: list[Found]) -> bool:
+    return np.count_nonzero(thing.mask & mask_of(kept, thing.box)) > MOST_SHARED * np.count_nonzero(thing.mask)
+
+
+def _with_belongings(
+    rgb: np.ndarray, thing: Detection, owners: dict[Detection, Detection], outline: dict[Detection, Found]
+) -> Found:
+    parts = [
+        outline[each] for each, owner in owners.items() if owner == thing and _touch(outline[thing], outline[each])
+    ]
+    if thing.kind == PERSON and (held := poles.poles_of(rgb, outline[thing])):
+        parts.append(held)
+    return reduce(Found.joined, parts, outline[thing])
+
+
 def _touch(person: Found, thing: Found) -> bool:
     reach = max(person.box.shape) // 30 + 2
     box = thing.box.grown(reach)
@@ -145,3 +156,16 @@ def _with_fringe(thing: Found, canvas: Box) -> Found:
     pixels += min(FRINGE_OF_PHOTO * max(canvas.shape), 1.5 * pixels + 1)
     box = thing.box.grown(int(pixels) + 1) & canvas
     return Found(thing.kind, box, grown(mask_of([thing], box), pixels))
+
+
+def _with_scraps(thing: Found, everything: list[Found], canvas: Box) -> Found:
+    """A small island among the holes, or between one and the frame, is mostly a strap, a shoe or part of someone."""
+    box = thing.box.grown(max(thing.box.shape) // 10) & canvas
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((~mask_of(everything, box)).view(np.uint8), connectivity=4)
+    labels = np.asarray(labels)
+    is_scrap = stats[:, cv2.CC_STAT_AREA] < LARGEST_SCRAP * np.count_nonzero(thing.mask)
+    for edge, side, end in zip((labels[0], labels[:, 0], labels[-1], labels[:, -1]), box, canvas, strict=True):
+        if side != end:
+            is_scrap[edge] = False
+    is_scrap[0] = False
+    return thing.joined(Found(thing.kind, box, is_scrap[labels])) if is_scrap.any() else thing

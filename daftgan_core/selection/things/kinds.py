@@ -19,9 +19,8 @@ _SYNONYMS = {
     "cyclist, swimmer, spectator, folk",
     "wire": "cable, power line, powerline, power cable, telephone line, phone line, overhead line, telephone wire",
     "bicycle": "bike, cycle, pushbike",
-    "car": "automobile, auto, taxi, cab, suv",
-    "car truck": "van",
-    "truck": "lorry, lorries, pickup",
+    "car truck": "car, automobile, auto, taxi, cab, suv, van, minivan, pickup",  # the detector calls many cars trucks
+    "truck": "lorry, lorries",
     "motorcycle": "motorbike, scooter, moped",
     "airplane": "aeroplane, plane, aircraft, jet",
     "bus": "busses, coach",
@@ -80,5 +79,9 @@ CARRIED = frozenset(
     "baseball bat, baseball glove, skateboard, surfboard, tennis racket".split(", ")
 )
 RIDDEN = frozenset(["bicycle", "motorcycle"])
+PUSHED = frozenset(["chair", "suitcase", "bicycle", "motorcycle"])
+"""The detector knows no pushchair or trolley, and half believes it to be one of these."""
+ENCLOSING = frozenset(["car", "truck", "bus", "train", "airplane"])
+"""Vehicles that people sit inside."""
 ANIMALS = NAMES["animal"]
 LIVING = ANIMALS | {PERSON}

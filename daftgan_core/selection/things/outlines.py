@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.selection.objects import SIDE, Hints, Segmenter
+from daftgan_core.selection.objects import SIDE, Fit, Hints, Segmenter
 from daftgan_core.selection.things.found import Detection, Found
 from daftgan_core.tasks import Control
 
@@ -30,10 +30,11 @@ class _Cutting(NamedTuple):
 
 
 def outline_all(
-    rgb: np.ndarray, things: Sequence[Detection], look: Callable[[np.ndarray, Control], Segmenter], control: Control
-) -> list[Found]:
+    rgb: np.ndarray, fits: Mapping[Detection, Fit], look: Callable[[np.ndarray, Control], Segmenter], control: Control
+) -> dict[Detection, Found]:
+    things = list(fits)
     sheets = _lay_out([thing.box for thing in things], Box.of(rgb))
-    found = dict[int, Found]()
+    found = dict[Detection, Found]()
     for number, cuttings in enumerate(sheets):
         sheet = np.full((SIDE, SIDE, 3), 118, np.uint8)
         for cutting in cuttings:
@@ -43,8 +44,9 @@ def outline_all(
         sheet = sheet[:bottom] if bottom <= right else sheet[:, :right]
         segmenter = look(sheet, control.part(number / len(sheets), (number + 1) / len(sheets)))
         for cutting in cuttings:
-            found |= {index: _outline(segmenter, cutting, things[index]) for index in cutting.things}
-    return [found[index] for index in range(len(things))]
+            for thing in (things[index] for index in cutting.things):
+                found[thing] = _outline(segmenter, cutting, thing, fits[thing])
+    return found
 
 
 def _lay_out(boxes: list[Box], whole: Box) -> list[list[_Cutting]]:
@@ -75,7 +77,7 @@ def _around(boxes: list[Box], whole: Box) -> Box:
     return union.grown(max(union.shape) // 6) & whole
 
 
-def _outline(segmenter: Segmenter, cutting: _Cutting, thing: Detection) -> Found:
+def _outline(segmenter: Segmenter, cutting: _Cutting, thing: Detection, fit: Fit) -> Found:
     source, place, _ = cutting
     scale = place.height / source.height
 
@@ -83,8 +85,8 @@ def _outline(segmenter: Segmenter, cutting: _Cutting, thing: Detection) -> Found
         top, left, bottom, right = (side * scale for side in box.moved(-source.top, -source.left))
         return Box(int(top), int(left), math.ceil(bottom), math.ceil(right)).moved(place.top, place.left)
 
-    logits = segmenter.score(Hints(on_sheet(thing.box) & place))
-    box = thing.box.grown(max(thing.box.shape) // 20 + 1)
+    logits = segmenter.score(Hints(on_sheet(thing.box) & place, fit=fit))
+    box = thing.box.grown(max(thing.box.shape) // 8 + 1)  # the detector's box often cuts off a shoe or a hand
     box &= source
     to_sheet = np.array(
         [
@@ -94,6 +96,16 @@ def _outline(segmenter: Segmenter, cutting: _Cutting, thing: Detection) -> Found
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     mask = cv2.warpAffine(logits, to_sheet, box.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE) > 0
-    if np.count_nonzero(mask) < 0.08 * thing.box.area:  # too faint to be outlined
+    mask = _pieces_in(mask, thing.box.within(box))
+    if (
+        thing.is_sure and fit is Fit.LOOSE and np.count_nonzero(mask) < 0.08 * thing.box.area
+    ):  # too faint to be outlined
         mask[thing.box.within(box)] = True
     return Found(thing.kind, box, mask)
+
+
+def _pieces_in(mask: np.ndarray, inside: tuple[slice, slice]) -> np.ndarray:
+    """Those pieces of the mask that reach into a part of it."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    reaches = np.bincount(np.asarray(labels)[inside].ravel(), minlength=count) > 0
+    return mask & reaches[labels]

@@ -44,6 +44,21 @@ def test_segment_anything_selects_from_a_click_and_a_box():
         assert mask[BALL].all() and not mask[~disc(BALL.shape, (110, 180), 62)].any()
 
 
+def test_a_box_around_several_things_selects_them_all_and_a_click_drops_one():
+    from daftgan_core.selection.sam import SegmentAnything
+
+    photo = scene(240, 320)
+    things = [disc((240, 320), centre, 22) for centre in ((70, 70), (160, 150), (90, 250))]
+    for thing, colour in zip(things, [(220, 30, 30), (250, 240, 60), (10, 10, 90)], strict=True):
+        photo[thing] = colour
+    segmenter = SegmentAnything(photo, published(SEGMENT_ANYTHING), "cpu", side=512)
+    box = Box(200, 200, 700, 960)
+    mask = selected(segmenter, Hints(box))
+    assert all(mask[thing].all() for thing in things) and mask.sum() < 2.2 * np.sum(things)
+    mask = selected(segmenter, Hints(box, ((550, 580, False),)))
+    assert [mask[thing].mean() for thing in things] == [1, 0, 1]
+
+
 def dusty(spots, seed=0):
     photo, (y, x) = scene(600, 800, seed=seed).astype(float) + 50, np.indices((600, 800))
     for u, v, radius in spots:
