@@ -1,4 +1,4 @@
-"""Train resources/shadows.safetensors. It takes about 12 minutes on one core that has bfloat16.
+"""Train resources/shadows.safetensors. It takes about 16 minutes on one core that has bfloat16.
 
     python corpus/train_shadows.py GROUNDS PENN_FUDAN SCENES_FILE
 

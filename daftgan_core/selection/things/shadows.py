@@ -31,7 +31,7 @@ CRISP = 0.4
 """The least step down in the logarithm of brightness for that."""
 LEAST_AREA = 12
 LEAST_MARKED = 0.12
-LARGEST = 3.0
+LARGEST = 2.0
 """A dark patch is taken whole if the network marked that share of it, and it is under this many times the thing."""
 FAINT = 0.04
 EVEN = 0.35
@@ -81,7 +81,7 @@ def _shade(
     outline = _in_view(thing.mask, thing.box, window, FINE_VIEW) > 0.3
     free = ~dilate(standing | claimed, 2)
     patch = (_in_view(_patches(own.chances), own.window, window, FINE_VIEW) > 0.5) & ~claimed
-    patch = _completed(light, patch, free, np.count_nonzero(outline))
+    patch = _completed(light, patch, free, outline)
     if body.bottom < len(rgb) - body.height / 100:
         patch |= _underfoot(light, Box.around(outline), free)
     penumbra = PENUMBRA * max(Box.around(outline).shape) + 1
@@ -112,11 +112,12 @@ def _underfoot(light: np.ndarray, body: Box, free: np.ndarray) -> np.ndarray:
     return (distance < 1.3) & is_darker
 
 
-def _completed(light: np.ndarray, patch: np.ndarray, free: np.ndarray, size: int) -> np.ndarray:
-    """The network loses a long shadow's far end. So a crisp one is followed for as long as it is dark.
+def _completed(light: np.ndarray, patch: np.ndarray, free: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """The network loses a long shadow's far end. So a crisp one, with lit ground around it, is taken whole.
 
-    `light` is the logarithm of brightness, `free` is where a shadow may lie, and `size` is the thing's area.
+    `light` is the logarithm of brightness, and `free` is where a shadow may lie.
     """
+    body = Box.around(outline)
     count, labels = cv2.connectedComponents((patch & free).view(np.uint8))
     for label in range(1, count):
         part = np.asarray(labels) == label
@@ -129,7 +130,12 @@ def _completed(light: np.ndarray, patch: np.ndarray, free: np.ndarray, size: int
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(((light < (dark + lit) / 2) & free).view(np.uint8))
         marked = np.bincount(np.asarray(pieces)[part], minlength=len(stats))
         areas = stats[:, cv2.CC_STAT_AREA]
-        is_shadow = (marked > LEAST_MARKED * areas) & (areas < LARGEST * size)
+        is_low = stats[:, cv2.CC_STAT_TOP] > body.top + 0.4 * body.height
+        is_small = areas < LARGEST * np.count_nonzero(outline)
+        is_shadow = (marked > np.where(is_low, LEAST_MARKED, 0.6) * areas) & is_small
+        for piece in np.flatnonzero(is_shadow):
+            edge = dilate(pieces == piece, 4) & ~dilate(pieces == piece, 2) & free
+            is_shadow[piece] = edge.any() and np.percentile(light[edge], 20) - np.median(light[pieces == piece]) > CRISP
         is_shadow[0] = False
         patch = patch | dilate(is_shadow[pieces], 1)
     return patch
