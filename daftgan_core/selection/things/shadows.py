@@ -33,6 +33,10 @@ LEAST_AREA = 12
 LEAST_MARKED = 0.12
 LARGEST = 2.0
 """A dark patch is taken whole if the network marked that share of it, and it is under this many times the thing."""
+MOSTLY = 0.5
+"""The share that must be marked of one that rises beside the thing, or runs out at the side."""
+THICKEST_KERB = 0.25
+"""As a share of the thing's height."""
 FAINT = 0.04
 EVEN = 0.35
 """The least such step that counts under the feet, and the most that the ground around them varies."""
@@ -131,13 +135,19 @@ def _completed(light: np.ndarray, patch: np.ndarray, free: np.ndarray, outline: 
         marked = np.bincount(np.asarray(pieces)[part], minlength=len(stats))
         areas = stats[:, cv2.CC_STAT_AREA]
         is_low = stats[:, cv2.CC_STAT_TOP] > body.top + 0.4 * body.height
+        at_left = stats[:, cv2.CC_STAT_LEFT] == 0
+        at_right = stats[:, cv2.CC_STAT_LEFT] + stats[:, cv2.CC_STAT_WIDTH] == FINE_VIEW
         is_small = areas < LARGEST * np.count_nonzero(outline)
-        is_shadow = (marked > np.where(is_low, LEAST_MARKED, 0.6) * areas) & is_small
+        is_shadow = (marked > np.where(is_low & ~(at_left | at_right), LEAST_MARKED, MOSTLY) * areas) & is_small
         for piece in np.flatnonzero(is_shadow):
             edge = dilate(pieces == piece, 4) & ~dilate(pieces == piece, 2) & free
             is_shadow[piece] = edge.any() and np.percentile(light[edge], 20) - np.median(light[pieces == piece]) > CRISP
         is_shadow[0] = False
+        is_kerb = at_left & at_right & (areas < THICKEST_KERB * body.height * FINE_VIEW)
+        is_kerb[0] = False
         patch = patch | dilate(is_shadow[pieces], 1)
+        if marked[is_kerb].sum() > MOSTLY * marked[1:].sum():  # the dark that was marked runs right across
+            patch = patch & ~dilate(part, 3)
     return patch
 
 
