@@ -55,6 +55,10 @@ class Survey:
         self.depth = np.minimum(depth(mask), self.size)
         self.features = _features(self.planes)
 
+    @cached_property
+    def edges(self) -> Edges:
+        return Edges(self.planes)
+
     def paint(self) -> Paint:
         colour = self._main_colour()
         mirrors_sky = length(tint(colour)) < SKY_TINT and colour[0] < colour[1] < colour[2]
@@ -84,6 +88,12 @@ class Survey:
         region[box.slices] &= chance > 0.5
         if np.count_nonzero(region) < 0.15 * self.size**2:
             return None
+        # It misses patches of plain paint, which no edge parts from the rest.
+        possible = self.mask.copy()
+        possible[box.slices] &= chance > 0.04
+        sure = ~dilate(~region, 2)
+        to_paint, to_other = (self.edges.cost_from(starts) for starts in (sure, ~possible))
+        region |= possible & (to_paint < 0.02) & (to_paint < to_other)
         # The network sees no colour, so it may take in a lamp.
         usual = np.median(self.features[:2, region], 1)[:, None, None]
         region &= (length(self.features[:2] - usual) < 0.45) | (length(chroma(self.planes)) < 0.15)
@@ -94,8 +104,7 @@ class Survey:
         strength = float(length(tint(colour)))
         distance = length(self.features - _features(colour)[:, None, None])
         own = self.mask & (distance <= max(0.08 + 0.15 * strength, distance[self.mask].min()))
-        edges = Edges(self.planes)
-        seeds, from_paint, other = self._without_background(own, colour, edges)
+        seeds, from_paint, other = self._without_background(own, colour)
         along, across = hue_parts(self.features[:2], colour)
         purity = along / strength
         # A background of another hue is safe as it is, and the mixed pixels along it must lose their paint.
@@ -109,28 +118,29 @@ class Survey:
         family = region & (purity > 0.45) & (np.abs(across) < 0.25 * along)
         gaps = np.abs(across[seeds]) / np.maximum(along[seeds], 1e-3)
         leeway = np.clip(1.5 * np.percentile(gaps, 90), 0.14, 0.3)
-        return Paint(self._lit(family | seeds), region, ramp(from_paint, 0.35, 0.1), float(leeway))
+        in_fold = ~dilate(~dilate(seeds, 2 * thickness), 2 * thickness)
+        joined = np.maximum(ramp(from_paint, 0.35, 0.1), in_fold, dtype=np.float32)
+        return Paint(self._lit(family | seeds), region, joined, float(leeway))
 
     def _pale(self, colour: np.ndarray) -> Paint:
         """What is joined to the plainest of the paint, with no edge between or with no great change of colour."""
         difference = self.features - _features(colour)[:, None, None]
         off_tint, lighter = length(difference[:2]), difference[2]
         plain = self.mask & (off_tint < 0.04) & (np.abs(lighter) < 0.04)
-        edges = Edges(self.planes)
-        seeds, from_paint, background = self._without_background(plain, colour, edges)
+        seeds, from_paint, background = self._without_background(plain, colour)
         # Shade is lit by other light, so the darker a pixel is, the further its tint may stray.
         usual = np.percentile(off_tint[self.mask & (from_paint < 0.02)], 80) + 0.01 / (colour.max() + DARK)
         stray = off_tint / (0.015 + 1.3 * usual + np.maximum(-lighter, 0))
-        unlike = np.maximum(stray, np.maximum(-lighter / np.where(from_paint > 0.25, 0.115, 0.2), lighter / 0.1))
+        unlike = np.maximum(stray, np.maximum(-lighter / np.where(from_paint > 0.15, 0.115, 0.2), lighter / 0.1))
         burnt_out = (self.planes.min(0) > 0.94) & (brightness(colour) < 0.7)
         skin = _is_skin(self.features[:2]) & (off_tint > 0.15) & (from_paint > 0.03)
         others = background | burnt_out | skin | (lighter > 0.24) | ((unlike > 1) & (from_paint * unlike > 0.12))
         seeds |= (unlike < 0.5) & (from_paint < 0.2) & ~background
-        nearer = edges.cost_from(seeds) < edges.cost_from(others & ~seeds) + 0.01
+        nearer = self.edges.cost_from(seeds) < self.edges.cost_from(others & ~seeds) + 0.01
         region = self.mask & (seeds | cv2.medianBlur((nearer & ~others).view(np.uint8), 3).view(bool))
         return Paint(self._lit(region), region)
 
-    def _without_background(self, plain: np.ndarray, colour: np.ndarray, edges: Edges) -> tuple[np.ndarray, ...]:
+    def _without_background(self, plain: np.ndarray, colour: np.ndarray) -> tuple[np.ndarray, ...]:
         """Of pixels that `plain`ly have the paint's colour, return those that are surely the thing's.
 
         Also return the cost of reaching each pixel from those, and the background, in the mask and out of it.
@@ -141,7 +151,7 @@ class Survey:
         rim = self.depth < min(max(LOOSENESS * self.size, 1.5 * slack + 2), 0.7 * self.depth.max())
         overshot = (self.depth <= slack) & (off_outside < np.maximum(2 * off_paint, 0.25))
         seeds = _large_parts(plain & ~overshot & (~rim | (off_outside > 0.2)), self.mask & ~rim)
-        from_paint, from_outside = edges.cost_from(seeds), edges.cost_from(~self.mask)
+        from_paint, from_outside = self.edges.cost_from(seeds), self.edges.cost_from(~self.mask)
         cut_off = (from_outside + 0.02 < from_paint) & (off_outside < np.maximum(0.6 * off_paint, 0.06))
         return seeds, from_paint, ~self.mask | (rim & ~seeds & (cut_off | overshot))
 
@@ -171,7 +181,7 @@ class Survey:
         rings = np.rint(self.depth[rim]).astype(int) - 1
         profile = np.bincount(rings, change) / np.maximum(np.bincount(rings), 1)
         peak = int(profile.argmax())
-        return peak - 1 if profile[peak] > 1.3 * profile[: peak + 1].min() else 0
+        return peak if profile[peak] > 1.3 * profile[: peak + 1].min() else 0
 
     def _lit(self, where: np.ndarray) -> np.ndarray:
         colours = _samples(self.planes, where)

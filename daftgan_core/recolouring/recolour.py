@@ -76,7 +76,7 @@ class Thing:
         self._small = np.stack([resize(plane, shape) for plane in self._tones.planes(self._pixels[::skip, ::skip])])
         self._reach = max(2, round(0.7 * scale))
         survey = self._survey()
-        if fringe and survey.slack < 2:
+        if fringe and survey.slack < FRINGE:
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE + 1,) * 2)
             self._coverage = cv2.dilate(self._coverage, disc)
             if keep is not None:

@@ -67,7 +67,10 @@ def _amount_of_paint(
     amount = np.maximum(along_paint, 0)
     mirrored = np.maximum(light - amount * float(brightness(old)), 0)  # the sky's colour comes with it
     stray = np.abs(across) - CHROMA_NOISE - 0.35 * joined * mirrored
-    match = ramp(stray / np.maximum(along * (1 + 0.3 * joined), 1e-4), change.leeway + HUE_FADE, change.leeway)
+    deep_shade = ramp(light, 0.6 * brightness(old), 0.35 * brightness(old))  # it is lit by the paint, so its hue shifts
+    match = ramp(
+        stray / np.maximum(along * (1 + joined * (0.3 + 2 * deep_shade)), 1e-4), change.leeway + HUE_FADE, change.leeway
+    )
     purity = amount * float(brightness(old)) / (light + 0.01)
     sure = match * ramp(purity, 0.3, 0.5) * ramp(amount, 0.08, 0.2)
     near = np.minimum(3 * _mean(sure, reach), 1)
@@ -90,6 +93,8 @@ def _sharpened(amount: np.ndarray, light: np.ndarray, reach: int) -> np.ndarray:
 
 def from_pale(planes: np.ndarray, region: np.ndarray, change: Change, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Along the region's edge, a pixel is a mix of the colours on either side, and only the paint's share changes."""
+    if region.min() > 0.999:
+        return _repainted(planes, change), np.ones(region.shape, bool)
     inside = region > 0.5
     behind = _local_colour(planes, ~inside, reach)
     step = _local_colour(planes, inside, reach) - behind
@@ -119,7 +124,9 @@ def _repainted(planes: np.ndarray, change: Change) -> np.ndarray:
     over = np.maximum(light - knee, 0)
     mirrored = over * over / (over + 0.06)
     darkening = max(-change.lightening, 0)
-    amount = ((light - mirrored + DARK / 2) / (level + DARK / 2)) ** (1 + 0.9 * darkening)
+    # Black gloss shows little but reflections, so its paint is lit more evenly than it looks.
+    floor = DARK / 2 + 0.1 * change.glossy * min(max(change.lightening + 0.3, 0), 1) * (level < 0.45)
+    amount = ((light - mirrored + floor) / (level + floor)) ** (1 + 0.9 * darkening)
     body = change.body(amount)
     # A dark paint shows a sheen that a light one hid.
     mirrored += min(darkening, 1) * (0.2 if change.glossy else 0.08) * np.square(np.clip(amount - 0.6, 0, 1))

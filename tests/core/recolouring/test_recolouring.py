@@ -29,7 +29,7 @@ def picture(paint, background=(70, 110, 60)):
     """A ball with folds, a window, a letter and a hand on it. Something white shows how strong the light is."""
     folds = 0.9 + 0.1 * np.sin(np.arange(SHAPE[1]) / 7)[:, None]
     pixels = np.where(THING[..., None], folds * paint, background)
-    pixels[WINDOW], pixels[SKIN] = (40, 46, 52) if max(paint) > 90 else (170, 180, 190), (214, 160, 130)
+    pixels[WINDOW], pixels[SKIN] = (24, 28, 32) if max(paint) > 90 else (170, 180, 190), (214, 160, 130)
     pixels[LETTER] = (250, 250, 250) if min(paint) < 150 else (20, 20, 20)
     pixels[:55, :85] = pixels[-55:, -85:] = 245
     return noisy(cv2.GaussianBlur(pixels, (0, 0), 0.7), 1.5)
