@@ -126,7 +126,7 @@ def _fetch(repository: str, file: File, path: Path, control: Control) -> None:
 class _Redirects(HTTPRedirectHandler):
     """The token follows a redirect within the hub, and never one to another host."""
 
-    def redirect_request(self, request: Request, *answer: Any) -> Request | None:  # type: ignore[override]
+    def redirect_request(self, request: Request, *answer: Any) -> Request | None:
         onward = super().redirect_request(request, *answer)
         token = request.get_header("Authorization")
         if onward and token and urlsplit(onward.full_url)[:2] == urlsplit(request.full_url)[:2]:

@@ -162,7 +162,7 @@ class Survey:
         _, nearest = cv2.distanceTransformWithLabels(
             self.mask.view(np.uint8), cv2.DIST_L2, 3, None, None, cv2.DIST_LABEL_PIXEL
         )
-        outside = self.features[:, ~self.mask].take(nearest - 1, 1)
+        outside = self.features[:, ~self.mask].take(np.asarray(nearest, np.intp) - 1, 1)
         return length(self.features - np.stack([blur(plane, 1.5) for plane in outside]))
 
     @cached_property

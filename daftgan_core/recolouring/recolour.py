@@ -68,7 +68,7 @@ class Thing:
         self._tones = Tones.of(photo.space)
         self._box = part.box.grown(max(part.box.shape) // 25 + 2 * FRINGE) & canvas
         self._pixels = photo.read(self._box)
-        self._coverage = np.zeros(self._box.shape, np.uint8)
+        self._coverage: np.ndarray = np.zeros(self._box.shape, np.uint8)
         self._coverage[part.box.within(self._box)] = part.coverage
         shape = self._box.shape_at(min(1, (SMALL_AREA / self._box.area) ** 0.5))
         scale = self._box.height / shape[0]

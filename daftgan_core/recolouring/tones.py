@@ -48,7 +48,7 @@ class Tones:
         return np.dstack(list(from_unit(planes * self.white, dtype)))
 
     def colour(self, srgb: Rgb | np.ndarray) -> np.ndarray:
-        return self.planes(self.space.from_srgb(np.float32(srgb).reshape(1, 1, 3) / 255))[:, 0, 0]
+        return self.planes(self.space.from_srgb(np.array(srgb, np.float32).reshape(1, 1, 3) / 255))[:, 0, 0]
 
 
 def brightness(planes: np.ndarray) -> np.ndarray:
