@@ -1,4 +1,4 @@
-"""Train the network that marks damage, or the one that marks letters. docs/scans.md has the commands that made ours."""
+"""Train the network that marks damage, or the one that marks letters. docs/scans.md has the commands."""
 
 import argparse
 from pathlib import Path
@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from daftgan_core.training.marks.backdrops import Backdrops
-from daftgan_core.training.marks.fitting import Drawer, fit
+from daftgan_core.training.marks.fitting import RATE, Drawer, fit
 from daftgan_core.training.marks.lettering import Lettering
 from daftgan_core.training.marks.network import Marker
 from daftgan_core.training.marks.scans import Scans
@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"), help="for letters")
     parser.add_argument("--steps", type=int, default=12_000)
     parser.add_argument("--start", type=Path, help="the .safetensors of an earlier run, to go on from")
+    parser.add_argument("--rate", type=float, default=RATE, help="the highest learning rate")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
@@ -38,7 +39,7 @@ def main() -> None:
         save_file(weights, options.output.with_suffix(".safetensors"))
         network.export(options.output)
 
-    fit(network, Backdrops(options.photos, random), drawer, options.steps, random, report)
+    fit(network, Backdrops(options.photos, random), drawer, options.steps, random, report, options.rate)
 
 
 if __name__ == "__main__":

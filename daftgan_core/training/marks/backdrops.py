@@ -12,7 +12,7 @@ from daftgan_core.imaging.filters import resize
 
 LONGEST = 800
 """Larger photos are reduced to this as they are read."""
-ZOOMS = 0.35, 3.0
+ZOOMS = 0.45, 3.0
 
 
 class Place(NamedTuple):

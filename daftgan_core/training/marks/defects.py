@@ -15,7 +15,7 @@ _CANVAS = FINER * SIDE
 
 def speck(random: Generator) -> np.ndarray:
     """A grain of dust or a flake of dirt: from round to ragged, and often longer than it is wide."""
-    radius = FINER * (log_uniform(random, 0.8, 5) if random.random() < 0.72 else log_uniform(random, 4, 17))
+    radius = FINER * (log_uniform(random, 0.7, 4.5) if random.random() < 0.78 else log_uniform(random, 4, 14))
     side = FINER * 2 * (int(1.6 * radius) + 4)
     down, across = np.mgrid[:side, :side].astype(np.float32) - side / 2
     angle, stretch = random.uniform(0, np.pi), log_uniform(random, 1, 1.7)
@@ -49,10 +49,10 @@ def scratch(random: Generator) -> np.ndarray:
 
 def crack(random: Generator) -> np.ndarray:
     """A break in a print's emulsion: it zigzags, swells and branches, and flakes come away along it."""
-    width = FINER * log_uniform(random, 0.8, 7)
+    width = FINER * log_uniform(random, 0.7, 5.5)
     drawn = np.zeros((_CANVAS, _CANVAS), np.uint8)
     paths = [_jagged_path(random, int(random.integers(20, 80)))]
-    for _ in range(random.integers(5)):
+    for _ in range(random.integers(7)):
         parent, branch = paths[random.integers(len(paths))], _jagged_path(random, int(log_uniform(random, 5, 50)))
         paths.append(branch - branch[0] + parent[random.integers(len(parent))])
     for number, path in enumerate(paths):
@@ -60,7 +60,7 @@ def crack(random: Generator) -> np.ndarray:
         drawn |= _stroke(random, path, own_width, random.uniform(0.2, 0.6))
     frayed = blur(drawn.astype(np.float32), 0.3 * width + 0.3)
     frayed *= 1 + random.uniform(0, 0.5) * noise(random, drawn.shape, max(0.8 * width, 2))
-    return _finished(random, frayed > 0.33, width / 2, patchy=random.uniform(0.05, 0.35))
+    return _finished(random, frayed > 0.33, width / 2, patchy=random.uniform(0.1, 0.45))
 
 
 def _path(random: Generator, headings: np.ndarray, step: float, direction: float | None = None) -> np.ndarray:
@@ -89,8 +89,8 @@ def _finished(random: Generator, shape: np.ndarray, half_width: float, patchy: f
     opacity = shape.astype(np.float32)
     if random.random() < 0.4:  # thinner toward its edge
         opacity = np.minimum(depth(shape) / (random.uniform(0.3, 1) * half_width + 1), 1)
-    unevenness = noise(random, shape.shape, FINER * log_uniform(random, 2, 20))
+    unevenness = noise(random, shape.shape, FINER * log_uniform(random, 1.5, 20))
     opacity *= (1 + random.uniform(0, 1.5) * patchy * unevenness).clip(0, 1)
     opacity = resize(opacity, (len(shape) // FINER,) * 2)
-    opacity = blur(opacity, log_uniform(random, 0.3, min(0.6 + 0.25 * half_width, 2.2)))
+    opacity = blur(opacity, log_uniform(random, 0.3, min(0.7 + 0.2 * half_width, 1.7)))
     return opacity / max(float(opacity.max()), 0.4)

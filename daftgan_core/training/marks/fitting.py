@@ -13,10 +13,10 @@ from daftgan_core.training.marks.network import Marker
 from daftgan_core.training.muon import Muon
 
 BATCH = 16
-RATE = 4e-3
+RATE = 2e-3
 WARM_UP = 100
 """Steps."""
-DECAY = 0.03
+DECAY = 0.05
 REPLAYED = 4
 """Of each batch, this many are places in the photos where the network lately saw marks that were not there."""
 REMEMBERED = 3000
@@ -36,17 +36,18 @@ def fit(
     steps: int,
     random: np.random.Generator,
     report: Callable[[int, float], None],
+    peak_rate: float = RATE,
 ) -> None:
     """`report` is given the step and the mean loss since its last call."""
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    rate = torch.tensor(RATE)
+    rate = torch.tensor(peak_rate)
     kernels = [each for each in network.parameters() if each.ndim > 1]
     biases = [each for each in network.parameters() if each.ndim == 1]
     optimisers = Muon(kernels, rate, torch.bfloat16), torch.optim.Adam(biases, rate, (0.9, 0.99))
     deceiving = deque[Place](maxlen=REMEMBERED)
     losses = []
     for step in range(1, steps + 1):
-        rate.fill_(RATE * min(step / WARM_UP, 1, 1.4 * (1 - step / steps) + 0.01))
+        rate.fill_(peak_rate * min(step / WARM_UP, 1, 1.1 * (1 - step / steps) + 0.005))
         places = [backdrops.choose(drawer.side) for _ in range(BATCH)]
         if len(deceiving) > WARM_UP:
             places[:REPLAYED] = (deceiving[index] for index in random.integers(len(deceiving), size=REPLAYED))
@@ -62,7 +63,8 @@ def fit(
             optimiser.step()
             optimiser.zero_grad()
         with torch.no_grad():
-            torch._foreach_mul_(kernels, 1 - DECAY * float(rate))
+            for kernel in kernels:
+                kernel.mul_(1 - DECAY * rate)
             false_marks = (errors * (1 - marked)).sum((1, 2))
         deceiving.append(places[REPLAYED + int(false_marks[REPLAYED:].argmax())])
         losses.append(loss.item())

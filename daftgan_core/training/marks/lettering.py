@@ -75,7 +75,9 @@ class Lettering:
             shadow = np.roll(outlined if has_outline else letters, random.integers(-1, 5, 2), (0, 1))
             coats.append((blur(shadow, log_uniform(random, 0.3, 2.2)), contrasting, strength * random.uniform(0.4, 1)))
         elif random.random() < 0.08:  # the glow of a date that was exposed on film
-            coats.append((blur(letters, random.uniform(1, 2.5)), colour * np.float32([1, 0.5, 0.4]), strength))
+            coats.append(
+                (blur(letters, random.uniform(1, 2.5)), colour * np.array([1, 0.5, 0.4], np.float32), strength)
+            )
         if has_outline:
             ring = outlined if strength == 1 else outlined - letters
             coats.append((ring, contrasting if random.random() < 0.8 else self._colour(), strength))
@@ -102,7 +104,7 @@ class Lettering:
                 place = SHEET / 2, SHEET / 2 + (number - (len(lines) - 1) / 2) * (size + spacing)
                 ImageDraw.Draw(channel).text(place, line, 255, font, "mm", stroke_width=stroke)
             channels.append(np.array(channel))
-        angle = random.choice([0, random.normal(0, 6), 90 * random.integers(4)], p=[0.45, 0.3, 0.25])
+        angle = random.choice([0, random.normal(0, 6), 90.0 * int(random.integers(4))], p=[0.45, 0.3, 0.25])
         turn = cv2.getRotationMatrix2D((SHEET / 2, SHEET / 2), angle, 1)
         return cv2.warpAffine(np.dstack(channels), turn, (SHEET, SHEET))
 
