@@ -19,6 +19,7 @@ from daftgan_editor.commands.masks import MaskCommands
 from daftgan_editor.commands.saving import SaveCommands
 from daftgan_editor.commands.views import ViewCommands
 from daftgan_editor.dialogs import messages
+from daftgan_editor.panels.damage_options import DamageOptions
 from daftgan_editor.panels.history import HistoryPanel
 from daftgan_editor.panels.layers import LayersPanel
 from daftgan_editor.panels.prompt import PromptPanel
@@ -42,6 +43,7 @@ class MainWindow(QMainWindow):
         self.canvas = Canvas(self.toolbox.tools["brush"])
         self.start = StartScreen(self.commands["open"])
         self.tool_options = ToolOptions(self.toolbox.options, self.toolbox.crop)
+        self.damage_options = DamageOptions(self.toolbox.review)
         self.prompt_panel = PromptPanel(workspace.filler, self.commands)
         self.layers_panel = LayersPanel(self.commands)
         self.history_panel = HistoryPanel()
@@ -131,6 +133,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._pages)
         top, side = (configured(QToolBar(name), objectName=name, movable=False) for name in ("Main", "Tools"))
         self._add(top, list(actions.TOOLBAR))
+        self._damage_row = top.addWidget(self.damage_options)
         top.addWidget(self.tool_options)
         self._add(side, [c and c.name for c in actions.MENUS["&Tools"] if not c or c.icon][:-1])
         self.addToolBar(top)
@@ -190,9 +193,17 @@ class MainWindow(QMainWindow):
     def _use_tool(self, name: str) -> None:
         self.canvas.set_tool(tool := self.toolbox.tools[name])
         self.tool_options.show_for(tool)
+        self._show_damage_options()
         self.workspace.hint(tool.tip)
         if self.workspace.document:
             self.canvas.setFocus()
+
+    def _show_damage_options(self) -> None:
+        document, review = self.workspace.document, self.toolbox.review
+        shown = bool(document and self.canvas.tool is review and review.damage)
+        self._damage_row.setVisible(shown)
+        if document and shown:
+            self.damage_options.refresh(document.state.mask)
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -227,3 +238,4 @@ class MainWindow(QMainWindow):
         name = f"{document.name.replace('[*]', '[*][*]')}[*] - " if document else ""
         self.setWindowTitle(name + messages.TITLE)
         self.setWindowModified(bool(document and document.modified))
+        self._show_damage_options()

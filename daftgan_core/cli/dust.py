@@ -1,4 +1,4 @@
-"""Propose a mask of sensor dust, from one photo or from what stays fixed across a folder."""
+"""Propose a mask of one photo's sensor dust, or of the dust and hot pixels that stay fixed across a folder."""
 
 import argparse
 

@@ -1,1 +1,1 @@
-"""Making the mask for the user: selecting an object, and finding dust."""
+"""Making the mask for the user: from a click, from words, or from the dust on a sensor."""

@@ -16,6 +16,8 @@ from daftgan_core.imaging.filters import blur, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.selection import hot_pixels
+from daftgan_core.selection.damage.levels import levels_of
 from daftgan_core.tasks import Control
 
 LONGEST_SIDE = 4_200
@@ -28,6 +30,11 @@ SURE = 6.0
 """How many times deeper than its surroundings' unevenness a spot must be in one photo."""
 FAINT = 3.5
 """The same, for a spot that recurs in several."""
+MANY = 8
+SAME_SIZE = 0.25
+LIKENESS = 1.5
+"""One aperture makes all specks' shadows one size. If many sure spots agree on it, others of that size gain by this."""
+HOT_PIXEL_RADIUS = 0.5
 
 
 class Spot(NamedTuple):
@@ -35,6 +42,12 @@ class Spot(NamedTuple):
     y: float
     radius: float
     clarity: float
+
+    def pixels(self, shape: tuple[int, int]) -> np.ndarray:
+        """The flat indices of a disc that takes in its soft edge."""
+        x, y, reach = int(self.x), int(self.y), round(1.9 * self.radius + 2)
+        rows, columns = np.mgrid[(Box(y, x, y + 1, x + 1).grown(reach) & Box(0, 0, *shape)).slices]
+        return (rows * shape[1] + columns)[np.hypot(rows - y, columns - x) <= reach]
 
 
 def find_spots(photo: Photo, control: Control | None = None, least: float = SURE) -> list[Spot]:
@@ -50,7 +63,7 @@ def find_spots(photo: Photo, control: Control | None = None, least: float = SURE
         for sigma in (2.0, 2.8):
             for x, y, roughness in _dips(grey, sigma):
                 control.check()
-                if (spot := _examine(image, x, y, sigma, roughness)) and spot.clarity >= least:
+                if (spot := _examine(image, x, y, sigma, roughness)) and spot.clarity >= FAINT:
                     zoom = scale * 2**octave
                     spots.append(Spot(spot.x * zoom, spot.y * zoom, spot.radius * zoom, spot.clarity))
         control.reached(1 - 0.4 ** (octave + 1))
@@ -64,7 +77,19 @@ def find_spots(photo: Photo, control: Control | None = None, least: float = SURE
     for spot in sorted(spots, key=lambda spot: -spot.clarity):
         if not any(_same(spot, other) for other in kept):
             kept.append(spot)
-    return [spot for spot in kept if not _opaque(rgb, *(value / scale for value in spot[:3]))]
+    shadows = [spot for spot in kept if not _opaque(rgb, *(value / scale for value in spot[:3]))]
+    return [spot for spot in _favouring_usual_size(shadows) if spot.clarity >= least]
+
+
+def _favouring_usual_size(spots: list[Spot]) -> list[Spot]:
+    radii = np.array([spot.radius for spot in spots])
+    sure = np.array([spot.clarity >= SURE for spot in spots], bool)
+    if not sure.any():
+        return spots
+    usual = np.abs(radii / np.median(radii[sure]) - 1) < SAME_SIZE
+    if usual[sure].sum() < max(MANY, 0.75 * sure.sum()):
+        return spots
+    return [s._replace(clarity=LIKENESS * s.clarity) if alike else s for s, alike in zip(spots, usual, strict=True)]
 
 
 def _opaque(rgb: np.ndarray, x: float, y: float, radius: float) -> bool:
@@ -74,19 +99,20 @@ def _opaque(rgb: np.ndarray, x: float, y: float, radius: float) -> bool:
 
 
 def find_fixed_spots(paths: Sequence[Path], control: Control | None = None) -> tuple[list[Spot], tuple[int, int]]:
-    """Return the spots that stay in one place across photos, and the sensor's height and width. Both are unrotated."""
+    """Return the dust and hot pixels that stay in place across photos, and the sensor's height and width, unrotated."""
     control = control or Control()
     groups = list[list[Spot]]()
     shape = None
-    count = 0
+    bright_points = []
 
-    def look(path: Path) -> tuple[tuple[int, int], list[Spot]] | InputError:
+    def look(path: Path) -> tuple[tuple[int, int], list[Spot], np.ndarray] | InputError:
         try:
             photo = read_photo(path).photo
         except InputError as error:
             return error
         photo = Photo(as_stored(photo.pixels, sensor_orientation(str(path)) or 1), photo.space)
-        return photo.box.shape, find_spots(photo, control.alone(), FAINT)
+        points = hot_pixels.bright_points(levels_of(photo, control.alone()))
+        return photo.box.shape, find_spots(photo, control.alone(), FAINT), points
 
     for number, (path, found) in enumerate(zip(paths, control.ahead(look, paths, AT_ONCE), strict=True), 1):
         control.reached(number / len(paths))
@@ -96,7 +122,7 @@ def find_fixed_spots(paths: Sequence[Path], control: Control | None = None) -> t
         if found[0] != (shape := shape or found[0]):
             control.notify(f"skipped {path}: it is not {shape[1]} x {shape[0]} like the first")
             continue
-        count += 1
+        bright_points.append(found[2])
         for spot in found[1]:
             if group := next((group for group in groups if _same(spot, group[0], 0.6)), None):
                 group.append(spot)
@@ -104,9 +130,12 @@ def find_fixed_spots(paths: Sequence[Path], control: Control | None = None) -> t
                 groups.append([spot])
     if shape is None:
         raise InputError("there is no readable photo to look for dust in")
+    count = len(bright_points)
     # Dust shows only where a photo is smooth, so it need not be seen in most of them.
     fixed = [g for g in groups if len(g) >= max(2, count / 5) or (count == 1 and g[0].clarity >= SURE)]
-    return [Spot(*np.median(group, 0).tolist())._replace(radius=max(s.radius for s in group)) for group in fixed], shape
+    spots = [Spot(*np.median(group, 0).tolist())._replace(radius=max(s.radius for s in group)) for group in fixed]
+    hot = [Spot(x + 0.5, y + 0.5, HOT_PIXEL_RADIUS, SURE) for x, y in hot_pixels.fixed_points(bright_points, shape)]
+    return spots + hot, shape
 
 
 def sample_folder(folder: Path, most: int = 24) -> list[Path]:
@@ -116,10 +145,10 @@ def sample_folder(folder: Path, most: int = 24) -> list[Path]:
 
 
 def to_mask(spots: Sequence[Spot], shape: tuple[int, int]) -> np.ndarray:
-    mask = np.zeros(shape, np.uint8)
+    mask = np.zeros(shape, bool)
     for spot in spots:
-        cv2.circle(mask, (int(spot.x), int(spot.y)), round(1.9 * spot.radius + 2), 1, -1)
-    return mask.view(bool)
+        mask.ravel()[spot.pixels(shape)] = True
+    return mask
 
 
 def _same(a: Spot, b: Spot, reach: float = 1.5) -> bool:

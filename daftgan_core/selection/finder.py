@@ -12,10 +12,14 @@ from daftgan_core.errors import InputError
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.selection.damage.survey import survey
+from daftgan_core.selection.lettering import lines
+from daftgan_core.selection.lettering.finding import find_lettering
 from daftgan_core.selection.marks import DAMAGE, LETTERING, DamageLimits
-from daftgan_core.selection.things.finding import Findings, Networks, find_things, grazed_subjects, things_to_keep
+from daftgan_core.selection.things.finding import Findings, find_things, things_to_keep
 from daftgan_core.selection.things.found import Found, mask_of
 from daftgan_core.selection.things.kinds import WIRE
+from daftgan_core.selection.things.networks import Networks
 from daftgan_core.selection.things.words import Wanted, read_words
 from daftgan_core.selection.wires.sky import wires_in_sky
 from daftgan_core.selection.wires.tracing import trace
@@ -58,9 +62,11 @@ class Finder:
         store.download_all(self.missing(wanted), self.folder, control)
 
     def check(self, wanted: Wanted) -> None:
+        check_extras(wanted)
         if missing := self.missing(wanted):
+            needed = " and ".join(store.described(model, self.folder) for model in missing)
             raise InputError(
-                f"finding things needs {' and '.join(model.description for model in missing)}: add --download "
+                f"finding things needs {needed}: add --download "
                 "(in Python, download=True), or give the folder that has them as --model-dir (model_dir=)"
             )
 
@@ -78,17 +84,27 @@ class Finder:
         `limits` and `infrared`, a scanner's H x W channel, are for dust and scratches. Things under `keep` are spared.
         """
         wanted = read_words(words)
-        found, kept = self.find(photo.preview(LONGEST), photo.box, wanted, control)
-        found = [thing for thing in found if keep is None or not _is_kept(thing, keep)]
-        wanted.refuse_if_ambiguous(thing.kind for thing in found)
-        if not found:
+        found, kept = Findings([], [])
+        if wanted.kinds - DAMAGE:
+            share = 0.5 if wanted.kinds & DAMAGE else 1
+            found, kept = self.find(photo.preview(LONGEST), photo.box, wanted, control.part(0, share))
+            found = [thing for thing in found if keep is None or not _is_kept(thing, keep)]
+            wanted.refuse_if_ambiguous(thing.kind for thing in found)
+            control = control.part(share, 1)
+        remove = mask_of(found, photo.box)
+        if wanted.kinds & DAMAGE:
+            damage = survey(photo, infrared, wanted.kinds, control)
+            remove.ravel()[damage.pixels_of(damage.chosen(limits or DamageLimits(), wanted.kinds))] = True
+        if not remove.any():
             control.notify(f'nothing was found for "{words.strip()}"')
-        return Masks(mask_of(found, photo.box), mask_of(kept, photo.box) if kept else None)
+        return Masks(remove, mask_of(kept, photo.box) if kept else None, exact=wanted.kinds <= DAMAGE | LETTERING)
 
     def find(self, rgb: np.ndarray, canvas: Box, wanted: Wanted, control: Control) -> Findings:
-        """`rgb` is an 8-bit sRGB picture of the `canvas`."""
+        """`rgb` is an 8-bit sRGB picture of the `canvas`. Damage needs every pixel, so it is left to `survey`."""
         self.check(wanted)
         found = wires_in_sky(rgb, control) if WIRE in wanted.kinds else []
+        if wanted.kinds & LETTERING:
+            found += find_lettering(rgb, wanted.kinds, control)
         kept = list[Found]()
         if self.needs_torch(wanted):
             with reusing_memory():
@@ -110,16 +126,16 @@ class Finder:
             control.notify(f'nothing was found for "{words.strip()}"')
         return mask_of(_enlarged(kept, rgb, photo.box, TIGHT), photo.box)
 
-    def grazed(self, rgb: np.ndarray, canvas: Box, mask: np.ndarray, control: Control) -> list[Found]:
-        """The people and animals that a `mask` only touches. It lies over `rgb`, a picture of the `canvas`."""
-        self.check(read_words("people"))
-        with reusing_memory():
-            return _enlarged(grazed_subjects(rgb, mask, self._networks(), control), rgb, canvas, TIGHT)
-
     def _networks(self) -> Networks:
         detector, segmenter = (store.locate(model, self.folder) for model in (DETECTOR, SEGMENT_ANYTHING))
         assert detector and segmenter, "`check` comes first"
         return Networks(detector, segmenter, self.device)
+
+
+def check_extras(wanted: Wanted) -> None:
+    """Refuse what needs a package that is not installed."""
+    if wanted.kinds & LETTERING:
+        lines.check_installed()
 
 
 def wire_at(rgb: np.ndarray, canvas: Box, point: tuple[float, float], snap: float, control: Control) -> Found | None:

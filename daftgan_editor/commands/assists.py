@@ -1,6 +1,5 @@
-"""Commands that make the mask for the user: select an object, or find dust."""
+"""Commands that make the mask for the user: select an object, or find the dust on a camera's sensor."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -40,7 +39,8 @@ class AssistCommands(Commands):
         if workspace.document:
             model = store.locate(SEGMENT_ANYTHING, model_folder())
             device, options = workspace.filler.device, self._canvas.tool.options
-            workspace.selector.request(Request(workspace.document, mark, visible, model, device, options.on_keep))
+            request = Request(workspace.document, mark, visible, model, device, options.on_keep, options.with_shadow)
+            workspace.selector.request(request)
 
     def prepare_selection(self) -> None:
         if model := store.locate(SEGMENT_ANYTHING, model_folder()):
@@ -55,37 +55,22 @@ class AssistCommands(Commands):
         purpose = "You can drag a box around an object now. Selecting with a click, and following outlines closely,"
         offer_download(self.parent, self.workspace, [SEGMENT_ANYTHING], purpose, ready)
 
-    def find_dust(self) -> None:
-        state = self.document.state
-
-        def job(control: Control) -> tuple[int, np.ndarray]:
-            spots = dust.find_spots(state.flattened(), control)
-            return len(spots), dust.to_mask(spots, state.box.shape)
-
-        self._propose(job)
-
     def find_dust_in_folder(self) -> None:
-        path, box = self.document.path, self.document.state.box
+        document, state, path = self.document, self.document.state, self.document.path
 
-        def job(control: Control) -> tuple[int, np.ndarray]:
+        def look(control: Control) -> tuple[int, np.ndarray]:
             if path is None:
                 raise InputError("This picture is not in a folder.")
-            spots, shape = dust.find_fixed_spots(
-                [path, *(p for p in dust.sample_folder(path.parent) if p != path)], control
-            )
+            others = [other for other in dust.sample_folder(path.parent) if other != path]
+            spots, shape = dust.find_fixed_spots([path, *others], control)
             mask = upright(dust.to_mask(spots, shape), sensor_orientation(str(path)) or 1)
-            check_fit(mask.shape, box.shape)
+            check_fit(mask.shape, state.box.shape)
             return len(spots), mask
 
-        self._propose(job)
-
-    def _propose(self, job: Callable[[Control], tuple[int, np.ndarray]]) -> None:
-        document, frame = self.document, self.document.state.frame
-
         def found(result: tuple[int, np.ndarray]) -> None:
-            if document.state.frame == frame:
+            if document.state.frame == state.frame:
                 count, hole = result
-                document.edit("Find dust", lambda state: replace(state, mask=state.mask.painted(state.box, hole)))
+                document.edit("Find dust", lambda now: replace(now, mask=now.mask.painted(now.box, hole)))
                 self.workspace.hint(f"{count} spots found. Check them, then fill, or use Mask > Batch with This Mask.")
 
-        run_with_progress(self.parent, self.workspace.slow_thread, "Looking for dust", job, found, self.workspace.hint)
+        run_with_progress(self.parent, self.workspace.slow_thread, "Looking for dust", look, found, self.workspace.hint)

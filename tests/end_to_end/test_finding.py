@@ -1,6 +1,8 @@
 import numpy as np
+import tifffile
 
 from daftgan_core.imaging.geometry import Box
+from tests.core.selection.test_damage import ALL, damaged, film, infrared_of, taken
 from tests.core.selection.test_wires import sagging, street
 
 
@@ -43,3 +45,41 @@ def test_finding_asks_before_a_download_and_refuses_unknown_words(editor, hub):
     assert len(editor.asked) == 2 and not hub.requests
     editor.window.finds.find_named("peeple")
     assert "nearest: people" in editor.notice()
+
+
+def test_damage_follows_the_sliders_and_a_click_drops_a_mark_for_good(launch):
+    editor = launch()
+    editor.open(damaged())
+    editor.keys("Ctrl+0")
+    editor.drag((330, 40))  # paint over the widest speck
+    painted = editor.mask
+    editor.window.commands["find_dust"].trigger()
+    editor.settle()
+    sliders = editor.window.damage_options
+    assert sliders.isVisible() and all(taken(editor.mask))
+    editor.drag((420, 90))
+    sliders.largest.setValue(1)
+    assert not any(taken(editor.mask)[:3]) and editor.mask[painted].all()
+    sliders.largest.setValue(sliders.largest.maximum())
+    sliders.strength.setValue(80)
+    assert taken(editor.mask) == [True, True, False, True, True]
+    editor.activate()
+    editor.keys("Ctrl+Z")
+    assert sliders.strength.value() == 50
+    editor.keys("Ctrl+Z")
+    assert all(taken(editor.mask))
+    editor.keys("Ctrl+Return")
+    editor.settle()
+    assert not sliders.isVisible() and np.abs(editor.pixels.astype(int) - film())[ALL].mean() < 12
+
+
+def test_infrared_turns_with_the_photo(launch):
+    editor = launch()
+    scan = np.dstack([film(), infrared_of(film()) >> 8]).astype(np.uint8)  # the damage shows only in infrared
+    tifffile.imwrite(editor.folder / "scan.tif", scan, photometric="rgb", extrasamples=["unspecified"])
+    editor.window.files.open_path(editor.folder / "scan.tif")
+    editor.settle()
+    for command in ("rotate_left", "find_dust"):
+        editor.window.commands[command].trigger()
+        editor.settle()
+    assert all(taken(np.rot90(editor.mask, -1)))

@@ -1,0 +1,1 @@
+"""Dust, hairs, scratches and cracks on a scan."""

@@ -1,0 +1,1 @@
+"""Text, date stamps and captions."""
