@@ -108,12 +108,16 @@ class Survey:
         along, across = hue_parts(self.features[:2], colour)
         purity = along / strength
         # A background of another hue is safe as it is, and the mixed pixels along it must lose their paint.
-        other = _without_threads(other & (purity > 0.1) & (np.abs(across) < 0.7 * along), 1)
-        skin = self.mask & _is_skin(self.features[:2]) & (purity > 0) & (purity < 0.8) & (from_paint > 0.06)
+        for part, stray in ((along, across), hue_parts(self.outside[:2], colour)):
+            other &= (part > 0.1 * strength) & (np.abs(stray) < 0.7 * part)
+        other = _without_threads(other, 1)
+        paler = self.mask & (purity > 0) & (purity < 0.85) & (from_paint > 0.06) & ~seeds
         thickness = 1 + int(0.01 * self.size)
-        skin = dilate(_without_threads(skin, thickness), 1) & ~seeds
-        if skin.any() and not self._car:  # red and orange paint look like skin where they mirror the sky
-            other |= skin
+        skin = _without_threads(paler & _is_skin(self.features[:2]), thickness)
+        skin = dilate(_without_threads(paler, 1) & dilate(skin, 6 * thickness), 1) & ~seeds  # with lips and cheeks
+        # Where a car mirrors the sky, its paint can look like skin, or like what is behind it.
+        if (skin | other & self.mask).any():
+            other = other & ~self._car.region if self._car else other | skin
         region = self.mask & ~other
         family = region & (purity > 0.45) & (np.abs(across) < 0.25 * along)
         gaps = np.abs(across[seeds]) / np.maximum(along[seeds], 1e-3)
@@ -145,7 +149,7 @@ class Survey:
 
         Also return the cost of reaching each pixel from those, and the background, in the mask and out of it.
         """
-        off_outside = self._off_outside()
+        off_outside = length(self.features - self.outside)
         off_paint = length(self.features - _features(colour)[:, None, None])
         slack = self.slack
         rim = self.depth < min(max(LOOSENESS * self.size, 1.5 * slack + 2), 0.7 * self.depth.max())
@@ -155,15 +159,16 @@ class Survey:
         cut_off = (from_outside + 0.02 < from_paint) & (off_outside < np.maximum(0.6 * off_paint, 0.06))
         return seeds, from_paint, ~self.mask | (rim & ~seeds & (cut_off | overshot))
 
-    def _off_outside(self) -> np.ndarray:
-        """How far each pixel's colour is from that of the nearest one outside the mask."""
+    @cached_property
+    def outside(self) -> np.ndarray:
+        """For each pixel, the features of the nearest one outside the mask."""
         if self.mask.all():
-            return np.ones(self.mask.shape, np.float32)
+            return np.ones_like(self.features)
         _, nearest = cv2.distanceTransformWithLabels(
             self.mask.view(np.uint8), cv2.DIST_L2, 3, None, None, cv2.DIST_LABEL_PIXEL
         )
         outside = self.features[:, ~self.mask].take(np.asarray(nearest, np.intp) - 1, 1)
-        return length(self.features - np.stack([blur(plane, 1.5) for plane in outside]))
+        return np.stack([blur(plane, 1.5) for plane in outside])
 
     @cached_property
     def slack(self) -> int:

@@ -16,6 +16,7 @@ KNEE = 0.85
 HUE_FADE = 0.16
 """As a tangent: over this much hue beyond its leeway, a pixel ceases to be paint."""
 CHROMA_NOISE = 0.012
+SKY = np.array([0.7, 0.85, 1], np.float32)
 
 
 class Change(NamedTuple):
@@ -66,7 +67,8 @@ def _amount_of_paint(
     along_paint = along / float(length(chroma(old)))
     amount = np.maximum(along_paint, 0)
     mirrored = np.maximum(light - amount * float(brightness(old)), 0)  # the sky's colour comes with it
-    stray = np.abs(across) - CHROMA_NOISE - 0.35 * joined * mirrored
+    toward_sky = across * float(hue_parts(chroma(SKY), old)[1]) > 0
+    stray = np.abs(across) - CHROMA_NOISE - mirrored * np.maximum(0.35 * joined, toward_sky * np.float32(0.25))
     deep_shade = ramp(light, 0.6 * brightness(old), 0.35 * brightness(old))  # it is lit by the paint, so its hue shifts
     match = ramp(
         stray / np.maximum(along * (1 + joined * (0.3 + 2 * deep_shade)), 1e-4), change.leeway + HUE_FADE, change.leeway
@@ -74,7 +76,8 @@ def _amount_of_paint(
     purity = amount * float(brightness(old)) / (light + 0.01)
     sure = match * ramp(purity, 0.3, 0.5) * ramp(amount, 0.08, 0.2)
     near = np.minimum(3 * _mean(sure, reach), 1)
-    weight = match * np.maximum(ramp(np.minimum(purity, 2 * amount), 0.1, 0.25), near)
+    plainness = np.clip(purity, 0.7 * amount, 2 * amount) * (1 + 0.5 * joined)
+    weight = match * np.maximum(ramp(plainness, 0.1, 0.25), near)
     # At an edge the paint's chroma is mixed with its neighbour's, so what counts is the excess over that.
     away = 1.001 - near
     beside = _mean(along_paint * away, 2 * reach + 1) / _mean(away, 2 * reach + 1)
