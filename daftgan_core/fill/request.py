@@ -64,7 +64,7 @@ def read_request(prompt: str, engine: Engine, blank: bool = False) -> Request:
     except InputError as error:
         if blank or not (said := colour_in(wanted)):
             raise
-        raise InputError(f'to recolour what is under the mask, say "make it {said}": {error}') from error
+        raise InputError(f'{error}. To recolour what is under the mask, say "make it {said}"') from error
 
 
 def names_what_to_remove(prompt: str) -> bool:

@@ -73,6 +73,7 @@ def _amount_of_paint(
     match = ramp(
         stray / np.maximum(along * (1 + joined * (0.3 + 2 * deep_shade)), 1e-4), change.leeway + HUE_FADE, change.leeway
     )
+    match *= ramp(along, 0, 2 * CHROMA_NOISE)
     purity = amount * float(brightness(old)) / (light + 0.01)
     sure = match * ramp(purity, 0.3, 0.5) * ramp(amount, 0.08, 0.2)
     near = np.minimum(3 * _mean(sure, reach), 1)

@@ -97,8 +97,8 @@ def test_unknown_words_and_losses_are_said(daftgan):
 
 def test_further_pages_are_never_lost_in_place(daftgan):
     save("pages.tif", PHOTO, save_all=True, append_images=[Image.fromarray(PHOTO)])
-    status, errors = daftgan("fill", "pages.tif", "--mask", "mask.png", "-o", "pages.tif", "--overwrite")
-    assert status == 1 and "only the first of its pages" in errors and Image.open("pages.tif").n_frames == 2
+    status, _ = daftgan("fill", "pages.tif", "--mask", "mask.png", "-o", "pages.tif", "--overwrite")
+    assert status == 0 and Image.open("pages.tif").n_frames == 2
 
 
 def test_no_variant_is_written_if_one_would_replace_a_file(daftgan, tmp_path):

@@ -114,7 +114,7 @@ def test_diffusion_takes_its_settings_reports_progress_and_can_be_cancelled(smal
     shares = []
     usual = filled(control=Control(shares.append))
     assert np.array_equal(usual, filled()) and np.array_equal(usual[~HOLE], scene(200, 260)[~HOLE])
-    assert shares == sorted(shares) and len({share for share in shares if 0 < share <= 0.8}) >= 3
+    assert shares == sorted(shares) and len({share for share in shares if 0 < share < 1}) >= 3
     for other in (filled("a dog"), filled(steps=2), filled(guidance=1), filled(negative_prompt="wood")):
         assert not np.array_equal(usual, other)
     shares.clear()

@@ -68,7 +68,7 @@ def test_a_colour_that_is_also_a_thing_is_drawn_by_a_model_that_can():
 
 
 def test_a_coloured_thing_that_cannot_be_drawn_offers_both_ways():
-    with pytest.raises(InputError, match=r'"make it dark red".*cannot draw "car".*diffusion model'):
+    with pytest.raises(InputError, match=r'cannot draw "car".*diffusion model.*"make it dark red"'):
         read_request("a dark red car", BUILT_IN)
 
 
