@@ -3,13 +3,12 @@
 from functools import reduce
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import grown
 from daftgan_core.selection.objects import Fit
-from daftgan_core.selection.things import enclosures, outlines, poles, shadows, subjects
+from daftgan_core.selection.things import enclosures, outlines, poles, scraps, shadows, subjects
 from daftgan_core.selection.things.found import Detection, Found, mask_of, share_inside
 from daftgan_core.selection.things.kinds import LIVING, PERSON
 from daftgan_core.selection.things.networks import Networks
@@ -25,8 +24,6 @@ MOST_GRAZED = 0.25
 """A mask that covers more than this share of someone is meant for them."""
 MOST_SHARED = 0.75
 """A find of which more than this lies in kept outlines is a second sight of them, such as an arm or a head."""
-LARGEST_SCRAP = 0.05
-"""As a share of the thing that it hangs on."""
 SOFT_EDGE = 2
 """A mask may reach this many pixels into a kept outline, where the fill unmixes the two."""
 DETECTING, OUTLINING, SHADING = (0, 0.5), (0.5, 0.85), (0.85, 1)
@@ -69,7 +66,7 @@ def find_things(rgb: np.ndarray, wanted: Wanted, networks: Networks, control: Co
     for thing, shade in zip(going, shades, strict=True):
         whole = _with_fringe(thing, Box.of(rgb))
         found.append(whole.joined(shade) if shade else whole)
-    found = [_with_scraps(thing, found, Box.of(rgb)) for thing in found]
+    found = [scraps.with_scraps(rgb, thing, found, kept) for thing in found]
     cores = [thing._replace(mask=~grown(~thing.mask, SOFT_EDGE)) for thing in kept]
     found = [thing.without(cores) for thing in found]
     return Findings([thing for thing in found if thing.mask.any()], kept)
@@ -156,16 +153,3 @@ def _with_fringe(thing: Found, canvas: Box) -> Found:
     pixels += min(FRINGE_OF_PHOTO * max(canvas.shape), 1.5 * pixels + 1)
     box = thing.box.grown(int(pixels) + 1) & canvas
     return Found(thing.kind, box, grown(mask_of([thing], box), pixels))
-
-
-def _with_scraps(thing: Found, everything: list[Found], canvas: Box) -> Found:
-    """A small island among the holes, or between one and the frame, is mostly a strap, a shoe or part of someone."""
-    box = thing.box.grown(max(thing.box.shape) // 10) & canvas
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((~mask_of(everything, box)).view(np.uint8), connectivity=4)
-    labels = np.asarray(labels)
-    is_scrap = stats[:, cv2.CC_STAT_AREA] < LARGEST_SCRAP * np.count_nonzero(thing.mask)
-    for edge, side, end in zip((labels[0], labels[:, 0], labels[-1], labels[:, -1]), box, canvas, strict=True):
-        if side != end:
-            is_scrap[edge] = False
-    is_scrap[0] = False
-    return thing.joined(Found(thing.kind, box, is_scrap[labels])) if is_scrap.any() else thing

@@ -147,7 +147,8 @@ def _completed(light: np.ndarray, patch: np.ndarray, free: np.ndarray, outline: 
         is_kerb[0] = False
         patch = patch | dilate(is_shadow[pieces], 1)
         if marked[is_kerb].sum() > MOSTLY * marked[1:].sum():  # the dark that was marked runs right across
-            patch = patch & ~dilate(part, 3)
+            on_it = part & (light < np.median(light[is_kerb[pieces]]) - CRISP)
+            patch = (patch & ~dilate(part, 3)) | dilate(on_it, 1)
     return patch
 
 

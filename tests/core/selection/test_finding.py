@@ -9,7 +9,7 @@ from daftgan_core.formats.photos import read_mask
 from daftgan_core.imaging.filters import blur
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.selection.objects import SIDE, Fit
-from daftgan_core.selection.things import enclosures, outlines, poles, shadows, subjects, tiles
+from daftgan_core.selection.things import enclosures, outlines, poles, scraps, shadows, subjects, tiles
 from daftgan_core.selection.things.found import Detection, Found, mask_of
 from daftgan_core.selection.things.networks import Outliner
 from daftgan_core.tasks import Control
@@ -147,6 +147,15 @@ def test_a_pole_in_the_hand_is_taken(start, end, is_held):
     photo[line] = photo[walker.box.slices] = 50
     pole = poles.poles_of(noisy(photo, 2), walker)
     assert mask_of([walker, pole], Box.of(photo))[line].all() if is_held else pole is None
+
+
+def test_a_shoe_left_on_the_hole_is_taken_and_a_dark_door_is_not():
+    photo, walker = np.full((500, 600, 3), 160, np.uint8), solid(person(100, 200, 400, 320))
+    shoe, door = Box(370, 300, 400, 320), Box(0, 150, 250, 200)
+    walker.mask[shoe.within(walker.box)] = False
+    photo[shoe.slices] = photo[door.slices] = 20
+    mask = mask_of([scraps.with_scraps(photo, walker, [walker], [])], Box.of(photo))
+    assert mask[shoe.slices].all() and not mask[door.slices].any()
 
 
 def test_shade_is_followed_out_of_the_first_window_and_a_subjects_own_is_left():
