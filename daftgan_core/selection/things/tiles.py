@@ -41,18 +41,14 @@ def detect_all(rgb: np.ndarray, detect: Detect, sought: frozenset[str], control:
 
     control.reached(0)
     guesses = look(whole)
-    first = found = _pooled([each for each in guesses if each.confidence > DOUBTFUL])
+    found = _pooled([each for each in guesses if each.confidence > DOUBTFUL])
     leads = [each.box for each in guesses if each.kind in sought and each.confidence > LEAD]
-    small = [box for box in leads if max(box.shape) * _scale(whole) < SMALL]
-    views = _covering(small, whole)
+    views = _covering([box for box in leads if max(box.shape) * _scale(whole) < SMALL], whole)
     for number, view in enumerate(views, 1):
         control.reached(number / (len(views) + 1))
         closer = [each for each in look(view) if not _is_cut(each.box, view, whole)]
         # A doubtful bag may be a small person's. A doubtful person in a tile is usually nobody.
         closer = [each for each in closer if each.confidence > (DOUBTFUL if each.kind in CARRIED else SURE_IN_A_TILE)]
-        # The first look places small things roughly, and can put an extra box between two of them.
-        rough = [each for each in first if each.box in small and any(_is_seen_in(each, other) for other in closer)]
-        found = [each for each in found if each not in rough]
         found += sorted(closer, key=lambda each: -each.confidence)
     distinct = list[Detection]()
     for each in sorted(found, key=lambda each: not each.is_sure):
@@ -83,10 +79,6 @@ def _reweighted(chance: float, weight: float) -> float:
 
 def _is_same_kind(one: Detection, other: Detection) -> bool:
     return one.kind == other.kind or {one.kind, other.kind} == NAMES["car"]
-
-
-def _is_seen_in(rough: Detection, closer: Detection) -> bool:
-    return closer.is_sure and closer.kind == rough.kind and overlap(rough.box, closer.box) > 0.3
 
 
 def _scale(view: Box) -> float:
