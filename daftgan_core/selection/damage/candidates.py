@@ -52,6 +52,14 @@ class Candidates:
         arrays = [name for name in vars(self) if name != "shape"]
         return replace(self, **{name: np.concatenate([vars(self)[name], vars(other)[name]]) for name in arrays})
 
+    def enlarged(self, factor: int, shape: tuple[int, int]) -> Self:
+        """Each pixel becomes a square, in the top left of a photo of `shape`."""
+        rows, columns = np.divmod(self.pixels, self.shape[1])
+        square = (np.arange(factor)[:, None] * shape[1] + np.arange(factor)).ravel()
+        pixels = (factor * (rows * shape[1] + columns)[:, None] + square).ravel()
+        owners = np.repeat(self.owners, len(square))
+        return replace(self, shape=shape, pixels=pixels, owners=owners, widths=factor * self.widths)
+
     def chosen(self, limits: DamageLimits, kinds: frozenset[str] = DAMAGE) -> np.ndarray:
         """For each mark, whether it is taken."""
         named = (self.is_dust & (DUST in kinds)) | (self.is_line & (SCRATCH in kinds))

@@ -44,11 +44,16 @@ def _at_one_size(levels: np.ndarray, marker: Marker, control: Control) -> np.nda
         return marker.odds(levels, control)
     zoom = min(max(SHORTEST / max(whole.shape), 1), MOST_ENLARGING)
     shown = resize(levels, whole.shape_at(zoom), cv2.INTER_CUBIC)
+    return _resized(mean_of_views(shown, marker, control), whole.shape)
+
+
+def mean_of_views(shown: np.ndarray, marker: Marker, control: Control) -> np.ndarray:
+    """The odds of a small picture at its own size, as floats."""
     views = VIEWS[: VIEWED_PIXELS // Box.of(shown).area]
     total = np.zeros(shown.shape[:2], np.float32)
     for number, view in enumerate(views):
         total += view(marker.odds(view(shown), control.part(number / len(views), (number + 1) / len(views))))
-    return _resized(total / len(views), whole.shape)
+    return total / len(views)
 
 
 def _resized(odds: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

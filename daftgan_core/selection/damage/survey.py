@@ -1,42 +1,27 @@
 """From a scan to the marks on it that may be damage."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from daftgan_core.imaging.filters import dilate
+from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.selection import dust
 from daftgan_core.selection.damage.candidates import Candidates
 from daftgan_core.selection.damage.infrared import UselessInfrared, find_in_infrared
+from daftgan_core.selection.damage.judging import STRENGTHS, cracks, judged
 from daftgan_core.selection.damage.levels import levels_of
-from daftgan_core.selection.damage.looking import damage_odds
-from daftgan_core.selection.marker import STEPS
+from daftgan_core.selection.damage.looking import WEIGHTS, damage_odds, mean_of_views
+from daftgan_core.selection.marker import Marker
 from daftgan_core.selection.marks import DUST
 from daftgan_core.system import reusing_memory
 from daftgan_core.tasks import Control
 
-STRENGTHS = 100, 50, 0
-EDGE = -1.0
-"""The log odds at which a mark ends."""
-RIM = 1
-"""Pixels that a mark is widened by."""
-WIDE = 7
-NEAR = 2
-"""Pixels."""
-SURE_IN_WIDE = 1.5
-SURENESS = -1.0, 3.0, 7.0
-"""The log odds that those strengths ask of a mark."""
+FINE_SCAN = 1200
+PRINT_LENGTHS = 750, 450
+"""Pixels. In a scan that is longer than the first, cracks are looked for in copies of about these lengths too."""
 CLARITIES = dust.FAINT, dust.SURE, 3 * dust.SURE
-"""What they ask of a shadow on the sensor."""
-PLAIN = 3.0
-"""A mark that is this sure is evidence that the scan is damaged."""
-PLAIN_SHARES = 0.03, 0.15
-MOST_BENEFIT = 3.0
-"""Between those shares of plain marks, the doubtful ones gain up to these log odds."""
-FEW = 10
-"""That share is taken as if there were this many more doubtful marks, so that one or two prove little."""
+"""What the `STRENGTHS` ask of a shadow on the sensor."""
 
 
 def survey(photo: Photo, infrared: np.ndarray | None, kinds: frozenset[str], control: Control) -> Candidates:
@@ -50,35 +35,23 @@ def survey(photo: Photo, infrared: np.ndarray | None, kinds: frozenset[str], con
     on_sensor = partial(_sensor_spots, levels, control.alone()) if DUST in kinds else list[dust.Spot]
     with reusing_memory(), control.meanwhile(on_sensor) as sensor_spots:
         odds, spots = damage_odds(levels, control), sensor_spots()
-    return _judged(odds, levels).joined(_as_candidates(spots, odds.shape))
+    found = judged(odds, levels).joined(_as_candidates(spots, odds.shape))
+    wide_cracks = _wide_cracks(levels, control.alone())
+    return found.joined(wide_cracks) if wide_cracks else found
 
 
-def _extent(odds: np.ndarray) -> np.ndarray:
-    """A wide patch counts only near its sure pixels, or a scratch would take along each patch of snow that it meets."""
-    likely = odds > EDGE * STEPS
-    wide = dilate(~dilate(~likely, WIDE // 2), WIDE // 2 + 1)
-    wide &= ~dilate(odds > SURE_IN_WIDE * STEPS, NEAR)
-    likely &= ~wide
-    return likely
-
-
-def _judged(odds: np.ndarray, levels: np.ndarray) -> Candidates:
-    found = Candidates.in_mask(dilate(_extent(odds), RIM), RIM)
-
-    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        totals = np.bincount(found.owners, weights, len(found))
-        return np.bincount(found.owners, values * weights, len(found)) / np.maximum(totals, 1e-6)
-
-    values = odds.ravel()[found.pixels] / np.float32(STEPS)
-    inside = np.maximum(values - EDGE, 0)
-    sureness = mean(values, inside)  # its sure parts count most, so that a crack may fade along its length
-    shades = levels.reshape(-1, levels.shape[2])[found.pixels].mean(1)
-    is_light = mean(shades, inside) > mean(shades, inside == 0)
-    # Dust is light on a negative and dark on a slide, and where there is some there is more.
-    for alike in (is_light, ~is_light):
-        plain_share = np.count_nonzero(sureness[alike] > PLAIN) / (np.count_nonzero(alike) + FEW)
-        sureness[alike] += np.interp(plain_share, PLAIN_SHARES, (0, MOST_BENEFIT))
-    return replace(found, faintness=np.interp(sureness, SURENESS, STRENGTHS))
+def _wide_cracks(levels: np.ndarray, control: Control) -> Candidates | None:
+    """In a fine scan of a print, cracks are too wide and soft to be judged at full size."""
+    if max(levels.shape) < FINE_SCAN:
+        return None
+    for length in PRINT_LENGTHS:
+        factor = round(max(levels.shape) / length)
+        height, width = len(levels) // factor, levels.shape[1] // factor
+        if height and width:
+            small = resize(levels[: factor * height, : factor * width], (height, width))
+            if found := cracks(mean_of_views(small, Marker(WEIGHTS), control), small):
+                return found.enlarged(factor, levels.shape[:2])
+    return None
 
 
 def _sensor_spots(levels: np.ndarray, control: Control) -> list[dust.Spot]:

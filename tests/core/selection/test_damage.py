@@ -13,7 +13,10 @@ from daftgan_core.imaging.colour import convert_depth
 from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.selection import dust
+from daftgan_core.selection.damage.candidates import Candidates
+from daftgan_core.selection.damage.judging import judged
 from daftgan_core.selection.finder import Finder
+from daftgan_core.selection.marker import STEPS
 from daftgan_core.selection.marks import DamageLimits
 from daftgan_core.tasks import Control
 from tests.core.selection.test_selection import dusty
@@ -95,6 +98,27 @@ def test_grain_and_stars_are_left():
     night = (cv2.GaussianBlur(stars, (0, 0), 0.9) + random.normal(0, 2, SHAPE))[..., None] + (12, 16, 30)
     assert find(night.clip(0, 255).astype(np.uint8))[stars > 0].mean() < 0.02
     assert find(film()).mean() < 0.0005
+
+
+def test_doubtful_lines_are_taken_only_on_a_print_with_several_crooked_cracks():
+    def takes_doubtful_line(*paths):
+        odds = np.full(SHAPE, -8 * STEPS, np.int8)
+        odds[20:23, 100:300] = -STEPS // 4
+        for path in paths:
+            odds[cv2.polylines(np.zeros(SHAPE, np.uint8), [np.array(path)], False, 1, 2) > 0] = 5 * STEPS
+        marks = judged(odds, np.where(odds > -STEPS, 220, 90).astype(np.uint8)[..., None])
+        return marks.mask(marks.chosen(DamageLimits()))[21, 200]
+
+    crooked = [[(left, 60), (left + 30, 120), (left, 200)] for left in (100, 250, 400, 550)]
+    assert takes_doubtful_line(*crooked)
+    assert not takes_doubtful_line(crooked[0]) and not takes_doubtful_line(*(path[::2] for path in crooked))
+
+
+def test_marks_keep_their_places_when_enlarged():
+    marks = Candidates.in_mask(ALL, 0).enlarged(3, (674, 2401))
+    assert np.array_equal(
+        marks.mask(marks.chosen(DamageLimits())), np.pad(ALL.repeat(3, 0).repeat(3, 1), ((0, 2), (0, 1)))
+    )
 
 
 def test_a_fine_scans_wide_soft_marks_are_found():
