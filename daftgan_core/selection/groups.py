@@ -30,7 +30,7 @@ def is_background(mask: np.ndarray, box: Box) -> bool:
     rim = np.zeros_like(mask)
     rim[(box.grown(2) & Box.of(mask)).slices] = True
     rim[(box.grown(1) & Box.of(mask)).slices] = False
-    return np.count_nonzero(mask & rim) > np.count_nonzero(rim) / 2
+    return bool(np.count_nonzero(mask & rim) > np.count_nonzero(rim) / 2)
 
 
 def is_one_thing(masks: np.ndarray, qualities: np.ndarray, box: Box) -> bool:

@@ -47,8 +47,8 @@ class ToolOptions(QWidget):
         for widget in (widget for widgets in self._rows.values() for widget in widgets):
             row.addWidget(widget)
         row.addStretch()
-        self.on_keep.toggled.connect(lambda ticked: ticked and self.on_source.setChecked(False))
-        self.on_source.toggled.connect(lambda ticked: ticked and self.on_keep.setChecked(False))
+        self.on_keep.toggled.connect(lambda ticked: self.on_source.setChecked(False) if ticked else None)
+        self.on_source.toggled.connect(lambda ticked: self.on_keep.setChecked(False) if ticked else None)
         for check in (self.subtract, self.on_keep, self.on_source, self.with_shadow, self.pick):
             check.toggled.connect(self._store)
         self.colour.clicked.connect(self._choose_colour)

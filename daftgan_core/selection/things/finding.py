@@ -90,10 +90,10 @@ def grazed_subjects(rgb: np.ndarray, mask: np.ndarray, networks: Networks, contr
     outline = outlines.outline_all(rgb, fits, networks.outliner.look, control.part(OUTLINING[0], 1))
 
     def covered(thing: Found, by: np.ndarray) -> int:
-        return np.count_nonzero(thing.mask & by[thing.box.slices])
+        return int(np.count_nonzero(thing.mask & by[thing.box.slices]))
 
     def is_unpainted(thing: Found) -> bool:
-        return covered(thing, mask) < MOST_GRAZED * np.count_nonzero(thing.mask)
+        return covered(thing, mask) < MOST_GRAZED * int(np.count_nonzero(thing.mask))
 
     grazed = []
     for thing in near:
@@ -128,7 +128,8 @@ def _stays_beside(thing: Detection, chosen: list[Detection]) -> bool:
 
 
 def _is_part_of(thing: Found, kept: list[Found]) -> bool:
-    return np.count_nonzero(thing.mask & mask_of(kept, thing.box)) > MOST_SHARED * np.count_nonzero(thing.mask)
+    shared = thing.mask & mask_of(kept, thing.box)
+    return bool(np.count_nonzero(shared) > MOST_SHARED * np.count_nonzero(thing.mask))
 
 
 def _with_belongings(

@@ -108,4 +108,4 @@ def _pieces_in(mask: np.ndarray, inside: tuple[slice, slice]) -> np.ndarray:
     """Those pieces of the mask that reach into a part of it."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     reaches = np.bincount(np.asarray(labels)[inside].ravel(), minlength=count) > 0
-    return mask & reaches[labels]
+    return mask & reaches[np.asarray(labels, np.intp)]

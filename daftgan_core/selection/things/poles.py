@@ -38,7 +38,7 @@ def poles_of(rgb: np.ndarray, person: Found) -> Found | None:
     drawn = np.zeros(shape, np.uint8)
     for hand, tip in _thin_lines(grey, away > 1):
         if pole := _followed(grey, away, hand, tip):
-            cv2.line(drawn, *pole, 255, WIDTH)
+            cv2.line(drawn, pole[0], pole[1], 255, WIDTH)
     if not drawn.any():
         return None
     mask = resize(drawn, box.shape) > 127
@@ -65,7 +65,7 @@ def _followed(grey: np.ndarray, away: np.ndarray, upper: np.ndarray, lower: np.n
     """Follow the line both ways. Return its ends, if they are a pole's."""
     along = (lower - upper) / np.linalg.norm(lower - upper)
     places = (upper + lower) / 2 + along * np.arange(-HEIGHT, HEIGHT + 1, dtype=np.float32)[:, None]
-    sideways = np.float32([0, -1, 1, -BESIDE, BESIDE])[:, None, None] * np.float32([along[1], -along[0]])
+    sideways = np.multiply.outer([0, -1, 1, -BESIDE, BESIDE], [[along[1], -along[0]]]).astype(np.float32)
     *middle, left, right = cv2.remap(grey, places + sideways, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     distance = cv2.remap(away, places[None], None, cv2.INTER_LINEAR, borderValue=HEIGHT)[0]
     darker = np.minimum(left, right) - np.min(middle, 0)
