@@ -50,7 +50,8 @@ class Candidates:
     def joined(self, other: Self) -> Self:
         other = replace(other, owners=other.owners + len(self))
         arrays = [name for name in vars(self) if name != "shape"]
-        return replace(self, **{name: np.concatenate([vars(self)[name], vars(other)[name]]) for name in arrays})
+        both = {name: np.concatenate([vars(self)[name], vars(other)[name]]) for name in arrays}
+        return type(self)(self.shape, **both)
 
     def enlarged(self, factor: int, shape: tuple[int, int]) -> Self:
         """Each pixel becomes a square, in the top left of a photo of `shape`."""

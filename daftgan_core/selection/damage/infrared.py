@@ -71,7 +71,7 @@ def _dips(infrared: np.ndarray, levels: np.ndarray, control: Control) -> tuple[n
         seen = band.grown(MOST_SHIFT) & whole
         # The two passes need not meet, so the ghost of the darkest red nearby is allowed for.
         red = cv2.erode(levels[seen.slices][..., 0], np.ones((2 * MOST_SHIFT + 1,) * 2, np.uint8))[band.within(seen)]
-        clean = np.exp(_part_enlarged(ground, whole, band) + ghost[red])
+        clean = np.exp(_part_enlarged(ground, whole, band) + ghost[np.asarray(red, np.uint8)])
         lost = blur(1 - np.nan_to_num(to_unit(infrared[band.slices])) / clean, 0.6)
         inside = _part_enlarged(on_film.astype(np.float32), whole, band) > 0.99
         dips[band.slices] = (255 * lost * inside).clip(0, 255)

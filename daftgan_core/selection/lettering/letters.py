@@ -73,12 +73,13 @@ def _is_patchy(odds: np.ndarray) -> bool:
 
 def _along_line(odds: np.ndarray, inner: Box) -> np.ndarray:
     """The letters in the line's own box, and those that carry it on to either side."""
-    count, labels, stats, centres = cv2.connectedComponentsWithStats((odds > EDGE).view(np.uint8))
+    count, numbered, stats, centres = cv2.connectedComponentsWithStats((odds > EDGE).view(np.uint8))
+    labels = np.asarray(numbered, np.int32)
     is_plain = np.bincount(labels[odds > PLAIN], minlength=count) > stats[:, cv2.CC_STAT_AREA] / 10
     is_level = (centres[:, 1] >= inner.top) & (centres[:, 1] < inner.bottom)
     is_inside = np.bincount(labels[inner.slices].ravel(), minlength=count) > stats[:, cv2.CC_STAT_AREA] / 4
     is_plain[0] = is_inside[0] = False  # the background
-    has_ink = (is_plain & is_level)[labels].any(0)
+    has_ink = np.asarray((is_plain & is_level)[labels].any(0))
     has_ink[inner.left : inner.right] = True
     gap = np.ones((1, round(WIDEST_GAP * inner.height) | 1), np.uint8)
     runs = cv2.connectedComponents(cv2.dilate(has_ink[None].view(np.uint8), gap))[1][0]
