@@ -16,7 +16,7 @@ from daftgan_core.selection.damage.survey import survey
 from daftgan_core.selection.lettering import lines
 from daftgan_core.selection.lettering.finding import find_lettering
 from daftgan_core.selection.marks import DAMAGE, LETTERING, DamageLimits
-from daftgan_core.selection.things.finding import Findings, find_things, things_to_keep
+from daftgan_core.selection.things.finding import Findings, find_things, grazed_subjects, things_to_keep
 from daftgan_core.selection.things.found import Found, mask_of
 from daftgan_core.selection.things.kinds import WIRE
 from daftgan_core.selection.things.networks import Networks
@@ -125,6 +125,12 @@ class Finder:
         if not kept:
             control.notify(f'nothing was found for "{words.strip()}"')
         return mask_of(_enlarged(kept, rgb, photo.box, TIGHT), photo.box)
+
+    def grazed(self, rgb: np.ndarray, canvas: Box, mask: np.ndarray, control: Control) -> list[Found]:
+        """The people and animals that a `mask` only touches. It lies over `rgb`, a picture of the `canvas`."""
+        self.check(read_words("people"))
+        with reusing_memory():
+            return _enlarged(grazed_subjects(rgb, mask, self._networks(), control), rgb, canvas, TIGHT)
 
     def _networks(self) -> Networks:
         detector, segmenter = (store.locate(model, self.folder) for model in (DETECTOR, SEGMENT_ANYTHING))
