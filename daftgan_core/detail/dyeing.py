@@ -16,7 +16,7 @@ SIDE = 128
 SAMPLES = 256
 MOST_GAIN = 1.6
 """Faint texture is strengthened by up to this."""
-FADE, WAVE = 0.12, 0.6
+FADE, WAVE = 0.07, 0.6
 """The width of a dye's edge and the length of its waves, as shares of the hole's depth."""
 BLACK = 24
 """Added to a brightness before dividing by it, so that noise in the shadows is not taken for form."""
@@ -99,8 +99,8 @@ def _edge(image: np.ndarray, window: Window, commonest: np.ndarray, shading: np.
     patch = (int(0.3 * thickness) | 1,) * 2
     texture = blur(shading[..., 0], 0.7) - cv2.blur(shading[..., 0], patch)
     texture = np.tanh(texture / np.sqrt(cv2.blur(texture**2, patch) + 1e-4))
-    inward = cv2.blur(from_same, patch)[inner] + 0.05 * waves + 0.06 * texture
-    fade = ((inward - 0.05) / FADE).clip(0, 1) * (from_same[inner] / 0.05).clip(0, 1)
+    inward = cv2.blur(from_same, patch)[inner] + 0.035 * waves + 0.05 * texture
+    fade = ((inward - 0.02) / FADE).clip(0, 1) * (from_same[inner] / 0.03).clip(0, 1)
     spared = (2 * alike[inner] - 0.5 + 1.3 * from_any).clip(0, 1)
     return np.asarray(fade * spared, np.float32)[..., None]
 

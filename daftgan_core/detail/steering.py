@@ -108,22 +108,14 @@ class Steering:
         return Level(image, matrix, level.hole, level.unusable)
 
     def _layout(self, coarsest: Level, symmetries: list[Symmetry], control: Control) -> Layout:
-        """Each side of the guide's outline continues its own surroundings, tinted by the guide's colours."""
+        """Each side of the guide's outline continues its own surroundings."""
         own = lay_out(coarsest, control)
         step = next(2**n for n in range(32) if -(-len(self._window.hole) >> n) == len(own.image))
         grid = Grid.over(self._window.box, step)
         hole = own.tolerance > 0
         label = grid.sample(self._label, self._window.box).clip(0, 1)
-        sides = []
-        for share, focus in ((label, self._focus), (1 - label, 1 - self._focus)):
-            side = _continued(own.image, ~hole & (share > 0.9), hole)
-            drawn = local_mean(self._colours, focus**4, 2)
-            trust = (
-                TUNING.guide_colour * (1 - local_mean(self._foreign[..., None], focus**4, 2)) * focus[..., None] ** 2
-            )
-            side[..., :-2] += grid.sample(trust, self._box) * (grid.sample(drawn, self._box) - side[..., :-2])
-            sides.append(side)
-        steered = sides[1] + label[..., None] * (sides[0] - sides[1])
+        inside, outside = (_continued(own.image, ~hole & (share > 0.9), hole) for share in (label, 1 - label))
+        steered = outside + label[..., None] * (inside - outside)
         steered[..., -2] = LABEL * label
         # Where the bridges are on the same side, they know its edges better.
         agreed = np.maximum(1 - 4 * np.abs(own.image[..., -2] / LABEL - label), ~hole)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from daftgan_core.detail import dyeing, seeding
+from daftgan_core.detail import dyeing
 from daftgan_core.detail.bridges import shrunk
 from daftgan_core.detail.dyeing import Dye
 from daftgan_core.detail.layout import Layout, lay_out, texture_like
@@ -76,10 +76,8 @@ class Trusted:
             tolerance += (1 - weight[..., 0].clip(0, 1)) * resize(own.tolerance, grid.shape) * level.hole
         if self._dye:
             foreign = grid.sample(self._dye.foreign, self._dye.box).clip(0, 1) * level.hole
-            near = (depth(foreign < 0.5) < 2 * depth(level.hole).max()).astype(np.float32)
             image = np.where(level.hole[..., None], image, level.image)
             image += foreign[..., None] * (spread(level.image, ~level.hole) - image)
-            seeding.from_commonest_texture(image, level.hole, near, foreign)
             tolerance += TUNING.steered_tolerance * foreign
         return synthesise(levels, Layout(image, tolerance, throughout=True), random, control)
 

@@ -1,20 +1,18 @@
 """What the model makes of a description, and what it refuses. What it cannot draw must never become something else."""
 
 from collections.abc import Collection, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from daftgan_core.colour_names import SHADES, is_colour
 from daftgan_core.engines.daftgan.things import SYNONYMS, THINGS
 from daftgan_core.engines.interface import Reading
 from daftgan_core.errors import InputError
 from daftgan_core.networks.vocabulary import Vocabulary
-from daftgan_core.phrases import PLACES, all_words, content_words, forms, subject_phrase
+from daftgan_core.phrases import all_words, content_words, forms, subject_phrase
 
 MOST_LISTED = 12
 TELLING_PARTS = 20
 """The commonest parts, such as "beak", tell what is described when its name is unknown. "Stripes" do not."""
-LONG = 6
-"""A description of more words than this is long."""
 MOST_HINTED = 8
 """Looking up like spellings is slow, so only this many unknown words get them."""
 
@@ -63,27 +61,20 @@ def _undrawable(words: list[str], vocabulary: Vocabulary) -> str:
     content = content_words(" ".join(words))
     if any(is_colour(word) and word in vocabulary for word in content) and all(map(_qualifies_colour, content)):
         return ""
-    # With nothing familiar in its first phrase, the rest must describe a subject, and not only say where that is.
+    # With nothing familiar in its first phrase, its parts must tell what is described.
     strange = [word for word in nouns if not vocabulary.known(word)]
-    start = words.index(phrase[0]) + 1 if phrase else 0
-    described = [*words[:start], *takewhile(lambda word: word not in PLACES, words[start:])] if strange else words
     parts = {word for word in words if _among(word, vocabulary.parts)}
     if parts and (len(parts) > 1 or not strange or _among(min(parts), vocabulary.parts[:TELLING_PARTS])):
-        return ""
-    if any(_is_subject(word, vocabulary) for word in (words if len(words) > 2 * LONG else described)):
         return ""
     return (strange or nouns or content or ["that"])[-1]
 
 
 def _other_thing(words: list[str], phrase: list[str], vocabulary: Vocabulary) -> str:
     """A "tiger lily" is a lily and "heart shaped petals" are petals. A "flower pot" and a "dog's head" are neither."""
-    familiar = any(_is_subject(word, vocabulary) or _among(word, vocabulary.parts) for word in phrase)
     for word, after in pairwise([*words, ""]):
-        if word in phrase and _among(word, THINGS) and not _is_subject(word, vocabulary):
-            qualifies = _is_subject(after, vocabulary) or is_colour(after) or after in ("shaped", "shape", "like")
-            # A long description of a subject is full of likenesses: "a ring of petals".
-            if not (qualifies or (familiar and len(words) > LONG and after != "and" and word != phrase[-1])):
-                return word
+        qualifies = _is_subject(after, vocabulary) or is_colour(after) or after in ("shaped", "shape", "like")
+        if word in phrase and _among(word, THINGS) and not _is_subject(word, vocabulary) and not qualifies:
+            return word
     return ""
 
 
