@@ -17,7 +17,7 @@ import torch
 import torch.nn.functional as F
 from huggingface_hub import hf_hub_download
 from tqdm import tqdm, trange
-from transformers import SamModel
+from transformers import Sam2Model
 
 from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.imaging.geometry import Box
@@ -65,10 +65,10 @@ def _batch(photos: list[np.ndarray]) -> torch.Tensor:
 
 
 @torch.inference_mode()
-def _in_frame(rgb: np.ndarray, sam: SamModel) -> np.ndarray:
+def _in_frame(rgb: np.ndarray, sam: Sam2Model) -> np.ndarray:
     """Segment Anything finds what fills the frame. GrabCut would lose a bird's head and tail."""
     features = segment_anything.embed(sam, standardise(_batch([rgb])), Control(), torch.device("cpu"))
-    masks, _ = segment_anything.decode(sam, features, Hints(Box(51, 51, 973, 973)), 1, several=False)
+    masks, _ = segment_anything.decode(sam, features, Hints(Box(51, 51, 973, 973)), (1024, 1024), several=False)
     logits = cv2.resize(masks[0].numpy(), rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     return cv2.GaussianBlur(logits, (0, 0), 1) > 0
 
