@@ -7,6 +7,7 @@ A stand-in for a network replays a known picture, through the windows and the co
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -27,9 +28,14 @@ class Replay(OnnxEngine):
     def load(self):
         return "cpu"
 
-    def _framed(self, window, seed):
-        self.box = super()._framed(window, seed)
-        return self.box
+    def draw(self, window, text, seeds, control):
+        def remembering(box, shape):
+            self.box = box
+            return window.view(box, shape)
+
+        return super().draw(
+            SimpleNamespace(box=window.box, target=window.target, view=remembering), text, seeds, control
+        )
 
     def _paint(self, rgb, hole, text, seed, control):
         small = resize(self.picture[self.box.slices], hole.shape)

@@ -99,3 +99,34 @@ def published(model):
         with suppress(HfHubHTTPError, LocalEntryNotFoundError):  # the hub refuses it, or cannot be reached
             hf_hub_download(model.repository, model.file)
     return store.locate(model) or pytest.skip(f"{model.title} has not been downloaded")
+
+
+def facade(lean=1.0, height=480, width=640):
+    """Windows on a wall that recedes to the right."""
+    y, x = np.indices((1400, 2600))
+    wall = np.full((*y.shape, 3), (190, 170, 140), np.uint8)
+    wall[(y % 230 < 150) & (x % 190 < 120)] = 235
+    wall[((y - 12) % 230 < 126) & ((x - 12) % 190 < 96) & (np.abs(x % 190 - 60) > 4)] = 40, 60, 90
+    wall[(y - 185) % 230 < 10] = 110
+    corners = np.float32([[0, 0], [2600, 0], [2600, 1400], [0, 1400]])
+    seen = np.float32([[0, -150 * lean], [width, 0], [width, height], [0, height + 260 * lean]])
+    large = cv2.warpPerspective(wall, cv2.getPerspectiveTransform(corners, 2 * seen), (2 * width, 2 * height))
+    return cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def write(page, text, x, y):
+    cv2.putText(page, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (20, 20, 20), 1, cv2.LINE_AA)
+
+
+def rectangle(shape, top, left, bottom, right):
+    hole = np.zeros(shape[:2], bool)
+    hole[top:bottom, left:right] = True
+    return hole
+
+
+def table(text=True):
+    page = np.full((400, 620, 3), 250, np.uint8)
+    page[10::38], page[:, 10::150] = 30, 30
+    for row, column in np.ndindex(10 * text, 4):
+        write(page, f"Part {7 * row + column} of {row * 83}", 20 + 150 * column, 36 + 38 * row)
+    return page

@@ -26,8 +26,17 @@ class Layout(NamedTuple):
     """How far a source may be shifted in colour, if that varies."""
 
 
-def lay_out(coarsest: Level, control: Control, hole_shape: Shape = Shape.ENCLOSED, rank: int = 0) -> Layout:
-    """Bridge the hole along the edges that run into it. Ranks after the first prefer other directions."""
+def lay_out(
+    coarsest: Level,
+    control: Control,
+    hole_shape: Shape = Shape.ENCLOSED,
+    rank: int = 0,
+    start: np.ndarray | None = None,
+) -> Layout:
+    """Bridge the hole along the edges that run into it. Ranks after the first prefer other directions.
+
+    `start` is an earlier step's picture of the level, at any size, with a fourth channel for how far to trust it.
+    """
     thin, is_open = hole_shape is Shape.THIN, hole_shape is Shape.OPEN
     image = coarsest.image
     known = ~coarsest.hole
@@ -37,6 +46,9 @@ def lay_out(coarsest: Level, control: Control, hole_shape: Shape = Shape.ENCLOSE
     if shape != known.shape:
         image, known = shrunk(image, known, shape, TUNING.enough)
     layout, doubt = bridged(image, known, control, *((0, 0) if thin else TUNING.leanings[rank % len(TUNING.leanings)]))
+    if start is not None:
+        colours, trust = np.split(resize(start, known.shape), [3], 2)
+        layout[..., :3] += TUNING.given_layout * trust * (colours - layout[..., :3]) * ~known[..., None]
     tolerance = (
         TUNING.tolerance
         + TUNING.tolerance_doubt * np.sqrt(blur(doubt, 0.5))

@@ -10,6 +10,7 @@ from daftgan_core.detail.blend import blend
 from daftgan_core.detail.bridges import bridged
 from daftgan_core.detail.flat_art import FlatArt
 from daftgan_core.detail.layout import lay_out
+from daftgan_core.detail.resampling import Grid
 from daftgan_core.detail.search import Synthesis, synthesise
 from daftgan_core.detail.steering import Steering
 from daftgan_core.detail.trusted import Trusted
@@ -18,6 +19,7 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide, Overlay
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Shape, Window
+from daftgan_core.kernels.levels import Level
 from daftgan_core.tasks import Control
 
 HAIRLINE = 0.02
@@ -52,13 +54,20 @@ class PatchSearch(Step):
         elif guided:
             synthesis = guided.synthesise(levels, random, control)
         else:
-            layout = lay_out(levels[-1], control, self.shape, seed)
+            layout = lay_out(levels[-1], control, self.shape, seed, _given_layout(window, working, levels))
             synthesis = synthesise(levels, layout, random, control, self.shape is Shape.THIN, self.art is not None)
         covered = guided.finish(synthesis.image) if guided else None
         if isinstance(drawing, Overlay):
             covered = overlay.lay_on(synthesis.image, window, working, drawing, random, control)
         pixels = blend(window, synthesis, working, covered, self.art, control)
         return replace(window, box=window.target, pixels=pixels, hole=np.zeros(window.target.shape, bool), source=None)
+
+
+def _given_layout(window: Window, working: Working, levels: list[Level]) -> np.ndarray | None:
+    if window.layout is None or working.channels > 4:  # it has three colours, and no black ink or alpha
+        return None
+    box, colours = window.layout
+    return Grid.over(window.box, 2 ** (len(levels) - 1)).sample(colours, box)
 
 
 def _is_hairline(hole: np.ndarray) -> bool:

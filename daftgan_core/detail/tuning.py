@@ -29,6 +29,8 @@ class Tuning:
     leanings: tuple[tuple[float, float], ...] = ((4, 0), (4, 90), (6, 30), (6, -30))
     """For successive variants: how much more a line counts in bridging the hole, and at what angle. The first is
     horizontal, since horizons are the commonest long edges."""
+    given_layout: float = 0.7
+    """How far it goes from the bridges toward the carried edges' picture."""
     tolerance: float = 4.0
     tolerance_doubt: float = 1.5
     tolerance_texture: float = 0.1
@@ -49,8 +51,6 @@ class Tuning:
     coarsest_guide: int = 64
 
     # A guide that only steers.
-    guide_colour: float = 0.25
-    """How far the layout goes from the surroundings' colours toward the guide's."""
     steered_tolerance: float = 30.0
     label_weight: float = 60.0
     """How far apart a patch on the subject and one off it are, in levels of a byte."""
@@ -67,8 +67,6 @@ class Tuning:
     same_colour: float = 60.0
     most_shading: float = 0.25
     """The spread of the logarithm of brightness in dyed texture."""
-    dye_fade: float = 0.12
-    """The width of a dye's ragged edge, as a share of the hole's depth."""
 
     # The search. Distances are in units of the hole's width.
     near_y: float = 2.2

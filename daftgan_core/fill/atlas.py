@@ -21,7 +21,8 @@ def fits(window: Window) -> bool:
 def joined(windows: Sequence[Window], places: Sequence[Box]) -> Window:
     first = windows[0]
     box = Box(0, 0, *np.max(places, 0)[2:].tolist())
-    pixels = np.zeros((*box.shape, first.pixels.shape[2]), first.pixels.dtype)
+    # Black between the windows would darken a wire that runs out of one.
+    pixels = np.tile(first.sample(4)[0], (*box.shape, 1))
     hole, source = np.zeros((2, *box.shape), bool)
     coverage = np.zeros(box.shape, np.uint8)
     for window, place in zip(windows, places, strict=True):

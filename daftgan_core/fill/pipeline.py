@@ -51,12 +51,8 @@ def fill(
     if not all(0 <= seed <= MOST_SEED for seed in seeds):
         raise InputError(f"a seed must be from 0 to {MOST_SEED}")
     request = read_request(prompt, engine)
-    if (
-        bool(options.other_shots)
-        + (options.guide is not None)
-        + bool(request.text or request.backdrop or request.colour)
-        > 1
-    ):
+    is_prompted = bool(request.text or request.backdrop or request.colour)
+    if is_prompted + bool(options.other_shots) + (options.guide is not None) > 1:
         raise InputError("a prompt, a guide and a source photo each say what to put there: give only one")
     notices = list[str]()
     control = replace(control, notify=partial(_notify_once, notices, control))
@@ -78,10 +74,10 @@ def fill(
     by_model = any(plan.by_model for plan in filling.plans)
     for index, seed in enumerate(seeds):
         variant = control.part(index / len(seeds), (index + 1) / len(seeds))
-        patches = first.undone(filling.variant(seed, variant))
+        patches = first.undone(filling.given, filling.variant(seed, variant))
         for view in others:
             rest = Filling(view.scene(patches), engine, request, [seed], variant)
-            patches += view.undone(rest.variant(seed, variant.part(1, 1)))
+            patches += view.undone(rest.given, rest.variant(seed, variant.part(1, 1)))
         yield FillResult(Box.of(hole), patches, tuple(notices), by_model)
 
 
@@ -95,6 +91,7 @@ class Filling:
     """A scene's windows and their plans, with all done that the variants share."""
 
     def __init__(self, scene: Scene, engine: Engine, request: Request, seeds: Sequence[int], control: Control) -> None:
+        self.given = scene
         painter = painter_for(engine, request, scene)
         self._scene, self._windows = hole_and_windows(scene, painter.reach if painter else 0, bool(request.text))
         shots = aligned(scene.options.other_shots, scene.photo, self._scene.hole, control)

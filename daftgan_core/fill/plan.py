@@ -18,13 +18,15 @@ from daftgan_core.imaging.window import Shape, Window
 from daftgan_core.structure.alignment import AlignedShot
 from daftgan_core.structure.other_shots import OtherShots
 from daftgan_core.structure.paper import Paper, is_print
-from daftgan_core.structure.repeats import Repeats
-from daftgan_core.structure.straightness import straightness
+from daftgan_core.structure.step import Structure
+from daftgan_core.structure.straightness import Straightness, straightness
 from daftgan_core.structure.tiling import Tiling, has_few_tones
 from daftgan_core.structure.tuning import TUNING
 
 MOST_DRAWN = 8
 """Past this many windows, a removal's specks and wires are left to the patch search, which does as well on them."""
+MOST_HIDDEN = 0.3
+"""The share of its window that a hole may take, for edges to be guessed at."""
 
 
 class Surroundings(StrEnum):
@@ -80,14 +82,19 @@ class Planner:
         near = window.cropped(window.nearby)
         sample = to_unit(near.sample(20))
         art = as_flat_art(near, sample)
-        # In an open hole a piece has nothing on its far side to answer to, and could bring in anything.
-        has_room = shape is Shape.ENCLOSED and near.thickness >= TUNING.least_depth
-        straight = straightness(near) if has_room else 0
-        surroundings = _surroundings(is_print(near, sample), art, straight)
-        repeats = has_room and (art is not None or straight > TUNING.least_straightness)
+        is_deep = shape is not Shape.THIN and near.thickness >= TUNING.least_depth
+        straight = straightness(near) if is_deep else Straightness(0, 0)
+        is_built = straight.around > TUNING.least_straightness
+        surroundings = _surroundings(is_print(near, sample), art, is_built)
         crowded = shape is Shape.THIN and self.window_count > MOST_DRAWN
         if surroundings in (Surroundings.PRINT, Surroundings.FLAT_ART) or crowded:
             draw = []
+        # In an open hole a piece has nothing on its far side to answer to, and could bring in anything.
+        repeats = is_deep and shape is Shape.ENCLOSED and (is_built or art is not None)
+        has_edge = is_built or straight.at_best > TUNING.least_ruling
+        # A model draws edges better. Among grown things one is a guess, which needs much of the photo around it.
+        is_guess = straight.trust < 0.5 and near.hole.mean() > MOST_HIDDEN
+        edges = has_edge and window.source is None and not draw and not is_guess
 
         steps = list[Step]()
         if repeats:
@@ -96,14 +103,14 @@ class Planner:
             steps.append(Paper())
         elif has_few_tones(sample):
             steps.append(Tiling())
-        if repeats:
-            steps.append(Repeats(straight, art is not None, only_sure=bool(draw)))
+        if edges or repeats:
+            steps.append(Structure(edges, repeats, straight, art, only_sure=bool(draw)))
         return Plan(shape, surroundings, [*steps, *draw, PatchSearch(shape, number, art)], bool(draw))
 
 
-def _surroundings(printed: bool, art: FlatArt | None, straight: float) -> Surroundings:
+def _surroundings(printed: bool, art: FlatArt | None, is_built: bool) -> Surroundings:
     if printed:
         return Surroundings.PRINT
     if art:
         return Surroundings.FLAT_ART
-    return Surroundings.STRAIGHT_EDGES if straight > TUNING.least_straightness else Surroundings.TEXTURE
+    return Surroundings.STRAIGHT_EDGES if is_built else Surroundings.TEXTURE

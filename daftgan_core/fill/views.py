@@ -1,18 +1,32 @@
 """A view is the photo as it is best filled. It is made before the windows are cut, and undone afterwards."""
 
+import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import product
 
+import cv2
 import numpy as np
 
 from daftgan_core.fill.scene import Scene
 from daftgan_core.imaging.colour import ColourSpace
+from daftgan_core.imaging.filters import dilate
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.patch import Patch
+from daftgan_core.imaging.poles import PoleCamera
 
 CUT_MARGIN = 1 / 8
 """Where a view has to cut through the hole, it leaves this share of the canvas on each side to the next view."""
+POLAR = 0.29
+"""A hole is at a pole if it is within this share of the panorama's height of it, which is 52 degrees."""
+SMALLEST_POLE = 32
+POLE_CONTEXT = 4
+"""A view of a pole is this many times as wide as the hole."""
+RESAMPLING = 2
+"""How far a pixel spreads when it is resampled."""
+MOST_FRINGE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +39,8 @@ class View:
         """What is to be filled, once the views before this one have made the `earlier` patches."""
         return self.whole
 
-    def undone(self, patches: Sequence[Patch]) -> list[Patch]:
+    def undone(self, scene: Scene, patches: Sequence[Patch]) -> list[Patch]:
+        """From the `patches` that fill this view's `scene` to the photo's own."""
         return list(patches)
 
 
@@ -44,7 +59,7 @@ class Rolled(View):
 
         return self.whole.seen_through(_RolledPhoto(self, tuple(earlier)), rolled)
 
-    def undone(self, patches: Sequence[Patch]) -> list[Patch]:
+    def undone(self, scene: Scene, patches: Sequence[Patch]) -> list[Patch]:
         return [
             Patch(there, patch.pixels[here.within(patch.box)], patch.coverage[here.within(patch.box)])
             for patch in patches
@@ -77,10 +92,80 @@ class _RolledPhoto:
         return pixels
 
 
+@dataclass(frozen=True, eq=False)
+class Pole(View):
+    """A panorama's floor or sky, looked straight at. In the photo itself, a tripod is a band along the whole edge."""
+
+    camera: PoleCamera
+
+    def scene(self, earlier: Sequence[Patch]) -> Scene:
+        camera, whole = self.camera, self.whole
+
+        def seen(mask: np.ndarray) -> np.ndarray:
+            return camera.seen(mask[camera.band.slices].view(np.uint8), camera.view, cv2.INTER_NEAREST).view(bool)
+
+        photo = _PolePhoto(camera, whole.read_with(earlier, camera.band), whole.photo.space)
+        return whole.with_hole(dilate(whole.hole > 0, RESAMPLING)).seen_through(photo, seen)
+
+    def undone(self, scene: Scene, patches: Sequence[Patch]) -> list[Patch]:
+        """What was filled beyond the mask and the reach of resampling is a fringe, and is kept too."""
+        box = reduce(operator.or_, (patch.box for patch in patches)).grown(2 * RESAMPLING) & scene.canvas
+        fringe = np.zeros(box.shape, np.uint8)
+        for patch in patches:
+            fringe[patch.box.within(box)] |= patch.coverage * ~scene.hole[patch.box.slices]
+        part = Box.around(self.whole.hole)
+        coverage = self.whole.hole.astype(np.uint8) * np.uint8(255 if self.whole.hole.dtype == bool else 1)
+        if self.whole.options.grow == "auto" and fringe.any():
+            part = part.grown(MOST_FRINGE) & self.camera.band
+            filled = np.maximum(fringe, scene.hole[box.slices] * np.uint8(255))
+            coverage[part.slices] |= self.camera.unseen(filled, box, part, cv2.INTER_NEAREST)
+        if (keep := self.whole.options.keep) is not None:
+            coverage[keep] = 0
+        pixels = self.camera.unseen(scene.read_with(patches, box), box, part, cv2.INTER_CUBIC)
+        return [Patch(part, pixels, coverage[part.slices])]
+
+
+@dataclass(frozen=True)
+class _PolePhoto:
+    camera: PoleCamera
+    band: np.ndarray
+    space: ColourSpace
+
+    def read(self, box: Box) -> np.ndarray:
+        return self.camera.seen(self.band, box, cv2.INTER_CUBIC)
+
+
 def views_of(scene: Scene) -> list[View]:
-    """A hole that goes all the way round is cut somewhere. Its part near the cut is filled again, rolled by half."""
-    if not scene.options.wrap:
+    options, canvas = scene.options, scene.canvas
+    if not options.wrap:
         return [View(scene)]
+    poles = list[View]()
+    is_sphere = options.wrap == "horizontal" and abs(canvas.width - 2 * canvas.height) <= 2
+    for down in (True, False) if is_sphere and options.guide is None and not options.other_shots else ():
+        if (near := _near_pole(scene.hole, down)) is not None:
+            # The user's widths are in the photo's pixels, and not the view's.
+            hole = feathered(near, options.widening, options.feather) if options.widening or options.feather else near
+            own = Scene(scene.photo, hole, replace(options, grow="auto" if options.grow == "auto" else 0, feather=0))
+            rows = canvas.height - Box.around(hole).top if down else Box.around(hole).bottom
+            poles.append(Pole(own, PoleCamera.showing(canvas, down, min(rows, canvas.height // 3), POLE_CONTEXT)))
+            scene = scene.with_hole(scene.hole * (near == 0))
+    return poles + (_rolled_views(scene) if scene.hole.any() or not poles else [])
+
+
+def _near_pole(hole: np.ndarray, down: bool) -> np.ndarray | None:
+    """The parts of `hole` that lie wholly within `POLAR` of a pole, if there are any."""
+    rows = round(POLAR * len(hole))
+    near = np.zeros_like(hole)
+    band, out = (x[::-1][:rows] if down else x[:rows] for x in (hole, near))
+    if rows < SMALLEST_POLE or not band.any():
+        return None
+    labels = cv2.connectedComponents((band > 0).view(np.uint8))[1]
+    out[:] = band * ~np.isin(labels, labels[-1])
+    return near if out.any() else None
+
+
+def _rolled_views(scene: Scene) -> list[View]:
+    """A hole that goes all the way round is cut somewhere. Its part near the cut is filled again, rolled by half."""
     canvas = scene.canvas
     vertically = scene.options.wrap != "horizontal"
     first = _roll(scene.hole.max(1)) if vertically else 0, _roll(scene.hole.max(0))

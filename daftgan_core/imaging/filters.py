@@ -13,6 +13,14 @@ def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_L
     return resized.reshape(*shape[:2], *image.shape[2:])
 
 
+def remapped(image: np.ndarray, places: np.ndarray, how: int = cv2.INTER_CUBIC) -> np.ndarray:
+    """Read `image` at H x W x 2 `places`, as x and y. Past its edge, the edge continues."""
+    if image.ndim == 3 and image.shape[2] > 4:  # OpenCV's limit
+        return np.dstack([remapped(part, places, how) for part in (image[..., :4], image[..., 4:])])
+    read = cv2.remap(image, places, None, how, borderMode=cv2.BORDER_REPLICATE)
+    return read.reshape(*places.shape[:2], *image.shape[2:])
+
+
 def reduced_mask(mask: np.ndarray, shape: tuple[int, ...], step: int = 1) -> np.ndarray:
     """Shrink a boolean mask to `shape`, reading every `step`-th pixel. A pixel is set if any of those under it is."""
     return resize(mask[::step, ::step].view(np.uint8) * np.uint8(255), shape) > 0

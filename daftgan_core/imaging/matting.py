@@ -18,7 +18,7 @@ LEAST_CONTRAST = 0.06, 0.2
 """With white at 1: a mix cannot be told between colours that are closer than the first, and can be past the second."""
 OFF_THE_LINE = 0.3
 """A pixel is no mix of two colours if it is further from the line through them than this share of their distance."""
-CLEAR = 0.12, 0.85
+CLEAR = 0.08, 0.97
 """A pixel with less of the subject than the first has none, and one with more than the second is all subject."""
 
 
@@ -79,22 +79,19 @@ def _unmixed(old: np.ndarray, kept: np.ndarray, hole: np.ndarray, width: int) ->
     line = subject - removed
     contrast = np.linalg.norm(line, axis=2) + 1e-6
     opacity = (((old - removed) * line).sum(2) / contrast**2).clip(0, 1)
-    residue = old - removed - opacity[..., None] * line
-    misfit = blur(np.linalg.norm(residue, axis=2), 0.7) / (OFF_THE_LINE * contrast)
+    misfit = blur(np.linalg.norm(old - removed - opacity[..., None] * line, axis=2), 0.7) / (OFF_THE_LINE * contrast)
     sure = _ramp(contrast, LEAST_CONTRAST) * np.exp(-(misfit**4))
     # Where the colours say nothing, the outline decides.
     opacity = _ramp(kept + sure * (opacity - kept), CLEAR)
     opacity *= (2 - 2 * away / (width + 1)).clip(0, 1)
     # Inside, a pixel is only as clear as one beside it on the way out: a dark fleck in the subject is no gap.
-    for ring in range(1, INNER_EDGE + 1):
-        outer = np.where(depth(kept) <= ring - 1, opacity, np.float32(1))
-        inside = kept & (depth(kept) > ring - 1)
-        opacity[inside] = np.maximum(opacity, _least_neighbour(outer) + 0.15)[inside].clip(0, 1)
-    return opacity, subject, np.where(kept[..., None], old - subject - (1 - opacity[..., None]) * -line, 0 * residue)
-
-
-def _least_neighbour(values: np.ndarray) -> np.ndarray:
-    return cv2.erode(values, np.ones((3, 3), np.uint8))
+    inward = depth(kept)
+    for ring in range(INNER_EDGE):
+        outer = cv2.erode(np.where(inward <= ring, opacity, np.float32(1)), np.ones((3, 3), np.uint8))
+        opacity = np.where(inward > ring, np.maximum(opacity, outer), opacity)
+    # Outside, what the mix leaves unexplained may be the removed thing's own texture.
+    residue = old - removed - opacity[..., None] * line
+    return opacity, subject, np.where(kept[..., None], residue, 0)
 
 
 def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:

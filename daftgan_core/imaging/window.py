@@ -46,6 +46,8 @@ class Window:
     """Its own hole is a wire, a scratch or specks: nowhere more than about 32 pixels across."""
     drawing: Guide | Overlay | None = None
     """What an earlier step says should be in the hole."""
+    layout: tuple[Box, np.ndarray] | None = None
+    """A box, and an earlier step's rough picture of it for the patch search to start from: see `lay_out`."""
 
     @property
     def has_alpha(self) -> bool:

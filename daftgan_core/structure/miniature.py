@@ -8,6 +8,7 @@ import numpy as np
 from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import reduced_mask, resize, spread
 from daftgan_core.imaging.window import Window
+from daftgan_core.structure.homographies import placing, resizing
 
 MOST_PIXELS = 200_000
 
@@ -22,6 +23,8 @@ class Miniature:
     hole: np.ndarray
     """The window's own."""
     depth: float
+    to_photo: np.ndarray
+    """From its pixels to the photo's."""
 
 
 def miniature(window: Window, working: Working, depth: float) -> Miniature:
@@ -35,7 +38,8 @@ def miniature(window: Window, working: Working, depth: float) -> Miniature:
     if window.has_alpha and not working.has_alpha:
         usable = usable & ~reduced_mask(window.pixels[..., -1] <= 0, shape, step)
     hole = reduced_mask(window.own, shape, step)
-    return Miniature(spread(colours, known), known, usable, hole, window.thickness * scale)
+    to_photo = placing(window.box.left, window.box.top) @ resizing(shape, window.box.shape)
+    return Miniature(spread(colours, known), known, usable, hole, window.thickness * scale, to_photo)
 
 
 def grey_of(colours: np.ndarray) -> np.ndarray:

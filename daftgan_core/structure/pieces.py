@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from daftgan_core.detail.flat_art import FlatArt
 from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import blur, depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
@@ -22,14 +23,13 @@ FEATHER = 3
 
 
 class Collage:
-    def __init__(self, window: Window, working: Working, exact: bool = False) -> None:
-        """If `exact`, pieces keep their own colours, as flat art must."""
+    def __init__(self, window: Window, working: Working, art: FlatArt | None = None) -> None:
         self._window = window
         self._working = working
         self._pixels = window.pixels.copy()
         self._hole = window.hole.copy()
         self._own = window.own
-        self._exact = exact
+        self._art = art
         self._alpha = np.median(window.pixels[dilate(self._own, 2) & ~window.hole, -1]) if window.has_alpha else 0
         self._depth = max(window.thickness, TUNING.least_depth)
 
@@ -64,25 +64,33 @@ class Collage:
         photo = self._working.encode(self._pixels[box.slices])
         known = ~self._hole[box.slices]
         away = depth(~mine)
-        piece = warped(colours, warp, box.shape, cv2.INTER_NEAREST if self._exact else cv2.INTER_LANCZOS4)
+        piece = warped(colours, warp, box.shape, cv2.INTER_NEAREST if self._art else cv2.INTER_LANCZOS4)
         valid = warped(usable, warp, box.shape) > 0.99
         shape = box.shape_at(min(1, SHADING_DEPTH / self._depth))
         piece += self._shading(photo - piece, known & valid & (away <= max(2, 0.06 * self._depth)), shape)
 
         mine &= valid
         share = np.maximum((1 - depth(~mine) / FEATHER) * (self._own[box.slices] & known & valid), mine)
-        share = mine.astype(np.float32) if self._exact else share
+        share = mine.astype(np.float32) if self._art else share
         laid = share > 0
-        values = self._working.decode((photo[laid] + share[laid, None] * (piece[laid] - photo[laid]))[None])[0]
+        self.paste(box, laid, photo[laid] + share[laid, None] * (piece[laid] - photo[laid]))
+
+    def paste(self, box: Box, laid: np.ndarray, colours: np.ndarray) -> None:
+        """`colours` has a row of working colours for each pixel that is `laid`."""
+        if not laid.any():
+            return
+        values = self._working.decode(colours[None])[0]
         pixels = self._pixels[box.slices]
         pixels[laid, : values.shape[1]] = values
         if pixels.shape[2] > values.shape[1]:  # alpha, which is the same all round
             pixels[laid, -1] = self._alpha
-        self._hole[box.slices] &= ~mine
+        if self._art:
+            pixels[laid] = self._art.snapped(pixels[laid][None])[0]
+        self._hole[box.slices] &= ~laid
 
     def _shading(self, gap: np.ndarray, rim: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """The smooth sheet that closes the `gap` along the `rim`. Where the two show other things, it is ignored."""
-        if self._exact or self._working.has_alpha:  # it would put a haze beside an outline
+        if self._art or self._working.has_alpha:  # it would put a haze beside an outline
             return np.zeros_like(gap)
         weight = rim / (1 + np.square(grey_of(np.abs(self._working.appearance(gap))) / 20))
         sigma = max(1.5, 0.06 * self._depth * shape[0] / len(gap))

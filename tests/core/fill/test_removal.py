@@ -144,3 +144,9 @@ def test_crowded_holes_are_shared_out_among_few_windows_and_all_filled(inpainter
 def test_a_mask_may_be_a_turned_view(inpainter):
     photo, hole = scene(200, 300), disc((300, 200), (100, 60), 30).T
     assert np.array_equal(inpainter.fill(photo, hole), inpainter.fill(photo, hole.copy()))
+
+
+def test_a_long_wire_leaves_a_plain_ground_exactly(inpainter):
+    photo = np.full((400, 2400, 3), (110, 160, 220), np.uint8)
+    wire = cv2.line(np.zeros((400, 2400), np.uint8), (0, 60), (2400, 300), 1, 9) > 0
+    assert np.array_equal(inpainter.fill(photo, wire), photo)

@@ -62,3 +62,12 @@ def test_from_the_command_line(daftgan, tmp_path):
     status, text = daftgan("fill", a, "--mask", mask, "--source", c, "-o", tmp_path / "no.png")
     assert status == 1 and "does not align" in text and "mask.png" not in text and not (tmp_path / "no.png").exists()
     assert daftgan("fill", a, "--mask", mask, "--source", b, "--prompt", "rose", "-o", tmp_path / "no.png")[0] == 2
+
+
+def test_each_part_comes_from_a_shot_that_shows_it_empty(inpainter):
+    shots = []
+    for centre, shift in (((180, 215), (14, -9)), ((160, 262), (-8, 5)), ((205, 255), (3, 12))):
+        shots.append(later(np.where(disc(HOLE.shape, centre, 16)[..., None], np.uint8([0, 255, 0]), clutter()), shift))
+    with pytest.warns(DaftganWarning, match="source photo 4 does not align"):
+        filled = inpainter.fill(with_tourist(clutter()), HOLE, source_photo=[*shots, clutter(seed=1)])
+    assert error(filled) < 3 and not (np.abs(filled.astype(int) - (0, 255, 0)).max(2) < 60).any()

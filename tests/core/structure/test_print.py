@@ -4,25 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.helpers import disc, grain, noisy
-
-
-def write(page, text, x, y):
-    cv2.putText(page, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (20, 20, 20), 1, cv2.LINE_AA)
-
-
-def rectangle(shape, top, left, bottom, right):
-    hole = np.zeros(shape[:2], bool)
-    hole[top:bottom, left:right] = True
-    return hole
-
-
-def table(text=True):
-    page = np.full((400, 620, 3), 250, np.uint8)
-    page[10::38], page[:, 10::150] = 30, 30
-    for row, column in np.ndindex(10 * text, 4):
-        write(page, f"Part {7 * row + column} of {row * 83}", 20 + 150 * column, 36 + 38 * row)
-    return page
+from tests.helpers import disc, grain, noisy, rectangle, table, write
 
 
 def test_a_cleared_cell_is_blank(inpainter):

@@ -7,22 +7,10 @@ import numpy as np
 import pytest
 
 from daftgan_core.kernels import aligning, cutting
-from daftgan_core.structure import repeats
+from daftgan_core.structure import step
+from daftgan_core.structure.straightness import Straightness
 from daftgan_core.tasks import Control
-from tests.helpers import disc, grain, noisy
-
-
-def facade(lean=1.0, height=480, width=640):
-    """Windows on a wall that recedes to the right."""
-    y, x = np.indices((1400, 2600))
-    wall = np.full((*y.shape, 3), (190, 170, 140), np.uint8)
-    wall[(y % 230 < 150) & (x % 190 < 120)] = 235
-    wall[((y - 12) % 230 < 126) & ((x - 12) % 190 < 96) & (np.abs(x % 190 - 60) > 4)] = 40, 60, 90
-    wall[(y - 185) % 230 < 10] = 110
-    corners = np.float32([[0, 0], [2600, 0], [2600, 1400], [0, 1400]])
-    seen = np.float32([[0, -150 * lean], [width, 0], [width, height], [0, height + 260 * lean]])
-    large = cv2.warpPerspective(wall, cv2.getPerspectiveTransform(corners, 2 * seen), (2 * width, 2 * height))
-    return cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA)
+from tests.helpers import disc, facade, grain, noisy
 
 
 def wrong(filled, truth, hole):
@@ -83,9 +71,9 @@ def test_a_wire_joins_every_edge_that_crosses_it(inpainter, width):
 
 
 def test_the_search_is_given_up_where_nothing_repeats(inpainter, monkeypatch):
-    found, find = [], repeats.find_warps
-    monkeypatch.setattr("daftgan_core.fill.plan.straightness", lambda window: 0.09)
-    monkeypatch.setattr(repeats, "find_warps", lambda *given: found.append(find(*given)) or found[-1])
+    found, find = [], step.find_warps
+    monkeypatch.setattr("daftgan_core.fill.plan.straightness", lambda window: Straightness(0.09, 0))
+    monkeypatch.setattr(step, "find_warps", lambda *given: found.append(find(*given)) or found[-1])
     grown = cv2.resize(np.random.default_rng(0).integers(0, 256, (80, 106, 3), np.uint8), (640, 480))
     for photo in (grown, facade()):
         inpainter.fill(noisy(photo), disc((480, 640), radius=60))
