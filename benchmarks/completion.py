@@ -16,7 +16,7 @@ from judge import distance, features
 from daftgan_core import Inpainter, InputError
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from daftgan_core.training import masks
 from daftgan_core.training.corpus import list_photos
 

@@ -14,9 +14,9 @@ from common import cases, hardware, row, timed
 from daftgan_core import Inpainter
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.finder import wire_at
 from daftgan_core.selection.things.found import mask_of
-from daftgan_core.tasks import Control
 
 
 def wires(folder):

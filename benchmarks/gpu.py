@@ -14,7 +14,7 @@ from daftgan_core import Inpainter, resources
 from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 
 def measure(device, photo, hole):

@@ -18,7 +18,7 @@ from daftgan_core.downloads import store
 from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.selection import dust
+from daftgan_core.selection.damage import dust
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Hints, select
 

@@ -21,12 +21,12 @@ from transformers import Sam2Model
 
 from daftgan_core.downloads.published import SEGMENT_ANYTHING
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.backbones import ResNet18, pretrained, standardise
 from daftgan_core.networks.devices import has_bfloat16
 from daftgan_core.networks.finder import Finder
 from daftgan_core.selection import sam as segment_anything
 from daftgan_core.selection.objects import Hints
-from daftgan_core.tasks import Control
 from daftgan_core.training.corpus import Entry
 from daftgan_core.training.cutouts import cut_out
 

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from daftgan_core.errors import DaftganError, DaftganWarning, InputError
+from daftgan_core.version import VERSION
 
 if TYPE_CHECKING:
     from daftgan_core.library.inpainter import Inpainter
 
-__version__ = "0.6.0"
+__version__ = VERSION
 __all__ = ["DaftganError", "DaftganWarning", "Inpainter", "InputError"]
 
 

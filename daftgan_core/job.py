@@ -36,11 +36,11 @@ from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Photo, Readable
 from daftgan_core.imaging.placement import Placement
 from daftgan_core.imaging.shot import Shot
+from daftgan_core.inference.control import Control
 from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.marks import USUAL_STRENGTH, DamageLimits
 from daftgan_core.selection.things.words import read_words
-from daftgan_core.tasks import Control
 
 
 @dataclass(frozen=True, kw_only=True)

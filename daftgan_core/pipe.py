@@ -9,7 +9,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from daftgan_core import __version__
 from daftgan_core.document.raster import tile_box
 from daftgan_core.document.state import State
 from daftgan_core.engines import catalogue
@@ -21,11 +20,12 @@ from daftgan_core.formats.photos import decode_photo
 from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import MOST_PIXELS, Photo, check_size
+from daftgan_core.inference.control import Control
 from daftgan_core.job import Job, Settings
 from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
-from daftgan_core.tasks import Control
+from daftgan_core.version import VERSION
 
 PROTOCOLS = (1, 2)
 STRIP_PIXELS = 4_000_000
@@ -100,7 +100,7 @@ class Server:
         threading.Thread(target=self._listen, daemon=True).start()
         with suppress(BrokenPipeError):
             # A plug-in of version 1 gives up unless `protocol` is 1.
-            self.send({"type": "hello", "protocol": 1, "protocols": PROTOCOLS, "version": __version__})
+            self.send({"type": "hello", "protocol": 1, "protocols": PROTOCOLS, "version": VERSION})
             while not (self._closed and self._inbox.empty()):
                 if (message := self.receive())[0]["type"] == "fill":
                     self._served += 1

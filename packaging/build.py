@@ -21,7 +21,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 BUILD = ROOT / "build" / "installer"
 DIST = ROOT / "dist"
-VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "daftgan_core" / "__init__.py").read_text(encoding="utf-8"))[0]
+VERSION = re.findall(r'VERSION = "(.+)"', (ROOT / "daftgan_core" / "version.py").read_text(encoding="utf-8"))[0]
 TORCH = "torch==2.13.0"
 
 

@@ -15,9 +15,9 @@ from daftgan_core.batch.jobs import Item, Result, Status
 from daftgan_core.batch.work import process
 from daftgan_core.batch.worker import DEPTH
 from daftgan_core.errors import DaftganError
+from daftgan_core.inference.control import cores
 from daftgan_core.job import Settings
 from daftgan_core.system import own_command
-from daftgan_core.tasks import cores
 
 PATIENCE = 0.1
 CRASHED = "it crashed the worker, or the worker ran out of memory"

@@ -11,8 +11,8 @@ from daftgan_core.formats.photos import read_photo
 from daftgan_core.imaging.filters import reduced_mask
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.job import Settings, read_job_mask
-from daftgan_core.tasks import Control
 
 
 class Previews(NamedTuple):

@@ -16,8 +16,8 @@ from daftgan_core.batch.work import STAGED_SUFFIX
 from daftgan_core.errors import DaftganError
 from daftgan_core.formats.atomic import put_in_place
 from daftgan_core.formats.stamps import stamp
+from daftgan_core.inference.control import cores
 from daftgan_core.selection.things.words import read_words
-from daftgan_core.tasks import cores
 
 
 def default_workers(plan: Plan) -> int:

@@ -19,8 +19,8 @@ from daftgan_core.formats.capabilities import format_for
 from daftgan_core.formats.export import Export
 from daftgan_core.formats.photos import blaming, blaming_input
 from daftgan_core.formats.stamps import stamp
+from daftgan_core.inference.control import Control, cores
 from daftgan_core.job import Settings, check_destination, encode_result, read_job
-from daftgan_core.tasks import Control, cores
 
 STAGED_SUFFIX = ".daftgan-staged"
 _filling = threading.Lock()

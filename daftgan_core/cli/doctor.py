@@ -24,9 +24,9 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.downloads import published, store
     from daftgan_core.engines.daftgan.engine import DaftGan
     from daftgan_core.formats.photos import read_photo
+    from daftgan_core.inference.control import cores
     from daftgan_core.library.inpainter import Inpainter
     from daftgan_core.networks.devices import why_chosen
-    from daftgan_core.tasks import cores
 
     print(f"daftgan {__version__}, Python {platform.python_version()}, {platform.platform()}, {cores()} cores")
     for name in LIBRARIES.split():

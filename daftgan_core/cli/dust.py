@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from daftgan_core.formats.atomic import write_bytes
     from daftgan_core.formats.photos import encode_mask, read_photo
-    from daftgan_core.selection import dust
-    from daftgan_core.tasks import Control
+    from daftgan_core.inference.control import Control
+    from daftgan_core.selection.damage import dust
 
     out = options.output
     folder = options.photo.is_dir()

@@ -62,8 +62,8 @@ def run(options: argparse.Namespace) -> int:
     from daftgan_core.formats.atomic import write_bytes
     from daftgan_core.formats.photos import blaming_input
     from daftgan_core.formats.stamps import stamp
+    from daftgan_core.inference.control import Control
     from daftgan_core.job import check_destination, encode_result, is_same_file, read_job
-    from daftgan_core.tasks import Control
 
     seeds = range(options.seed, options.seed + options.variants)
     _check_usage(options, seeds)

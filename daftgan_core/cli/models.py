@@ -12,11 +12,11 @@ from daftgan_core.cli.common import say
 from daftgan_core.engines import catalogue
 from daftgan_core.errors import InputError
 from daftgan_core.formats.capabilities import READABLE_SUFFIXES
+from daftgan_core.inference.control import Control
 from daftgan_core.job import Settings
 from daftgan_core.recolouring.wording import thing_to_recolour
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
-from daftgan_core.tasks import Control
 
 
 def finder_for(words: str, options: argparse.Namespace) -> Finder:

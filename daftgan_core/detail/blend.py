@@ -11,8 +11,8 @@ from daftgan_core.imaging.filters import depth, dilate, resize, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Overlay
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels.levels import CELL
-from daftgan_core.tasks import Control
 
 FADE = 0.3
 """As a share of the furthest distance from the border."""

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from daftgan_core.imaging.filters import blur, depth, resize, spread
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels import bridging
-from daftgan_core.tasks import Control
 
 
 def bridged(

@@ -9,8 +9,8 @@ from daftgan_core.detail.resampling import nearest
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import blur, depth, resize
 from daftgan_core.imaging.window import Shape
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels.levels import Level
-from daftgan_core.tasks import Control
 
 
 class Layout(NamedTuple):

@@ -13,7 +13,7 @@ from daftgan_core.imaging.filters import blur, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Overlay
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 BLOCK = 16
 """The side of the pieces that grain is made from."""

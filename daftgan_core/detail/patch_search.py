@@ -19,8 +19,8 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide, Overlay
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Shape, Window
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels.levels import Level
-from daftgan_core.tasks import Control
 
 HAIRLINE = 0.02
 """In a hairline, no more than this share of the pixels is in a square of four. It is too fine to show texture."""

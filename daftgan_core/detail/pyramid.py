@@ -8,8 +8,8 @@ from daftgan_core.detail.working import LUMA, Working
 from daftgan_core.imaging.filters import depth, dilate, spread
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.window import Shape, Window
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels.levels import PATCH, Level
-from daftgan_core.tasks import Control
 
 BAND = 64
 

@@ -18,9 +18,9 @@ from daftgan_core.detail.searcher import Searcher
 from daftgan_core.detail.tuning import TUNING
 from daftgan_core.imaging.filters import depth
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels import voting
 from daftgan_core.kernels.levels import CELL, PATCH, Field, Level
-from daftgan_core.tasks import Control
 
 DENSE = 2
 """Up to this pitch, the whole window is searched and overused sources cost more."""

@@ -10,9 +10,9 @@ from numpy.random import Generator
 
 from daftgan_core.detail.layout import Layout
 from daftgan_core.detail.tuning import TUNING
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels import matching, voting
 from daftgan_core.kernels.levels import CELL, PATCH, Field, in_cells
-from daftgan_core.tasks import Control
 
 BAND_PATCHES = 1_500
 MOST_BANDS = 32

@@ -18,8 +18,8 @@ from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import depth, local_mean, resize, spread
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels.levels import Level
-from daftgan_core.tasks import Control
 
 RAREST = 0.2
 """Patches give a colour only if this share of the subject near the hole has it."""

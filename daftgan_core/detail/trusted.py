@@ -19,8 +19,8 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels.levels import Level
-from daftgan_core.tasks import Control
 
 RAREST = 0.02
 """A sketch's colour is copied from the photo if this share of the window has it, and otherwise dyed."""

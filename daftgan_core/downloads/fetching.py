@@ -22,8 +22,8 @@ from huggingface_hub import constants, get_token
 from daftgan_core.downloads import pipelines
 from daftgan_core.downloads.published import PIPELINE_INDEX, Published
 from daftgan_core.errors import DaftganError, InputError
+from daftgan_core.inference.control import Control
 from daftgan_core.system import bytes_in
-from daftgan_core.tasks import Control
 
 _PIPELINE_PART = re.compile(r"\w+/\w[\w.-]*\.(json|txt|model|safetensors)")
 _NO_LISTING = "the hub's answer is not a list of files"

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from daftgan_core.downloads.published import PIPELINE_INDEX, Published, pipeline_at
+from daftgan_core.inference.control import Control
 from daftgan_core.system import data_folder
-from daftgan_core.tasks import Control
 
 
 def locate(model: Published, folder: Path | None = None) -> Path | None:

@@ -10,7 +10,7 @@ from daftgan_core.imaging.filters import dilate, spread
 from daftgan_core.imaging.guides import Overlay
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 SIDE = 96
 NEAR = 0.14

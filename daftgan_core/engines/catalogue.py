@@ -13,7 +13,7 @@ from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.engines.outside.onnx_engine import OnnxEngine
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import InputError
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 IOPAINT_ERASERS = ("lama", "migan", "anime-lama", "mat", "zits", "fcf", "ldm", "manga", "cv2")
 IOPAINT_UNRUNNABLE = (

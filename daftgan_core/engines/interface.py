@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from daftgan_core.imaging.guides import Guide, Overlay
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 Drawing = Guide | Overlay
 

@@ -24,10 +24,10 @@ from daftgan_core.imaging.matting import with_soft_edge
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Readable
 from daftgan_core.imaging.window import Shape
+from daftgan_core.inference.control import Control
 from daftgan_core.limits import MOST_SEED
 from daftgan_core.recolouring.recolour import Recolouring, is_blank
 from daftgan_core.structure.alignment import aligned
-from daftgan_core.tasks import Control
 
 SMALL_WINDOW = 400**2
 """Windows up to this area are filled side by side, and larger ones in turn on all threads."""

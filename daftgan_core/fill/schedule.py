@@ -7,7 +7,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 Made = TypeVar("Made")
 BATCH = 16

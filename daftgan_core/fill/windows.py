@@ -14,7 +14,7 @@ from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.matting import behind_subject
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 MOST_HOLE = 0.6
 """A thin hole's window is widened until no more than this share of it is hole."""

@@ -170,7 +170,9 @@ def _stated_size(file: BinaryIO, name: str) -> tuple[int, int] | None:
     file.seek(0)
     with suppress(Exception):
         if name == "TIFF":
-            page = import_module("tifffile").TiffFile(file).pages.first
+            import tifffile
+
+            page = tifffile.TiffFile(file).pages.first
             return page.imagewidth, page.imagelength
         if name in ("JPEG", "PNG", "BMP", "GIF", "TGA"):
             return getattr(import_module(f"PIL.{name.title()}ImagePlugin"), f"{name.title()}ImageFile")(file).size

@@ -1,7 +1,7 @@
 """What every step of a fill is. fill/plan.py lists them for each window."""
 
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 
 class Step:

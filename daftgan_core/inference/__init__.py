@@ -1,1 +1,1 @@
-"""The public import path of `Control`."""
+"""Running long work: progress, cancelling and threads."""

@@ -1,6 +1,7 @@
 """The arrays that the patch search's kernels work on. A patch is named by its top left pixel."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -44,6 +45,16 @@ class Level:
         step = 1 + max(self.hole.shape) // 64
         sample = np.argwhere(~self.unusable[::step, ::step]) * step
         return np.ascontiguousarray(sample if len(sample) else np.argwhere(~self.unusable), np.int32)
+
+
+class Penalties(Protocol):
+    """What a source pays beside its difference. detail/tuning.py has the values, and says what each means."""
+
+    near_y: float
+    near_x: float
+    reuse_penalty: float
+    copy_penalty: float
+    coherence: float
 
 
 class Field:

@@ -9,8 +9,7 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
 
 if TYPE_CHECKING:
-    from daftgan_core.detail.tuning import Tuning
-    from daftgan_core.kernels.levels import Field
+    from daftgan_core.kernels.levels import Field, Penalties
 
 PATCH = cython.declare(cython.const[cython.int], 8)
 CELL = cython.declare(cython.const[cython.int], 4)
@@ -97,7 +96,7 @@ class Matcher:
     _coherence: cython.float
     _floor: cython.float
 
-    def __init__(self, field: "Field", tuning: "Tuning", width: float, radius: int) -> None:
+    def __init__(self, field: "Field", tuning: "Penalties", width: float, radius: int) -> None:
         level = field.level
         self._bytes = level.bytes
         self._unusable = level.unusable.view(np.uint8)

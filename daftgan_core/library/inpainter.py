@@ -17,11 +17,11 @@ from daftgan_core.imaging.extend import Margins
 from daftgan_core.imaging.masks import check_fit, to_hole
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.shot import Shot
+from daftgan_core.inference.control import Control
 from daftgan_core.job import Job, Settings
 from daftgan_core.library import pillow_images
 from daftgan_core.selection.marks import USUAL_STRENGTH
 from daftgan_core.selection.things.words import read_words
-from daftgan_core.tasks import Control
 
 Picture = TypeVar("Picture", np.ndarray, Image.Image)
 AnyPicture = np.ndarray | Image.Image

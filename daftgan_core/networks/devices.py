@@ -9,7 +9,7 @@ from typing import TypeVar
 import torch
 
 from daftgan_core.errors import InputError
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 Result = TypeVar("Result")
 CPU = torch.device("cpu")

@@ -13,10 +13,10 @@ from daftgan_core.imaging.filters import blur, dilate, reduced_mask, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Readable
+from daftgan_core.inference.control import Control
 from daftgan_core.recolouring import shading
 from daftgan_core.recolouring.paint import Survey
 from daftgan_core.recolouring.tones import Tones, length, strongest, tint
-from daftgan_core.tasks import Control
 
 FRINGE = 3
 """A thing's colour bleeds this many pixels past an exact outline."""

@@ -12,6 +12,7 @@ from daftgan_core.errors import InputError
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.damage.survey import survey
 from daftgan_core.selection.lettering import lines
 from daftgan_core.selection.lettering.finding import find_lettering
@@ -24,7 +25,6 @@ from daftgan_core.selection.things.words import Wanted, read_words
 from daftgan_core.selection.wires.sky import wires_in_sky
 from daftgan_core.selection.wires.tracing import trace
 from daftgan_core.system import reusing_memory
-from daftgan_core.tasks import Control
 
 LONGEST = 6000
 """Things, wires and lettering are looked for in a picture of at most this length."""

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 STRIDE = 16
 """The networks take pictures whose sides are multiples of this."""

@@ -14,12 +14,12 @@ from transformers import Sam2Config, Sam2Model
 
 from daftgan_core.imaging.filters import dilate, resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.backbones import standardise
 from daftgan_core.networks.devices import CPU, choose_device, quickly, run_on
 from daftgan_core.networks.library import load_network
 from daftgan_core.selection import groups
 from daftgan_core.selection.objects import SIDE, Click, Fit, Hints
-from daftgan_core.tasks import Control
 
 STRIDE = 32
 """The sides of what the network looks at are multiples of this."""

@@ -10,8 +10,8 @@ from daftgan_core.imaging.filters import blur, depth, dilate, reduced_mask
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo, Readable
 from daftgan_core.imaging.shot import Shot
+from daftgan_core.inference.control import Control
 from daftgan_core.structure.homographies import moved, resizing, warped
-from daftgan_core.tasks import Control
 
 SIDE = 1280
 """The photos are aligned at this size."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels import cutting
 from daftgan_core.structure.judging import UNUSABLE, Judge, Verdict
 from daftgan_core.structure.tuning import TUNING
-from daftgan_core.tasks import Control
 
 RANKS = 4
 """Seeds go round this many solutions."""
@@ -62,7 +62,7 @@ def among_pieces(
     merit = np.exp((misfits.min(0) - misfits) / 0.1)
     expected = np.einsum("kn,knc->nc", merit / merit.sum(0), colours)
     # Among plain surfaces, edges and the patch search do well. Among much detail, even a poor piece does better.
-    leaving = leaving_cost * np.interp(judge.busy, *TUNING.leaving)
+    leaving = leaving_cost * np.interp(judge.busy, *TUNING.leaving) * (judge.doubt / TUNING.easy).clip(0.4, 1)
     if edges:
         carried, certainty = edges
         misfits += certainty * np.minimum(_differences(colours, carried / (3 * judge.contrast[:, None])), 1)

@@ -9,13 +9,13 @@ import numpy as np
 from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import dilate, remapped
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.structure.choosing import Choice
 from daftgan_core.structure.judging import UNUSABLE, Judge, Verdict
 from daftgan_core.structure.miniature import Miniature
 from daftgan_core.structure.rails import Rails
 from daftgan_core.structure.strips import BOTH, END, NEAR, NEVER, SIDES, START, Strip
 from daftgan_core.structure.tuning import TUNING
-from daftgan_core.tasks import Control
 
 NO_EDGE = -1
 GRAIN_COLUMNS = 10

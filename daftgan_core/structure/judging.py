@@ -5,8 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from daftgan_core.imaging.filters import blur, depth, resize
+from daftgan_core.detail.bridges import bridged
+from daftgan_core.imaging.filters import blur, depth, local_mean, resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.structure.homographies import distortion, placing, warped
 from daftgan_core.structure.miniature import Miniature, grey_of
 from daftgan_core.structure.tuning import TUNING
@@ -47,6 +49,10 @@ class Judge:
         busy = self._around(inner * np.tanh(np.square(self._edges / TUNING.busy))) / (self._around(inner) + 1e-9)
         self.busy = self.in_hole(self._enlarged(busy))
         """From 0 to 1: the share of the nearest surroundings that is detail, and not plain."""
+        variance = bridged(self._photo, small.known[self.box.slices], Control(threads=1))[1]
+        doubt = local_mean(np.sqrt(variance)[..., None], self.hole, small.depth / 3)[..., 0]
+        self.doubt = self.in_hole(doubt) / self.contrast
+        """How far straight lines across the hole disagree, as a misfit. Where they do, the patch search does badly."""
         self.neighbours = self.in_hole(cv2.filter2D(self._known, -1, _CROSS))
         """How many known ones each pixel has."""
 

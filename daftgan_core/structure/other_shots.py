@@ -16,11 +16,11 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.structure.alignment import AlignedShot
 from daftgan_core.structure.homographies import covered, placing, warped
 from daftgan_core.structure.miniature import Miniature, grey_of, miniature
 from daftgan_core.structure.pieces import Collage, Source
-from daftgan_core.tasks import Control
 
 DEPTH = 32
 """The hole's depth, in pixels of the miniature that shots are compared in."""

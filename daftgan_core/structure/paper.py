@@ -9,7 +9,7 @@ from daftgan_core.imaging.colour import from_unit, to_unit
 from daftgan_core.imaging.filters import dilate, spread
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 PAPER = 0.05
 INK = 0.2

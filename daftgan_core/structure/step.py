@@ -13,6 +13,7 @@ from daftgan_core.imaging.filters import blur, depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Shape, Window
+from daftgan_core.inference.control import Control
 from daftgan_core.structure.choosing import Choice, among_pieces
 from daftgan_core.structure.edges import NO_EDGE, Edges
 from daftgan_core.structure.homographies import covered, placing, resizing, warped
@@ -23,7 +24,6 @@ from daftgan_core.structure.rails import find_rails
 from daftgan_core.structure.straightness import Straightness
 from daftgan_core.structure.tuning import TUNING
 from daftgan_core.structure.warps import find_warps
-from daftgan_core.tasks import Control
 
 
 class Structure(Step):

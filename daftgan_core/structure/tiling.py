@@ -10,8 +10,8 @@ from daftgan_core.imaging.filters import dilate
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels import aligning
-from daftgan_core.tasks import Control
 
 LONGEST_PERIOD = 96
 SHORTEST_STEP = 3

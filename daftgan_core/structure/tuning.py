@@ -65,7 +65,7 @@ class Tuning:
 
     trusted_straightness: tuple[float, float] = (0.085, 0.14)
     trusted_ruling: tuple[float, float] = (0.7, 0.85)
-    """Over either range, surroundings go from grown to built. In grown ones, only edges that cross the hole are laid."""
+    """Over either range, surroundings go from grown to built. In grown ones, an edge must cross the hole."""
 
     # Finding the edges that enter a hole.
     edge_margin: float = 2.2
@@ -112,7 +112,7 @@ class Tuning:
     """The misfit of a part of the ring that a copy has nothing for."""
     most_shift: float = 50
     """Of colour, in levels of a byte, that a piece is forgiven."""
-    consensus: float = 0.2
+    consensus: float = 0.15
     """Weight of a piece's difference from what the good ones agree on. It keeps one-off things out."""
     seam: float = 3.8
     border: float = 0.3
@@ -120,8 +120,10 @@ class Tuning:
     search_misfit: float = 1.2
     engine_misfit: float = 0.6
     """What it costs to leave a pixel to the patch search, and to an outside engine."""
+    easy: float = 0.3
+    """That falls where straight lines across the hole disagree by less than this: the patch search does well there."""
     busy: float = 15
-    leaving: tuple[tuple[float, float], ...] = ((0, 0.6), (0.4, 1.05))
+    leaving: tuple[tuple[float, float], ...] = ((0, 0.6), (0.4, 1.1))
     """As the share of the surroundings with gradients over `busy` goes through the first range, that cost is
     multiplied by the second."""
     search_seam: float = 0.4

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from daftgan_core.inference.control import Control
 from daftgan_core.structure.miniature import Miniature
 from daftgan_core.structure.probes import SOFT, Fits, Probe, Scene
 from daftgan_core.structure.tuning import TUNING
-from daftgan_core.tasks import Control
 
 
 def find_warps(small: Miniature, most_misfit: float, control: Control) -> np.ndarray:

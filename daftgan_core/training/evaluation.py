@@ -13,11 +13,11 @@ from tqdm import tqdm
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.fill.request import read_request
 from daftgan_core.imaging.filters import resize
+from daftgan_core.inference.control import Control
 from daftgan_core.library.inpainter import Inpainter
 from daftgan_core.networks.backbones import pretrained
 from daftgan_core.networks.inception import InceptionV3
 from daftgan_core.networks.model import Model
-from daftgan_core.tasks import Control
 from daftgan_core.training import masks
 from daftgan_core.training.corpus import Entry
 

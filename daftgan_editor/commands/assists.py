@@ -14,9 +14,9 @@ from daftgan_core.formats.sensor import sensor_orientation
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import check_fit
 from daftgan_core.imaging.orientation import upright
-from daftgan_core.selection import dust
+from daftgan_core.inference.control import Control
+from daftgan_core.selection.damage import dust
 from daftgan_core.selection.objects import Click
-from daftgan_core.tasks import Control
 from daftgan_editor.canvas.widget import Canvas
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs.downloading import offer_download

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 from daftgan_core.document.state import State
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.damage.candidates import Candidates
 from daftgan_core.selection.damage.survey import survey
 from daftgan_core.selection.finder import Finder, check_extras, wire_at
@@ -19,7 +20,6 @@ from daftgan_core.selection.things.finding import Findings
 from daftgan_core.selection.things.found import Found
 from daftgan_core.selection.things.kinds import LABELS
 from daftgan_core.selection.things.words import Wanted, read_words
-from daftgan_core.tasks import Control
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.downloading import offer_download

@@ -13,9 +13,9 @@ from daftgan_core.document.state import Fill, Layer, State
 from daftgan_core.imaging.filters import depth, reduced_mask
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.things.words import read_words
-from daftgan_core.tasks import Control
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.panels.prompt import PromptPanel
 from daftgan_editor.places import model_folder

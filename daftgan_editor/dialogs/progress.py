@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from daftgan_editor.dialogs import messages
 from daftgan_editor.workspace.worker import Worker
 

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QColorDialog, QWidget
 from daftgan_core.colour_names import Rgb
 from daftgan_core.document import layer_edits
 from daftgan_core.document.state import Layer, State
+from daftgan_core.inference.control import Control
 from daftgan_core.recolouring.recolour import Recolouring
 from daftgan_core.recolouring.wording import read_instruction
-from daftgan_core.tasks import Control
 from daftgan_editor.dialogs import messages
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker

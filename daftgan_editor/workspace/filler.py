@@ -18,8 +18,8 @@ from daftgan_core.engines.outside.diffusion_engine import DiffusionEngine
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.shot import Shot
+from daftgan_core.inference.control import Control
 from daftgan_core.job import Job
-from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.variants import Variants
 from daftgan_editor.workspace.worker import Worker

@@ -14,13 +14,13 @@ from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import State
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.selection import objects
 from daftgan_core.selection.finder import LONGEST
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Click, Hints, Segmenter
 from daftgan_core.selection.things.networks import Outliner
 from daftgan_core.selection.things.shadows import shade_of_mask
-from daftgan_core.tasks import Control
 from daftgan_editor.workspace import collector
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.worker import Worker

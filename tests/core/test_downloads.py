@@ -9,7 +9,7 @@ from daftgan_core import DaftganError
 from daftgan_core.downloads import store
 from daftgan_core.downloads.published import Published, pipeline_at
 from daftgan_core.errors import Cancelled
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests.hub import Hub
 
 DATA = bytes(range(256)) * 400

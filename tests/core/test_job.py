@@ -7,9 +7,9 @@ from PIL import Image
 from daftgan_core import InputError, job
 from daftgan_core.document.state import State
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.job import Job, Settings
 from daftgan_core.selection.finder import Finder, Masks
-from daftgan_core.tasks import Control
 from tests.helpers import disc, save, scene
 
 SHAPE = 96, 128

@@ -6,8 +6,8 @@ from daftgan_core import Inpainter
 from daftgan_core.batch import work
 from daftgan_core.batch.plan import BatchRequest, make_plan
 from daftgan_core.formats.photos import read_photo
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.finder import Finder
-from daftgan_core.tasks import Control
 from daftgan_editor.panels.layers import LayersPanel
 from tests.helpers import disc, noisy, save
 

@@ -11,8 +11,8 @@ from daftgan_core.imaging.filters import blur, depth, dilate, spread
 from daftgan_core.imaging.guides import Overlay
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.damsm import Text
-from daftgan_core.tasks import Control
 
 ZOOM = 1.25
 """The generator's square is this many times the hole's longer side."""

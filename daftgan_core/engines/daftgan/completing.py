@@ -13,8 +13,8 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.damsm import Text
-from daftgan_core.tasks import Control
 
 ZOOMS = (1.5, 2.6, 5)
 """The finder looks at squares of these multiples of the hole's longer side."""

@@ -11,9 +11,9 @@ from daftgan_core.engines.daftgan import reading
 from daftgan_core.engines.interface import Drawing, Reading
 from daftgan_core.formats.stamps import digest
 from daftgan_core.imaging.window import Window
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.header import read_header
 from daftgan_core.system import preload_torch
-from daftgan_core.tasks import Control
 
 if TYPE_CHECKING:
     from daftgan_core.engines.daftgan.network import Network

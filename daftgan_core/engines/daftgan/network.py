@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.damsm import Text
 from daftgan_core.networks.devices import choose_device, has_float16, run_on, usable
 from daftgan_core.networks.model import load_model
 from daftgan_core.networks.prior import Noise
-from daftgan_core.tasks import Control
 
 CUDA_BATCH = 4
 

@@ -13,9 +13,9 @@ from daftgan_core.downloads import pipelines
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.colour import from_unit
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.devices import choose_device, has_float16, run_on, usable
 from daftgan_core.networks.library import prepare_transformers
-from daftgan_core.tasks import Control
 
 
 class Pipeline:

@@ -14,8 +14,8 @@ from daftgan_core.engines.outside.engine import OutsideEngine
 from daftgan_core.engines.sampling import Sampling
 from daftgan_core.errors import DaftganError
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.system import preload_torch
-from daftgan_core.tasks import Control
 
 GRID = 64
 """A picture's sides are multiples of this."""

@@ -13,7 +13,7 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.window import Window
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 
 class OutsideEngine:

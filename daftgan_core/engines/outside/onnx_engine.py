@@ -17,7 +17,7 @@ from daftgan_core.engines.outside.engine import OutsideEngine
 from daftgan_core.errors import DaftganError, InputError
 from daftgan_core.formats.stamps import digest
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.tasks import Control, cores
+from daftgan_core.inference.control import Control, cores
 
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"

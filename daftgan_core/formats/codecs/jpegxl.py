@@ -14,7 +14,7 @@ from daftgan_core.formats.samples import model_of, narrow, widen
 from daftgan_core.formats.source import Output, Source
 from daftgan_core.imaging.colour import LINEAR, ColourSpace
 from daftgan_core.imaging.photo import Photo, check_size
-from daftgan_core.tasks import cores
+from daftgan_core.inference.control import cores
 
 CODESTREAM = b"\xff\x0a"
 _KNOWN = (b"JXL ", b"ftyp", b"jxll", b"jxli", b"jxlc", b"jxlp", b"jbrd", b"brob", b"Exif", b"xml ", b"jhgm", b"jumb")

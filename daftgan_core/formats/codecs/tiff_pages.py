@@ -16,7 +16,7 @@ from daftgan_core.formats.infrared import is_infrared
 from daftgan_core.formats.metadata import ifd, photoshop
 from daftgan_core.formats.metadata.ifd import Directory, Page
 from daftgan_core.imaging.filters import resize
-from daftgan_core.tasks import cores
+from daftgan_core.inference.control import cores
 
 SUBFILE = 254
 REDUCED = 1

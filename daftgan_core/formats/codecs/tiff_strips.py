@@ -12,7 +12,7 @@ from daftgan_core.formats.codecs.tiff_tags import BITS, COMPRESSION, PHOTOMETRIC
 from daftgan_core.formats.metadata import ifd
 from daftgan_core.formats.metadata.ifd import Directory, Page
 from daftgan_core.formats.samples import pack_bits
-from daftgan_core.tasks import cores
+from daftgan_core.inference.control import cores
 
 UNCOMPRESSED = 1
 DEFLATE = 8

@@ -2,11 +2,11 @@
 
 from xml.dom.minidom import Document, Element
 
-from daftgan_core import __version__
 from daftgan_core.formats.metadata import xmp
 from daftgan_core.formats.metadata.xmp_nodes import RDF, Property, descriptions, remove, text_of, top_level
+from daftgan_core.version import VERSION
 
-PROGRAM = f"DAFT-GAN Editor {__version__}"
+PROGRAM = f"DAFT-GAN Editor {VERSION}"
 VOCABULARY = "http://cv.iptc.org/newscodes/digitalsourcetype/"
 OWN_PIXELS = "humanEdits"
 """IPTC's term for a correction by a person, with tools that are not generative."""

@@ -9,8 +9,8 @@ import numpy as np
 from daftgan_core.imaging.colour import to_unit
 from daftgan_core.imaging.filters import blur, dilate, resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.damage.candidates import Candidates, highest
-from daftgan_core.tasks import Control
 
 SMALL = 400
 """The length of the copy in which the clean film's brightness is measured."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from daftgan_core.imaging.colour import ColourSpace, from_unit, to_unit
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 SAMPLES = 512
 """Along the longer side."""

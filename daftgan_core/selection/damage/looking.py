@@ -6,8 +6,8 @@ import numpy as np
 from daftgan_core import resources
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.marker import STEPS, Marker
-from daftgan_core.tasks import Control
 
 WEIGHTS = resources.FOLDER / "damage.onnx"
 SHORTEST = 750

@@ -6,7 +6,8 @@ import numpy as np
 
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.selection import dust
+from daftgan_core.inference.control import Control
+from daftgan_core.selection.damage import dust
 from daftgan_core.selection.damage.candidates import Candidates
 from daftgan_core.selection.damage.infrared import UselessInfrared, find_in_infrared
 from daftgan_core.selection.damage.judging import STRENGTHS, cracks, judged
@@ -15,7 +16,6 @@ from daftgan_core.selection.damage.looking import WEIGHTS, damage_odds, mean_of_
 from daftgan_core.selection.marker import Marker
 from daftgan_core.selection.marks import DUST
 from daftgan_core.system import reusing_memory
-from daftgan_core.tasks import Control
 
 FINE_SCAN = 1200
 PRINT_LENGTHS = 750, 450

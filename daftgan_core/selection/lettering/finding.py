@@ -3,11 +3,11 @@
 import numpy as np
 
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.lettering import letters, lines, overlays
 from daftgan_core.selection.marker import Marker
 from daftgan_core.selection.marks import CAPTION, DATE_STAMP, TEXT
 from daftgan_core.selection.things.found import Found, mask_of
-from daftgan_core.tasks import Control
 
 DETECTING = 0.7
 """Its share of the progress bar."""

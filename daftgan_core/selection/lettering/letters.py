@@ -6,11 +6,11 @@ import numpy as np
 from daftgan_core import resources
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import grown
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.lettering.lines import Line, veil_of
 from daftgan_core.selection.marker import STEPS, Marker
 from daftgan_core.selection.marks import TEXT
 from daftgan_core.selection.things.found import Found
-from daftgan_core.tasks import Control
 
 WEIGHTS = resources.FOLDER / "letters.onnx"
 HEIGHT = 44

@@ -12,7 +12,7 @@ import numpy as np
 from daftgan_core.errors import InputError
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 
 DETECTOR = "PP-OCRv6_det_small.onnx"
 READER = "PP-OCRv6_rec_small.onnx"

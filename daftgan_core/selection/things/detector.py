@@ -9,12 +9,12 @@ import torch
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.backbones import standardise
 from daftgan_core.networks.devices import choose_device, quickly, run_on
 from daftgan_core.networks.library import load_network
 from daftgan_core.selection.things.found import Detection
 from daftgan_core.selection.things.kinds import LABELS
-from daftgan_core.tasks import Control
 
 _PARTS = {"conv": "convolution", "bn": "normalization", "0": "convolution", "1": "normalization"}
 

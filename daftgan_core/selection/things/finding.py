@@ -7,13 +7,13 @@ import numpy as np
 
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import grown
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.objects import Fit
 from daftgan_core.selection.things import enclosures, outlines, poles, scraps, shadows, subjects
 from daftgan_core.selection.things.found import Detection, Found, mask_of, share_inside
 from daftgan_core.selection.things.kinds import LIVING, PERSON
 from daftgan_core.selection.things.networks import Networks
 from daftgan_core.selection.things.words import Wanted
-from daftgan_core.tasks import Control
 
 FRINGE_OF_THING = 0.035
 FRINGE_OF_PHOTO = 0.003

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.objects import Segmenter
 from daftgan_core.selection.things import tiles
 from daftgan_core.selection.things.found import Detection
 from daftgan_core.system import preload_torch
-from daftgan_core.tasks import Control
 
 
 @dataclass(frozen=True)

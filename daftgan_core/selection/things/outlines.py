@@ -10,9 +10,9 @@ import numpy as np
 
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.objects import SIDE, Fit, Hints, Segmenter
 from daftgan_core.selection.things.found import Detection, Found
-from daftgan_core.tasks import Control
 
 CROPS_A_SIDE = 6
 """Along each side of a sheet."""

@@ -14,11 +14,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.networks.backbones import standardise
 from daftgan_core.networks.devices import CPU, choose_device, quickly, run_on
 from daftgan_core.resources import FOLDER
 from daftgan_core.selection import sam
-from daftgan_core.tasks import Control
 
 WEIGHTS = FOLDER / "shadows.safetensors"
 WIDTHS = 16, 32, 48, 96

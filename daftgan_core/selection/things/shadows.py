@@ -9,8 +9,8 @@ import numpy as np
 from daftgan_core.imaging.filters import blur, dilate, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.masks import grown
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.things.found import Found, mask_of
-from daftgan_core.tasks import Control
 
 VIEW = 224
 """The side of the square picture that the network looks at."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from daftgan_core.imaging.filters import resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.things.found import Detection, overlap, share_inside
 from daftgan_core.selection.things.kinds import CARRIED, NAMES
-from daftgan_core.tasks import Control
 
 VIEW = 800, 1150
 """The height and width of what the detector looks at."""

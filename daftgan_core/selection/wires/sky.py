@@ -7,10 +7,10 @@ import numpy as np
 
 from daftgan_core.imaging.filters import dilate, resize
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.things.found import Found
 from daftgan_core.selection.wires import strips
 from daftgan_core.selection.wires.tracing import Wire, trace
-from daftgan_core.tasks import Control
 
 SIDE = 2000
 """Of the picture in which places to start from are looked for."""

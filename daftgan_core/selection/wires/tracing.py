@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.things.found import Found
 from daftgan_core.selection.things.kinds import WIRE
 from daftgan_core.selection.wires import strips
-from daftgan_core.tasks import Control
 
 WIDTHS = (1.5, 3, 5, 8, 12, 18, 28)
 FIRST_STRETCH = 45

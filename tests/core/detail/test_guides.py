@@ -12,7 +12,7 @@ from daftgan_core.fill import pipeline
 from daftgan_core.fill.options import Options
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests.fakes import FakeEngine
 from tests.helpers import disc, grain, noisy, save
 

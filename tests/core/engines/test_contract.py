@@ -15,7 +15,7 @@ from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.windows import cut_windows
 from daftgan_core.imaging.guides import Guide, Overlay
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests import small_models
 from tests.fakes import FakeEngine
 from tests.helpers import disc, scene

@@ -18,8 +18,8 @@ from daftgan_core.engines import catalogue
 from daftgan_core.errors import Cancelled
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.formats.stamps import digest
+from daftgan_core.inference.control import Control
 from daftgan_core.networks import devices
-from daftgan_core.tasks import Control
 from tests.helpers import disc, noisy, save, scene
 from tests.small_models import onnx_file
 

@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from daftgan_core.imaging.masks import grown
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests.helpers import disc, scene
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from daftgan_core import InputError
 from daftgan_core.errors import Cancelled
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests.helpers import disc, scene
 
 

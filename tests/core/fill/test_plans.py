@@ -11,7 +11,7 @@ from daftgan_core.fill.request import read_request
 from daftgan_core.fill.scene import Scene
 from daftgan_core.imaging.guides import Guide
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests.fakes import FakeEngine
 from tests.helpers import disc, facade, noisy, rectangle, scene, table
 

@@ -11,8 +11,8 @@ from daftgan_core import DaftganWarning
 from daftgan_core.imaging.adjustments import Adjustment
 from daftgan_core.imaging.colour import LINEAR, PQ, ColourSpace, adobe_rgb_profile
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.recolouring.recolour import Recolouring, is_blank
-from daftgan_core.tasks import Control
 from tests.helpers import disc, noisy
 
 SHAPE = 240, 320

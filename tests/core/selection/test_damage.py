@@ -12,13 +12,13 @@ from daftgan_core.formats.photos import read_photo
 from daftgan_core.imaging.colour import convert_depth
 from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.selection import dust
+from daftgan_core.inference.control import Control
+from daftgan_core.selection.damage import dust
 from daftgan_core.selection.damage.candidates import Candidates
 from daftgan_core.selection.damage.judging import judged
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.marker import STEPS
 from daftgan_core.selection.marks import DamageLimits
-from daftgan_core.tasks import Control
 from tests.core.selection.test_selection import dusty
 from tests.helpers import SHARED, needs_cases, save, scene
 

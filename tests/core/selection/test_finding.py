@@ -8,11 +8,11 @@ from daftgan_core.downloads.published import FOR_FINDING, SEGMENT_ANYTHING
 from daftgan_core.formats.photos import read_mask
 from daftgan_core.imaging.filters import blur
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.objects import SIDE, Fit
 from daftgan_core.selection.things import enclosures, outlines, poles, scraps, shadows, subjects, tiles
 from daftgan_core.selection.things.found import Detection, Found, mask_of
 from daftgan_core.selection.things.networks import Outliner
-from daftgan_core.tasks import Control
 from tests.helpers import FORMATS, noisy, published, save, scene
 
 PEOPLE = FORMATS.parent / "quality" / "people"

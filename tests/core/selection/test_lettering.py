@@ -6,9 +6,9 @@ from daftgan_core import resources
 from daftgan_core.formats.photos import read_photo
 from daftgan_core.imaging.masks import grown
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.finder import Finder
 from daftgan_core.selection.lettering import lines, overlays
-from daftgan_core.tasks import Control
 from tests.helpers import save, scene
 
 SIZE = 640, 420

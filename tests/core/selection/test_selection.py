@@ -9,7 +9,7 @@ from daftgan_core.formats.photos import read_mask, read_photo
 from daftgan_core.imaging.extend import parse_margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
-from daftgan_core.selection import dust
+from daftgan_core.selection.damage import dust
 from daftgan_core.selection.grabcut import GrabCut
 from daftgan_core.selection.objects import Hints, select
 from tests.helpers import disc, published, save, scene

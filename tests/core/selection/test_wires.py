@@ -8,9 +8,9 @@ from daftgan_core import Inpainter
 from daftgan_core.formats.photos import read_mask, read_photo
 from daftgan_core.imaging.filters import blur
 from daftgan_core.imaging.geometry import Box
+from daftgan_core.inference.control import Control
 from daftgan_core.selection.finder import wire_at
 from daftgan_core.selection.things.found import mask_of
-from daftgan_core.tasks import Control
 from tests.helpers import noisy, save
 
 SHAPE = 700, 1100

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
+from daftgan_core.inference.control import Control
 from daftgan_core.kernels import aligning, cutting
 from daftgan_core.structure import step
 from daftgan_core.structure.straightness import Straightness
-from daftgan_core.tasks import Control
 from tests.helpers import disc, facade, grain, noisy
 
 

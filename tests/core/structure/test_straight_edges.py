@@ -8,7 +8,7 @@ from daftgan_core.imaging.extend import Margins
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.poles import PoleCamera
-from daftgan_core.tasks import Control
+from daftgan_core.inference.control import Control
 from tests.helpers import disc, grain, noisy, rectangle
 
 HOLE = disc((420, 520), radius=75)

@@ -3,8 +3,8 @@ import pytest
 import torch
 from PIL import ImageFont
 
+from daftgan_core.inference.control import Control
 from daftgan_core.selection import marker
-from daftgan_core.tasks import Control
 from daftgan_core.training.marks import fitting
 from daftgan_core.training.marks.backdrops import Backdrops
 from daftgan_core.training.marks.lettering import Lettering

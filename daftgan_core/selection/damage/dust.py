@@ -16,9 +16,9 @@ from daftgan_core.imaging.filters import blur, resize
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.orientation import as_stored
 from daftgan_core.imaging.photo import Photo
+from daftgan_core.inference.control import Control
 from daftgan_core.selection import hot_pixels
 from daftgan_core.selection.damage.levels import levels_of
-from daftgan_core.tasks import Control
 
 LONGEST_SIDE = 4_200
 ROUGHEST = 0.06
