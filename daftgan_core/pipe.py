@@ -74,7 +74,7 @@ class Remote:
         for box in boxes:
             pixels, coverage = layer.pixels.read(box)[..., self.order], layer.coverage.read(box)
             if len(self.order) == self.space.channels:
-                pixels = np.dstack([pixels, from_unit(np.float32(coverage > 0), self.dtype)])
+                pixels = np.dstack([pixels, from_unit((coverage > 0).astype(np.float32), self.dtype)])
             if not self.masks:
                 pixels[..., -1] = from_unit(to_unit(pixels[..., -1]) * to_unit(coverage), self.dtype)
             parts.append(pixels.astype(self.sent_as).tobytes())

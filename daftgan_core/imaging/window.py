@@ -95,7 +95,7 @@ class Window:
         pixels = self.pixels[inner.slices][::step, ::step]
         total = sum(pixels[..., channel].astype(np.float32) for channel in range(pixels.shape[2]))
         if pixels.dtype.kind == "f":
-            return np.asarray(total.clip(0, 1e6) * (255 / pixels.shape[2]))
+            return np.asarray(np.clip(total, 0, 1e6) * (255 / pixels.shape[2]))
         return np.asarray(total * np.float32(255 / np.iinfo(pixels.dtype).max / pixels.shape[2]))
 
     def erase(self) -> None:

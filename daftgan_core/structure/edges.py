@@ -20,6 +20,7 @@ from daftgan_core.structure.tuning import TUNING
 NO_EDGE = -1
 GRAIN_COLUMNS = 10
 """An edge's grain is taken from this many columns beyond the border, to and fro."""
+ACROSS = np.array([0, 1], np.float32)
 ROW = 1024
 """Lists of points are folded to rows of this length, since OpenCV limits a picture's sides."""
 
@@ -78,8 +79,8 @@ class Edges:
         carried = partial(_carried, strip, window, working)
         if side == BOTH:
             slip, share = (remapped(each, places, cv2.INTER_LINEAR)[..., None] for each in (strip.slip, strip.share))
-            start, start_grain = carried(START, places - np.float32([0, 1]) * slip * share)
-            end, end_grain = carried(END, places + np.float32([0, 1]) * slip * (1 - share))
+            start, start_grain = carried(START, places - ACROSS * slip * share)
+            end, end_grain = carried(END, places + ACROSS * slip * (1 - share))
             colours = start + share * (end - start) + np.where(share < 0.5, start_grain, end_grain)
         else:
             colours = np.add(*carried(side, places))
@@ -87,7 +88,7 @@ class Edges:
 
 
 def _candidates(small: Miniature, judge: Judge, strip: Strip) -> list[Candidate]:
-    points = np.dstack(np.mgrid[judge.box.slices][::-1]).astype(np.float32)
+    points = np.mgrid[judge.box.slices][::-1].transpose(1, 2, 0).astype(np.float32, "C")
     places = strip.places(cv2.perspectiveTransform(points, small.to_photo))
     candidates = []
     for side, carried in enumerate(strip.sides):
@@ -115,7 +116,7 @@ def _carried(
     def read(beyond: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         sources = np.dstack([border + outward * beyond, rows])
         known = cv2.remap(strip.known.view(np.uint8), sources, None, cv2.INTER_NEAREST)[..., None]
-        inner = strip.in_photo(sources) - np.float32([window.box.left, window.box.top])
+        inner = strip.in_photo(sources) - np.array([window.box.left, window.box.top], np.float32)
         return working.encode(remapped(window.pixels, inner)), known
 
     samples = [read(beyond) for beyond in range(len(NEAR) - 1)]

@@ -1,5 +1,6 @@
 """The directions in which edges run into a hole. Each is a set of rails: lines or curves that lie side by side."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import cv2
@@ -104,7 +105,7 @@ def _edges_near(ends: np.ndarray, unknown: np.ndarray, own: np.ndarray) -> tuple
     away = _at(depth(~own), ends)
     ends = np.where((away[:, 0] < away[:, 1])[:, None, None], ends[:, ::-1], ends)
     headings = (ends[:, 1] - ends[:, 0]) / _lengths(ends)[:, None]
-    entering = _at(own, ends[:, 1:] + np.arange(2, REACH + 1, 2)[:, None] * headings[:, None]).any(1)
+    entering: np.ndarray = _at(own, ends[:, 1:] + np.arange(2, REACH + 1, 2)[:, None] * headings[:, None]).any(1)
     best = np.argsort(-_lengths(ends) * np.where(entering, 1, TUNING.distant_vote), kind="stable")
     return ends[best], entering[best]
 
@@ -116,7 +117,8 @@ def _straight(ends: np.ndarray, entering: np.ndarray, hole: Box, to_photo: np.nd
     headings = (ends[:, 1] - ends[:, 0]) / lengths[:, None]
     parallel = np.pad(headings, ((0, 0), (0, 1)))
     lines = np.cross(np.pad(middles, ((0, 0), (0, 1)), constant_values=1), parallel)
-    points = np.vstack([parallel, np.cross(*(lines[index] for index in np.triu_indices(len(ends), 1)))])
+    first, second = np.triu_indices(len(ends), 1)
+    points = np.vstack([parallel, np.cross(lines[first], lines[second])])
     points = points[np.hypot(*points[:, :2].T) > TUNING.nearest_vanishing * max(hole.shape) * np.abs(points[:, 2])]
     toward = points[:, None, :2] - middles * points[:, None, 2:]
     sines = (toward[..., 0] * headings[:, 1] - toward[..., 1] * headings[:, 0]) / np.linalg.norm(toward, axis=2)
@@ -141,7 +143,7 @@ def _curved(ends: np.ndarray, grey: np.ndarray, own: np.ndarray, to_photo: np.nd
     near_hole = ends[:, 1] - SHORTEST / 2 * headings
     sides = np.column_stack([_at(grey, near_hole + normals), _at(grey, near_hole - normals)])
     candidates = []
-    for one, other in zip(*np.triu_indices(len(ends), 1), strict=True):
+    for one, other in combinations(range(len(ends)), 2):
         chord = ends[other, 1] - ends[one, 1]
         length = np.hypot(*chord) + 1e-6
         facing = min(headings[one] @ chord, -headings[other] @ chord) / length

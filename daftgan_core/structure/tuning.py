@@ -123,7 +123,7 @@ class Tuning:
     easy: float = 0.3
     """That falls where straight lines across the hole disagree by less than this: the patch search does well there."""
     busy: float = 15
-    leaving: tuple[tuple[float, float], ...] = ((0, 0.6), (0.4, 1.1))
+    leaving: tuple[tuple[float, float], tuple[float, float]] = ((0, 0.6), (0.4, 1.1))
     """As the share of the surroundings with gradients over `busy` goes through the first range, that cost is
     multiplied by the second."""
     search_seam: float = 0.4

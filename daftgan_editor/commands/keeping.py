@@ -38,7 +38,7 @@ class KeepOffer(Commands):
         self._refill = refill
         self._looked_at: Variants | None = None
         self._subjects: Raster | None = None
-        workspace.filler.busy_changed.connect(lambda busy: busy or self._look())
+        workspace.filler.busy_changed.connect(lambda busy: None if busy else self._look())
         workspace.changed.connect(self._show)
         panel.keep_offer.accepted.connect(self._accept)
 

@@ -73,7 +73,7 @@ class Reading(NamedTuple):
 
 def check_installed() -> None:
     if not (find_spec("rapidocr") and find_spec("onnxruntime")):
-        raise InputError('finding text needs the "text" extra: pip install "daftgan[text]"')
+        raise InputError("finding text needs the text extra: pip install rapidocr onnxruntime")
 
 
 def veil_of(rgb: np.ndarray) -> np.ndarray:

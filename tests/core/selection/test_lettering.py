@@ -94,4 +94,4 @@ def test_a_photo_without_text_says_so(daftgan, tmp_path):
 def test_without_the_extra_the_command_names_it(daftgan, tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "find_spec", lambda name: None)
     status, said = daftgan("fill", save(tmp_path / "a.png", scene()), "--remove", "text", "-o", tmp_path / "b.png")
-    assert status != 0 and "daftgan[text]" in said and not (tmp_path / "b.png").exists()
+    assert status != 0 and "pip install rapidocr" in said and not (tmp_path / "b.png").exists()
