@@ -10,7 +10,7 @@ WIDTH = 64
 EMBEDDING = 16
 
 
-class Finder(nn.Module):
+class SubjectFinder(nn.Module):
     """A small top-down decoder on frozen ResNet-18 features. It gives each place an embedding to match a sentence."""
 
     def __init__(self, text: int) -> None:

@@ -15,7 +15,7 @@ from daftgan_core.errors import InputError
 from daftgan_core.networks.backbones import ResNet18
 from daftgan_core.networks.config import ModelConfig
 from daftgan_core.networks.damsm import ImageEncoder, Text, TextEncoder
-from daftgan_core.networks.finder import Finder
+from daftgan_core.networks.finder import SubjectFinder
 from daftgan_core.networks.generator import Generated, Generator, push_pull
 from daftgan_core.networks.header import Header, read_header
 from daftgan_core.networks.prior import Noise, PosePrior
@@ -37,7 +37,7 @@ class Model(nn.Module):
         self.prior = PosePrior(config.noise, config.text, config.layouts, config.hints)
         self.generator = Generator(config)
         self.context = ResNet18.fused() if config.context else None
-        self.finder = Finder(config.text) if config.context else None
+        self.finder = SubjectFinder(config.text) if config.context else None
 
     @property
     def header(self) -> Header:

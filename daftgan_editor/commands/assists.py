@@ -22,7 +22,7 @@ from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs.downloading import offer_download
 from daftgan_editor.dialogs.progress import run_with_progress
 from daftgan_editor.places import MODEL_FOLDER, model_folder, set_model_folder, settings
-from daftgan_editor.workspace.selector import Request
+from daftgan_editor.workspace.selector import SelectionRequest
 from daftgan_editor.workspace.workspace import Workspace
 
 
@@ -39,7 +39,9 @@ class AssistCommands(Commands):
         if workspace.document:
             model = store.locate(SEGMENT_ANYTHING, model_folder())
             device, options = workspace.filler.device, self._canvas.tool.options
-            request = Request(workspace.document, mark, visible, model, device, options.on_keep, options.with_shadow)
+            request = SelectionRequest(
+                workspace.document, mark, visible, model, device, options.on_keep, options.with_shadow
+            )
             workspace.selector.request(request)
 
     def prepare_selection(self) -> None:

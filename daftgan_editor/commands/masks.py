@@ -17,14 +17,14 @@ from daftgan_core.limits import MOST_WIDENING
 from daftgan_editor.commands.base import Commands
 from daftgan_editor.dialogs import messages
 from daftgan_editor.dialogs.destination import DestinationDialog
-from daftgan_editor.tools.base import Options
+from daftgan_editor.tools.base import ToolSettings
 from daftgan_editor.tools.masking import painted, with_painted
 from daftgan_editor.workspace.document import Document
 from daftgan_editor.workspace.workspace import Workspace
 
 
 class MaskCommands(Commands):
-    def __init__(self, workspace: Workspace, parent: QWidget, options: Options) -> None:
+    def __init__(self, workspace: Workspace, parent: QWidget, options: ToolSettings) -> None:
         super().__init__(workspace, parent)
         self._options = options
 

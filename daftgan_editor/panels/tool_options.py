@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QHBoxLayout, QLabel, QSpinBox, QToolButton, QWidget
 
 from daftgan_editor.panels.crop_options import CropOptions
-from daftgan_editor.tools.base import Options, Tool
+from daftgan_editor.tools.base import Tool, ToolSettings
 from daftgan_editor.tools.cropping import Crop
 from daftgan_editor.widgets import configured
 
@@ -13,7 +13,7 @@ from daftgan_editor.widgets import configured
 class ToolOptions(QWidget):
     changed = Signal()
 
-    def __init__(self, options: Options, crop: Crop) -> None:
+    def __init__(self, options: ToolSettings, crop: Crop) -> None:
         super().__init__()
         self._options = options
         self.diameter = configured(

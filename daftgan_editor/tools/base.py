@@ -36,7 +36,7 @@ class Pointer(NamedTuple):
 
 
 @dataclass
-class Options:
+class ToolSettings:
     size: int = 60
     hardness: float = 0.5
     opacity: float = 1.0
@@ -70,7 +70,7 @@ class Tool(QObject):
     extent = Box(0, 0, 0, 0)
     """What a fitted view should hold beside the canvas."""
 
-    def __init__(self, label: str, options: Options) -> None:
+    def __init__(self, label: str, options: ToolSettings) -> None:
         super().__init__()
         self.label = label
         self.options = options

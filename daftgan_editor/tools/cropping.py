@@ -10,7 +10,7 @@ from daftgan_core.document import canvas_edits
 from daftgan_core.formats.projects.exchange import lossless_crop
 from daftgan_core.imaging.geometry import Box
 from daftgan_editor.tools import handles
-from daftgan_editor.tools.base import Options, Pointer, Tool
+from daftgan_editor.tools.base import Pointer, Tool, ToolSettings
 from daftgan_editor.tools.floating import polyline, to_rectangle
 from daftgan_editor.workspace.document import Document
 
@@ -23,7 +23,7 @@ class Crop(Tool):
     confirmed = Signal(str, object)
     """A label, and a `Reframing`."""
 
-    def __init__(self, label: str, options: Options) -> None:
+    def __init__(self, label: str, options: ToolSettings) -> None:
         super().__init__(label, options)
         self.ratio: float | None = None
         """Width over height."""

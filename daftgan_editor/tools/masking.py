@@ -12,17 +12,17 @@ from daftgan_core.document import mask_edits
 from daftgan_core.document.mask_edits import Dab, Point
 from daftgan_core.document.raster import Raster
 from daftgan_core.document.state import State
-from daftgan_editor.tools.base import Brush, Options, Pointer, Tool
+from daftgan_editor.tools.base import Brush, Pointer, Tool, ToolSettings
 from daftgan_editor.tools.floating import polyline
 from daftgan_editor.workspace.document import Document
 
 
-def painted(state: State, options: Options) -> Raster:
+def painted(state: State, options: ToolSettings) -> Raster:
     mask: Raster = getattr(state, options.target)
     return mask
 
 
-def with_painted(state: State, options: Options, mask: Raster) -> State:
+def with_painted(state: State, options: ToolSettings, mask: Raster) -> State:
     changes: dict[str, Any] = {options.target: mask}
     return replace(state, **changes)
 
@@ -32,7 +32,7 @@ class MaskBrush(Brush):
 
     uses = ("size", "on_source", "on_keep")
 
-    def __init__(self, label: str, options: Options, adds: bool) -> None:
+    def __init__(self, label: str, options: ToolSettings, adds: bool) -> None:
         super().__init__(label, options)
         self._adds = adds
 
@@ -127,7 +127,7 @@ class Shape(Tool):
 
     uses = ("subtract", "on_source", "on_keep")
 
-    def __init__(self, label: str, options: Options, kind: str) -> None:
+    def __init__(self, label: str, options: ToolSettings, kind: str) -> None:
         super().__init__(label, options)
         self._kind = kind
         self._points = list[Point]()

@@ -9,7 +9,7 @@ from daftgan_core.imaging.adjustments import Adjustment
 from daftgan_core.imaging.blending import NORMAL
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.placement import Placement
-from daftgan_editor.tools.base import Brush, Options, Pointer
+from daftgan_editor.tools.base import Brush, Pointer, ToolSettings
 from daftgan_editor.tools.floating import lifted
 from daftgan_editor.workspace.document import Document
 
@@ -32,7 +32,7 @@ class LayerBrush(Brush):
 class EraseBrush(LayerBrush):
     """Hides part of the active layer, or restores it. Alt swaps the two."""
 
-    def __init__(self, label: str, options: Options, restores: bool) -> None:
+    def __init__(self, label: str, options: ToolSettings, restores: bool) -> None:
         super().__init__(label, options)
         self._restores = restores
 
@@ -52,7 +52,7 @@ class CloneBrush(LayerBrush):
 
     uses = (*LayerBrush.uses, "pick")
 
-    def __init__(self, label: str, options: Options, heals: bool) -> None:
+    def __init__(self, label: str, options: ToolSettings, heals: bool) -> None:
         super().__init__(label, options)
         self._heals = heals
         self.reset(None)

@@ -1,6 +1,6 @@
 """Every tool, by the name of its action."""
 
-from daftgan_editor.tools.base import Options, Tool
+from daftgan_editor.tools.base import Tool, ToolSettings
 from daftgan_editor.tools.cropping import Crop
 from daftgan_editor.tools.finding import Review, TraceWire
 from daftgan_editor.tools.masking import Curve, MaskBrush, Shape, SpotHeal
@@ -12,7 +12,7 @@ from daftgan_editor.tools.sketching import SketchBrush
 
 class Toolbox:
     def __init__(self) -> None:
-        self.options = options = Options()
+        self.options = options = ToolSettings()
         self.spot_heal = SpotHeal("Spot heal", options)
         self.select = Select("Select", options)
         self.crop = Crop("Crop", options)

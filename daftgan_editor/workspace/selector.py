@@ -27,7 +27,7 @@ from daftgan_editor.workspace.worker import Worker
 
 
 @dataclass(frozen=True)
-class Request:
+class SelectionRequest:
     document: Document
     mark: Box | Click
     visible: Box
@@ -74,12 +74,12 @@ class Selector(QObject):
         super().__init__(parent)
         self.worker = Worker(self)
         self._cancel = threading.Event()
-        self._queue = deque[Request]()
+        self._queue = deque[SelectionRequest]()
         self._last: Selection | None = None
         self._seen: _Look | None = None
         self._whole: tuple[object, np.ndarray] | None = None
 
-    def request(self, request: Request) -> None:
+    def request(self, request: SelectionRequest) -> None:
         self._queue.append(request)
         self.go_on()
 
@@ -134,7 +134,7 @@ class Selector(QObject):
 
     def _receive(
         self,
-        request: Request,
+        request: SelectionRequest,
         asked: State,
         hints: Hints,
         last: Selection | None,
@@ -155,7 +155,9 @@ class Selector(QObject):
         self._last = Selection(hints, box | (hints.box or box), under, getattr(document.state, request.target))
         self.hinted.emit("Click to add to it; Alt-click to take away." if box.area else "No object was found there.")
 
-    def _select(self, request: Request, state: State, hints: Hints, cancel: threading.Event) -> tuple[Box, np.ndarray]:
+    def _select(
+        self, request: SelectionRequest, state: State, hints: Hints, cancel: threading.Event
+    ) -> tuple[Box, np.ndarray]:
         """On the worker. The picture in view is looked at once, and again only when it no longer serves."""
         wanted = hints.box or Box(0, 0, 0, 0)
         key = (state.layers, state.frame, request.model)
