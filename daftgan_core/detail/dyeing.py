@@ -16,7 +16,7 @@ SIDE = 128
 SAMPLES = 256
 MOST_GAIN = 1.6
 """Faint texture is strengthened by up to this."""
-FADE, WAVE = 0.07, 0.6
+FADE, WAVE = 0.06, 0.6
 """The width of a dye's edge and the length of its waves, as shares of the hole's depth."""
 BLACK = 24
 """Added to a brightness before dividing by it, so that noise in the shadows is not taken for form."""
@@ -96,11 +96,13 @@ def _edge(image: np.ndarray, window: Window, commonest: np.ndarray, shading: np.
     # Rounded, wavy and led by the veins or feathers, the dye's edge shows nothing of a lasso's sides.
     y, x = (np.float32(axis * 2 * np.pi / (WAVE * thickness)) for axis in np.ogrid[Box.of(from_any).slices])
     waves = np.sin(0.8 * x + 0.6 * y) + np.sin(0.7 * y - 0.45 * x)
-    patch = (int(0.3 * thickness) | 1,) * 2
+    patch = (int(0.4 * thickness) | 1,) * 2
     texture = blur(shading[..., 0], 0.7) - cv2.blur(shading[..., 0], patch)
     texture = np.tanh(texture / np.sqrt(cv2.blur(texture**2, patch) + 1e-4))
-    inward = cv2.blur(from_same, patch)[inner] + 0.035 * waves + 0.05 * texture
-    fade = ((inward - 0.02) / FADE).clip(0, 1) * (from_same[inner] / 0.03).clip(0, 1)
+    rounded = cv2.blur(from_same, patch)[inner]
+    inward = rounded + 0.035 * waves + 0.05 * texture
+    fade = ((inward - 0.04) / FADE).clip(0, 1) * (from_same[inner] / 0.03).clip(0, 1)
+    fade *= (rounded / 0.03 - 1).clip(0, 1)  # a corner stays undyed, whatever the waves
     spared = (2 * alike[inner] - 0.5 + 1.3 * from_any).clip(0, 1)
     return np.asarray(fade * spared, np.float32)[..., None]
 

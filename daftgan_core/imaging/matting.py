@@ -88,7 +88,8 @@ def _unmixed(old: np.ndarray, kept: np.ndarray, hole: np.ndarray, width: int) ->
     inward = depth(kept)
     for ring in range(INNER_EDGE):
         outer = cv2.erode(np.where(inward <= ring, opacity, np.float32(1)), np.ones((3, 3), np.uint8))
-        opacity = np.where(inward > ring, np.maximum(opacity, outer), opacity)
+        opacity = np.where(np.ceil(inward) == ring + 1, np.maximum(opacity, outer), opacity)
+    opacity[solid] = 1
     # Outside, what the mix leaves unexplained may be the removed thing's own texture.
     residue = old - removed - opacity[..., None] * line
     return opacity, subject, np.where(kept[..., None], residue, 0)

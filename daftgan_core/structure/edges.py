@@ -117,7 +117,11 @@ def _carried(
         sources = np.dstack([border + outward * beyond, rows])
         known = cv2.remap(strip.known.view(np.uint8), sources, None, cv2.INTER_NEAREST)[..., None]
         inner = strip.in_photo(sources) - np.array([window.box.left, window.box.top], np.float32)
-        return working.encode(remapped(window.pixels, inner)), known
+        # Interpolating would mix in whatever colour hides under transparency.
+        pixels = remapped(window.pixels, inner, cv2.INTER_NEAREST if working.has_alpha else cv2.INTER_CUBIC)
+        if window.has_alpha and not working.has_alpha:
+            known = known * (pixels[..., -1:] > 0)
+        return working.encode(pixels), known
 
     samples = [read(beyond) for beyond in range(len(NEAR) - 1)]
     total = sum(weight * known for weight, (_, known) in zip(NEAR, samples, strict=False))

@@ -71,6 +71,8 @@ def test_only_the_hole_changes(daftgan, tmp_path, path):
         }
     else:
         assert (result.format, result.bits) == (source.format, source.bits)
+    if "RIFF:WebP_Flags" in before:  # it gains XMP, which says what was done
+        before["RIFF:WebP_Flags"] |= 4
     assert {k: v for k, v in before.items() if after.get(k) != v} == {}
     assert tags(out).get("ExifTool:Warning") in (None, tags(path).get("ExifTool:Warning"))
 

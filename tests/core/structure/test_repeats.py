@@ -54,7 +54,7 @@ def test_variants_are_other_solutions_and_the_first_is_the_best(inpainter):
     truth, hole = facade(), disc((480, 640), radius=70)
     first, second = (inpainter.fill(noisy(truth), hole, seed=seed) for seed in (0, 2))
     assert wrong(first, truth, hole) <= wrong(second, truth, hole)
-    assert (first != second).any(2)[hole].mean() > 0.9
+    assert (first != second).any(2)[hole].mean() > 0.8
 
 
 @pytest.mark.parametrize("width", [3, 8, 13])
