@@ -86,10 +86,8 @@ class Planner:
         straight = straightness(near) if is_deep else Straightness(0, 0)
         is_built = straight.around > TUNING.least_straightness
         surroundings = _surroundings(is_print(near, sample), art, is_built)
-        is_artwork = surroundings in (Surroundings.PRINT, Surroundings.FLAT_ART)
-        if is_artwork and straight.at_best > TUNING.least_ruling:  # a drawn line does not wander
-            straight = straight._replace(at_best=1)
-        if is_artwork or (shape is Shape.THIN and self.window_count > MOST_DRAWN):
+        crowded = shape is Shape.THIN and self.window_count > MOST_DRAWN
+        if surroundings in (Surroundings.PRINT, Surroundings.FLAT_ART) or crowded:
             draw = []
         # In an open hole a piece has nothing on its far side to answer to, and could bring in anything.
         repeats = is_deep and shape is Shape.ENCLOSED and (is_built or art is not None)
