@@ -25,8 +25,6 @@ from daftgan_core.structure.tuning import TUNING
 
 MOST_DRAWN = 8
 """Past this many windows, a removal's specks and wires are left to the patch search, which does as well on them."""
-MOST_HIDDEN = 0.3
-"""The share of its window that a hole may take, for edges to be guessed at."""
 
 
 class Surroundings(StrEnum):
@@ -91,10 +89,8 @@ class Planner:
             draw = []
         # In an open hole a piece has nothing on its far side to answer to, and could bring in anything.
         repeats = is_deep and shape is Shape.ENCLOSED and (is_built or art is not None)
-        has_edge = is_built or straight.at_best > TUNING.least_ruling
-        # A model draws edges better. Among grown things one is a guess, which needs much of the photo around it.
-        is_guess = straight.trust < 0.5 and near.hole.mean() > MOST_HIDDEN
-        edges = has_edge and window.source is None and not draw and not is_guess
+        # A model draws edges better, and among grown things they wander.
+        edges = straight.trust > TUNING.least_trust and window.source is None and not draw
 
         steps = list[Step]()
         if repeats:

@@ -55,16 +55,12 @@ class Edges:
         chosen = labels, np.arange(len(labels))
         return self._colours[chosen], self._certainties[chosen]
 
-    def solution(self, rank: int, one_sided: bool, control: Control) -> np.ndarray:
-        """A label for each pixel of the hole that is on an edge or beside one, and clear of seams that would show.
-
-        Unless `one_sided`, an edge must come in on one side and go out on the other.
-        """
+    def solution(self, rank: int, control: Control) -> np.ndarray:
+        """A label for each pixel of the hole that is on an edge or beside one, and clear of seams that would show."""
         labels = self._choice.solution(rank, control)
         pixels = np.arange(len(labels))
         edges, seams = np.zeros((2, *self._hole.shape), bool)
-        crosses = self._is_edge[labels - labels % len(SIDES) + BOTH, pixels]
-        edges[self._hole] = self._is_edge[labels, pixels] & (one_sided | crosses)
+        edges[self._hole] = self._is_edge[labels, pixels]
         for neighbours in self._choice.neighbours.T:
             others = np.where(neighbours < 0, labels, labels[neighbours])
             steps = np.abs(self._colours[labels, pixels] - self._colours[others, pixels]).mean(1)

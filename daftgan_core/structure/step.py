@@ -12,7 +12,7 @@ from daftgan_core.detail.working import Working
 from daftgan_core.imaging.filters import blur, depth
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.step import Step
-from daftgan_core.imaging.window import Shape, Window
+from daftgan_core.imaging.window import Window
 from daftgan_core.inference.control import Control
 from daftgan_core.structure.choosing import Choice, among_pieces
 from daftgan_core.structure.edges import NO_EDGE, Edges
@@ -76,7 +76,7 @@ class Structure(Step):
                     collage.lay(part, wanted, warp, collage.own_source)
         if not self._edges:
             return collage.window
-        labels = self._edges.solution(seed, self._trust > 0.5 or window.shape is Shape.OPEN, control)
+        labels = self._edges.solution(seed, control)
         for label, part, wanted in self._shares(labels, window, collage):
             control.check()
             points = np.argwhere(wanted)[:, ::-1] + (window.box.left + part.left, window.box.top + part.top)

@@ -55,8 +55,6 @@ class Tuning:
     outlier: float = 20
     least_straightness: float = 0.085
     """Surroundings with fewer straight edges than this are not searched."""
-    least_ruling: float = 0.5
-    """A lone edge is carried on if it rules its place as much as this."""
 
     # What a warp costs, as misfit.
     distortion: float = 0.18
@@ -65,7 +63,8 @@ class Tuning:
 
     trusted_straightness: tuple[float, float] = (0.085, 0.14)
     trusted_ruling: tuple[float, float] = (0.7, 0.85)
-    """Over either range, surroundings go from grown to built. In grown ones, an edge must cross the hole."""
+    least_trust: float = 0.3
+    """Over either range, trust in edges goes from 0 to 1. With no more than this, none is carried."""
 
     # Finding the edges that enter a hole.
     edge_margin: float = 2.2

@@ -28,9 +28,9 @@ WORKTOP = (
     ((235, 235, 230), (0, 272), (520, 178), (520, 184), (0, 281)),
 )
 CUPBOARD = (((60, 90, 120), (0, 0), (275, 0), (280, 225), (0, 200)),)
-RIM = (
-    ((120, 70, 40), *(np.array([260, 470]) + 280 * np.array([np.sin(t), np.cos(t)]) for t in np.arange(0, 6.28, 0.01))),
-)
+CIRCLE = 280 * np.column_stack([np.sin(TURNS := np.arange(0, 6.28, 0.01)), np.cos(TURNS)]) + (260, 470)
+PANELS = [((150, 140, 125), (x, 0), (x + 4, 0), (x + 4, 420), (x, 420)) for x in (95, 130, 165, 350, 392, 430)]
+RIM = *PANELS, ((120, 70, 40), *CIRCLE)
 
 
 def wrong(filled, truth, hole):
@@ -38,7 +38,7 @@ def wrong(filled, truth, hole):
 
 
 @pytest.mark.parametrize(
-    ("shapes", "most"), [(WORKTOP, 0.003), (CUPBOARD, 0.02), (RIM, 0.01)], ids=["line", "corner", "curve"]
+    ("shapes", "most"), [(WORKTOP, 0.003), (CUPBOARD, 0.02), (RIM, 0.02)], ids=["line", "corner", "curve"]
 )
 def test_edges_go_on_and_end_where_they_meet(inpainter, shapes, most):
     truth = painted(*shapes)
