@@ -25,6 +25,8 @@ from daftgan_core.structure.tuning import TUNING
 
 MOST_DRAWN = 8
 """Past this many windows, a removal's specks and wires are left to the patch search, which does as well on them."""
+MOST_HIDDEN = 0.3
+"""With more of the window hidden than this, too little shows to tell where an edge goes."""
 
 
 class Surroundings(StrEnum):
@@ -89,8 +91,9 @@ class Planner:
             draw = []
         # In an open hole a piece has nothing on its far side to answer to, and could bring in anything.
         repeats = is_deep and shape is Shape.ENCLOSED and (is_built or art is not None)
-        # A model draws edges better, and among grown things they wander.
-        edges = straight.trust > TUNING.least_trust and window.source is None and not draw
+        # Among grown things edges wander, and a model draws them better anywhere.
+        is_sure = straight.trust > TUNING.least_trust and near.hole.mean() < MOST_HIDDEN
+        edges = bool(is_sure) and window.source is None and not draw
 
         steps = list[Step]()
         if repeats:
