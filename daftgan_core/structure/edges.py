@@ -67,12 +67,17 @@ class Edges:
             seams[self._hole] |= steps > TUNING.bad_seam
         return np.where((dilate(edges, 1) & ~dilate(seams, TUNING.seam_gap))[self._hole], labels, NO_EDGE)
 
-    def colours(self, window: Window, working: Working, label: int, points: np.ndarray) -> np.ndarray:
-        """Return a label's working colours at N x 2 `points` of the photo, or NaN where it has none."""
+    def colours(
+        self, window: Window, clear: np.ndarray, working: Working, label: int, points: np.ndarray
+    ) -> np.ndarray:
+        """Return a label's working colours at N x 2 `points` of the photo, or NaN where it has none.
+
+        `clear` is the part of the window that can be interpolated without reaching into the erased hole.
+        """
         number, side = divmod(label, len(SIDES))
         strip = self._strips[number]
         places = strip.places(np.resize(points.astype(np.float32), (-(-len(points) // ROW), ROW, 2)))
-        carried = partial(_carried, strip, window, working)
+        carried = partial(_carried, strip, window, clear, working)
         if side == BOTH:
             slip, share = (remapped(each, places, cv2.INTER_LINEAR)[..., None] for each in (strip.slip, strip.share))
             start, start_grain = carried(START, places - ACROSS * slip * share)
@@ -102,7 +107,7 @@ def _candidates(small: Miniature, judge: Judge, strip: Strip) -> list[Candidate]
 
 
 def _carried(
-    strip: Strip, window: Window, working: Working, side: int, places: np.ndarray
+    strip: Strip, window: Window, clear: np.ndarray, working: Working, side: int, places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The photo's own pixels on the same rails, just beyond the border: their mean, and a grain to add to it."""
     columns, rows = cv2.split(places)
@@ -111,8 +116,8 @@ def _carried(
 
     def read(beyond: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         sources = np.dstack([border + outward * beyond, rows])
-        known = cv2.remap(strip.known.view(np.uint8), sources, None, cv2.INTER_NEAREST)[..., None]
         inner = strip.in_photo(sources) - np.array([window.box.left, window.box.top], np.float32)
+        known = cv2.remap(clear.view(np.uint8), inner, None, cv2.INTER_NEAREST)[..., None]
         # Interpolating would mix in whatever colour hides under transparency.
         pixels = remapped(window.pixels, inner, cv2.INTER_NEAREST if working.has_alpha else cv2.INTER_CUBIC)
         if window.has_alpha and not working.has_alpha:

@@ -9,7 +9,7 @@ import numpy as np
 
 from daftgan_core.detail.flat_art import FlatArt
 from daftgan_core.detail.working import Working
-from daftgan_core.imaging.filters import blur, depth
+from daftgan_core.imaging.filters import blur, depth, dilate
 from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
@@ -76,11 +76,12 @@ class Structure(Step):
                     collage.lay(part, wanted, warp, collage.own_source)
         if not self._edges:
             return collage.window
+        clear = ~dilate(window.hole, 2)
         labels = self._edges.solution(seed, control)
         for label, part, wanted in self._shares(labels, window, collage):
             control.check()
             points = np.argwhere(wanted)[:, ::-1] + (window.box.left + part.left, window.box.top + part.top)
-            colours = self._edges.colours(window, self._working, label, points)
+            colours = self._edges.colours(window, clear, self._working, label, points)
             wanted[wanted] = found = np.isfinite(colours[:, 0])
             collage.paste(part, wanted, colours[found])
         layout = np.dstack([self._small.colours, np.full(self._small.hole.shape, self._trust, np.float32)])

@@ -51,9 +51,9 @@ class Strip:
         places = cv2.perspectiveTransform(self.in_photo(self._grid), np.linalg.inv(small.to_photo))
         colours = remapped(small.colours, places, cv2.INTER_LINEAR)
         # The hole is widened, so that what is carried can be checked against its border.
-        self.known = cv2.remap((~dilate(~small.known, 1)).view(np.uint8), places, None, cv2.INTER_NEAREST).view(bool)
-        start = self._from_start(colours, self.known)
-        backward = self._from_start(colours[:, ::-1], self.known[:, ::-1])
+        known = cv2.remap((~dilate(~small.known, 1)).view(np.uint8), places, None, cv2.INTER_NEAREST).view(bool)
+        start = self._from_start(colours, known)
+        backward = self._from_start(colours[:, ::-1], known[:, ::-1])
         end = Carried(*(np.ascontiguousarray(each[:, ::-1]) for each in backward))
         both = self._from_both(start, end)
         # The nearer one side comes to the other, the more it matters that they differ.

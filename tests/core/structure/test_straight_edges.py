@@ -73,3 +73,11 @@ def test_a_tripod_leaves_the_floor_of_a_panorama_with_its_straight_joints(inpain
     photo = np.where(mask[..., None], np.uint8(0), noisy(truth, 2))
     filled = inpainter.fill(photo, mask, wrap="horizontal", grow=0)
     assert wrong(filled, truth, mask) < 0.02 and np.array_equal(filled[~mask], photo[~mask])
+
+
+def test_the_erased_hole_does_not_show_in_the_edges_of_a_height_map(inpainter):
+    y, x = np.indices((200, 200))
+    heights = (1000.5 + 40 * np.tanh((y - 0.4 * x - 60) / 6)).astype(np.float32)
+    hole = disc(heights.shape, radius=20)
+    (filled,) = inpainter.variants(Photo.from_array(heights), hole, "", [0])
+    assert np.abs(filled.pixels[..., 0] - heights).max() < 15
