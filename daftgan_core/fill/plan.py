@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
+
 from daftgan_core.detail.flat_art import FlatArt, as_flat_art
 from daftgan_core.detail.patch_search import PatchSearch
 from daftgan_core.engines.backdrop import Backdrop
@@ -27,6 +29,8 @@ MOST_DRAWN = 8
 """Past this many windows, a removal's specks and wires are left to the patch search, which does as well on them."""
 MOST_HIDDEN = 0.3
 """With more of the window hidden than this, too little shows to tell where an edge goes."""
+BRIGHTEST = 4
+"""Floats that average more than this are measurements, such as heights, in which any slope passes for an edge."""
 
 
 class Surroundings(StrEnum):
@@ -93,7 +97,7 @@ class Planner:
         repeats = is_deep and shape is Shape.ENCLOSED and (is_built or art is not None)
         # Among grown things edges wander, and a model draws them better anywhere.
         is_sure = straight.trust > TUNING.least_trust and near.hole.mean() < MOST_HIDDEN
-        edges = bool(is_sure) and window.source is None and not draw
+        edges = bool(is_sure and np.abs(sample).mean() < BRIGHTEST) and window.source is None and not draw
 
         steps = list[Step]()
         if repeats:

@@ -23,6 +23,8 @@ class Scene:
     hole: np.ndarray
     """Boolean, or a uint8 coverage."""
     options: Options = field(default_factory=Options)
+    later: np.ndarray | None = None
+    """Boolean: what is painted too, and left to a later view."""
 
     @property
     def canvas(self) -> Box:
@@ -47,6 +49,8 @@ class Scene:
         unknown = self.hole[box.slices].astype(bool, order="C")
         if pixels.dtype.kind == "f" and not cv2.checkRange(pixels)[0]:
             unknown |= ~np.isfinite(pixels).all(2)
+        if self.later is not None:
+            unknown |= self.later[box.slices]
         if self.options.no_data is not None:
             unknown |= (pixels[..., : self.photo.space.channels] == self.options.no_data).all(2)
         if self.options.keep is not None:

@@ -105,7 +105,8 @@ class Pole(View):
             return camera.seen(mask[camera.band.slices].view(np.uint8), camera.view, cv2.INTER_NEAREST).view(bool)
 
         photo = _PolePhoto(camera, whole.read_with(earlier, camera.band), whole.photo.space)
-        return whole.with_hole(dilate(whole.hole > 0, RESAMPLING)).seen_through(photo, seen)
+        scene = whole.with_hole(_spread(whole.hole)).seen_through(photo, seen)
+        return replace(scene, later=None if whole.later is None else seen(_spread(whole.later)))
 
     def undone(self, scene: Scene, patches: Sequence[Patch]) -> list[Patch]:
         """What was filled beyond the mask and the reach of resampling is a fringe, and is kept too."""
@@ -123,6 +124,12 @@ class Pole(View):
             coverage[keep] = 0
         pixels = self.camera.unseen(scene.read_with(patches, box), box, part, cv2.INTER_CUBIC)
         return [Patch(part, pixels, coverage[part.slices])]
+
+
+def _spread(mask: np.ndarray) -> np.ndarray:
+    """Widen a panorama's mask by the reach of resampling, across its seam too."""
+    wrapped = np.pad(mask > 0, ((0, 0), (RESAMPLING, RESAMPLING)), "wrap")
+    return dilate(wrapped, RESAMPLING)[:, RESAMPLING:-RESAMPLING]
 
 
 @dataclass(frozen=True)
@@ -145,10 +152,11 @@ def views_of(scene: Scene) -> list[View]:
         if (near := _near_pole(scene.hole, down)) is not None:
             # The user's widths are in the photo's pixels, and not the view's.
             hole = feathered(near, options.widening, options.feather) if options.widening or options.feather else near
+            scene = scene.with_hole(scene.hole * (near == 0))
             own = Scene(scene.photo, hole, replace(options, grow="auto" if options.grow == "auto" else 0, feather=0))
             rows = canvas.height - Box.around(hole).top if down else Box.around(hole).bottom
-            poles.append(Pole(own, PoleCamera.showing(canvas, down, min(rows, canvas.height // 3), POLE_CONTEXT)))
-            scene = scene.with_hole(scene.hole * (near == 0))
+            camera = PoleCamera.showing(canvas, down, min(rows, canvas.height // 3), POLE_CONTEXT)
+            poles.append(Pole(replace(own, later=scene.hole > 0), camera))
     return poles + (_rolled_views(scene) if scene.hole.any() or not poles else [])
 
 

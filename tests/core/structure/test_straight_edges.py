@@ -9,7 +9,7 @@ from daftgan_core.imaging.geometry import Box
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.poles import PoleCamera
 from daftgan_core.inference.control import Control
-from tests.helpers import disc, grain, noisy, rectangle
+from tests.helpers import disc, grain, noisy, rectangle, scene
 
 HOLE = disc((420, 520), radius=75)
 
@@ -75,9 +75,18 @@ def test_a_tripod_leaves_the_floor_of_a_panorama_with_its_straight_joints(inpain
     assert wrong(filled, truth, mask) < 0.02 and np.array_equal(filled[~mask], photo[~mask])
 
 
-def test_the_erased_hole_does_not_show_in_the_edges_of_a_height_map(inpainter):
-    y, x = np.indices((200, 200))
-    heights = (1000.5 + 40 * np.tanh((y - 0.4 * x - 60) / 6)).astype(np.float32)
-    hole = disc(heights.shape, radius=20)
-    (filled,) = inpainter.variants(Photo.from_array(heights), hole, "", [0])
-    assert np.abs(filled.pixels[..., 0] - heights).max() < 15
+def test_a_height_map_gets_no_steps(inpainter):
+    random = np.random.default_rng(0)
+    heights = cv2.resize(random.uniform(900, 1100, (5, 5)), (240, 240), interpolation=cv2.INTER_CUBIC)
+    hole = np.hypot(*(np.indices(heights.shape) - 120)) + random.uniform(0, 2, heights.shape) < 23
+    (filled,) = inpainter.variants(Photo.from_array(heights.astype(np.float32)), hole, "", [0])
+    assert np.abs(np.diff(filled.pixels[..., 0] - heights)).max() < 15
+
+
+def test_a_pole_is_filled_from_no_painted_pixel(inpainter):
+    photo = scene(200, 400, 3, np.float32)
+    mask = disc(photo.shape, (199, 20), 20) | rectangle(photo.shape, 100, 200, 190, 260)
+    one, other = (
+        inpainter.fill(photo + mask[..., None] * np.float32(x), mask, wrap="horizontal", grow=0) for x in (0, 0.4)
+    )
+    assert np.array_equal(one, other)
