@@ -105,7 +105,8 @@ def _edges_near(ends: np.ndarray, unknown: np.ndarray, own: np.ndarray) -> tuple
     away = _at(depth(~own), ends)
     ends = np.where((away[:, 0] < away[:, 1])[:, None, None], ends[:, ::-1], ends)
     headings = (ends[:, 1] - ends[:, 0]) / _lengths(ends)[:, None]
-    entering: np.ndarray = _at(own, ends[:, 1:] + np.arange(2, REACH + 1, 2)[:, None] * headings[:, None]).any(1)
+    ahead = ends[:, 1:] + np.arange(2, REACH + 1, 2)[:, None] * headings[:, None]
+    entering = np.asarray(_at(own, ahead).any(1))
     best = np.argsort(-_lengths(ends) * np.where(entering, 1, TUNING.distant_vote), kind="stable")
     return ends[best], entering[best]
 
