@@ -9,6 +9,7 @@ import numpy as np
 
 from daftgan_core.errors import InputError
 from daftgan_core.formats.metadata.record import Metadata
+from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.photo import Photo
 from daftgan_core.imaging.shot import Shot
 from daftgan_core.limits import MOST_WIDENING
@@ -45,6 +46,10 @@ class Options:
     def widening(self) -> float:
         """What the mask is widened by in any case."""
         return 0 if self.grow == "auto" else self.grow
+
+    def widened(self, hole: np.ndarray) -> np.ndarray:
+        """Return `hole` grown and feathered by the widths that were asked for, or `hole` itself if none was."""
+        return feathered(hole, self.widening, self.feather) if self.widening or self.feather else hole
 
 
 def wrap_of(metadata: Metadata, tile: bool = False) -> Wrap:

@@ -19,7 +19,6 @@ from daftgan_core.fill.scene import Scene
 from daftgan_core.fill.views import views_of
 from daftgan_core.fill.windows import hole_and_windows
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.matting import with_soft_edge
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.photo import Readable
@@ -62,8 +61,7 @@ def fill(
     if request.colour and is_blank(photo, hole):
         request = read_request(prompt, engine, blank=True)
     if request.colour:  # it starts from the painted pixels, so it has no windows to erase and no plan
-        painted = feathered(hole, options.widening, options.feather) if options.widening or options.feather else hole
-        recolouring = Recolouring(photo, painted, options.keep, options.grow == "auto")
+        recolouring = Recolouring(photo, options.widened(hole), options.keep, options.grow == "auto")
         for index, seed in enumerate(seeds):
             variant = control.part(index / len(seeds), (index + 1) / len(seeds))
             yield FillResult(Box.of(hole), recolouring.patches(request.colour, seed, variant), tuple(notices))

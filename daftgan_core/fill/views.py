@@ -13,7 +13,6 @@ from daftgan_core.fill.scene import Scene
 from daftgan_core.imaging.colour import ColourSpace
 from daftgan_core.imaging.filters import dilate
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.patch import Patch
 from daftgan_core.imaging.poles import PoleCamera
 
@@ -151,7 +150,7 @@ def views_of(scene: Scene) -> list[View]:
     for down in (True, False) if is_sphere and options.guide is None and not options.other_shots else ():
         if (near := _near_pole(scene.hole, down)) is not None:
             # The user's widths are in the photo's pixels, and not the view's.
-            hole = feathered(near, options.widening, options.feather) if options.widening or options.feather else near
+            hole = options.widened(near)
             scene = scene.with_hole(scene.hole * (near == 0))
             own = Scene(scene.photo, hole, replace(options, grow="auto" if options.grow == "auto" else 0, feather=0))
             rows = canvas.height - Box.around(hole).top if down else Box.around(hole).bottom

@@ -10,7 +10,6 @@ from daftgan_core.fill.fringe import with_fringes
 from daftgan_core.fill.grouping import GROUP_CELL
 from daftgan_core.fill.scene import Read, Scene
 from daftgan_core.imaging.geometry import Box
-from daftgan_core.imaging.masks import feathered
 from daftgan_core.imaging.matting import behind_subject
 from daftgan_core.imaging.step import Step
 from daftgan_core.imaging.window import Window
@@ -26,9 +25,7 @@ def hole_and_windows(scene: Scene, reach: float, prompted: bool) -> tuple[Scene,
     automatic = options.grow == "auto"
     hole = scene.hole if options.keep is None else behind_subject(scene.hole, options.keep, automatic)
     windows = cut_windows(scene.with_hole(hole), reach, prompted) if automatic else []
-    wider = with_fringes(hole, windows)
-    if options.widening or options.feather:
-        wider = feathered(wider, options.widening, options.feather)
+    wider = options.widened(with_fringes(hole, windows))
     if wider is not hole or not windows:
         windows.clear()
         hole = wider if options.keep is None else behind_subject(wider, options.keep, False)
